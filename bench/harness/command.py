@@ -1,0 +1,96 @@
+"""Prints neap beside its peers. A lead of 2 means twice as good."""
+
+import argparse
+import sys
+
+from . import compute, concurrency
+from .engines import BenchError
+
+# The parts that time the compute workloads, and the engine that each one judges.
+TIERS = {"compute": "neap", "interpreter": "neap-off"}
+DEFAULT_PARTS = [*TIERS, "concurrency", "startup"]
+
+
+def main() -> int:
+    """Returns the exit status: 1 if a lead is below its floor, 2 if something could not be measured."""
+    options = _parser().parse_args()
+    floors: dict[str, float] = {}
+    for part, floor in options.parts or [(part, 0.0) for part in DEFAULT_PARTS]:
+        floors |= dict.fromkeys(concurrency.SUPPORTED if part == "concurrency" else [part], floor)
+
+    try:
+        leads = _measure(list(floors), options)
+    except (BenchError, OSError) as error:
+        print(f"compare: {error}", file=sys.stderr)
+        return 2
+
+    if leads:
+        print("\nlead: " + ", ".join(f"{part} {lead:.2f}x" for part, lead in leads.items()))
+    short = [f"{part} {lead:.2f}x < {floors[part]:g}x" for part, lead in leads.items() if lead < floors[part]]
+    if short:
+        print("below the floor: " + ", ".join(short))
+    return 1 if short else 0
+
+
+def _measure(parts: list[str], options: argparse.Namespace) -> dict[str, float]:
+    leads: dict[str, float] = {}
+    neap = [] if options.peers_only else ["neap"]
+
+    if tiers := [part for part in TIERS if part in parts]:
+        ours = {TIERS[part]: part for part in tiers if neap}
+        programs = compute.find_programs(options.program)
+        means = compute.compare(list(ours), options.against or compute.PEERS, programs, options.scale, options.runs)
+        leads |= {ours[engine]: mean for engine, mean in means.items()}
+
+    for part in parts:
+        if workload := concurrency.WORKLOADS.get(part):
+            engines = [*neap, *(options.against or workload.peers)]
+            lead = concurrency.compare(part, engines, options.size, options.threads, options.runs)
+            if lead is not None:
+                leads[part] = lead
+
+    if "startup" in parts:
+        milliseconds = compute.startup([*neap, "lua54"], options.runs)
+        if neap:
+            leads["startup"] = milliseconds["lua54"] / milliseconds["neap"]
+    return leads
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog=f"Parts: {', '.join(DEFAULT_PARTS)} (together the default), or {', '.join(concurrency.WORKLOADS)}.",
+    )
+    add = parser.add_argument
+    add("parts", nargs="*", type=_part, metavar="PART[=FLOOR]", help="exit 1 if neap's lead is below FLOOR")
+    add("--runs", type=_count, default=3, metavar="N", help="the best of N runs counts (default 3)")
+    add("--against", type=_names, metavar="PEER,...", help="compare with these peers only")
+    add("--peers-only", action="store_true", help="leave neap out")
+    add("--program", action="append", default=[], metavar="NAME|FILE", help="compute: time only this; repeatable")
+    add("--scale", type=float, default=1.0, metavar="X", help="compute: multiply each program's work")
+    add("--size", type=_count, metavar="N", help="concurrency: how many tasks, messages or connections")
+    add("--threads", default="1", metavar="N", help="concurrency: threads for Go, Erlang, Tokio and may (default 1)")
+    return parser
+
+
+def _part(text: str) -> tuple[str, float]:
+    part, _, floor = text.partition("=")
+    if part not in DEFAULT_PARTS and part not in concurrency.WORKLOADS:
+        raise argparse.ArgumentTypeError(f"unknown part '{part}'; --help lists them")
+    try:
+        return part, float(floor or 0)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"a floor must be a number, got '{floor}'") from None
+
+
+def _count(text: str) -> int:
+    if not text.isdigit() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number, 1 or more, got '{text}'")
+    return int(text)
+
+
+def _names(text: str) -> list[str]:
+    names = text.split(",")
+    if any(name in TIERS.values() for name in names):
+        raise argparse.ArgumentTypeError("neap is not one of its own peers")
+    return names
