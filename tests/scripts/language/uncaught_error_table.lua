@@ -1,0 +1,3 @@
+-- fails: (error object is a table value)
+print("before") --> before
+error({})
