@@ -32,7 +32,7 @@ WORKLOADS = {
     "skynet": Workload(1_000_000, "ms", _TASKS),
     "sleepers": Workload(100_000, "ns", _RUNTIMES),
     "fairness": Workload(8, "us", ["go", "erlang"]),
-    "gcpause": Workload(1_000_000, "ms", ["go", *_LUAS]),
+    "gcpause": Workload(1_000_000, "us", ["go", *_LUAS]),
     "http": Workload(100, "req/s", [*_RUNTIMES, "may"]),
     "sandbox": Workload(10_000, "us", _STATES, through_rust_api=True),
     "sandbox-mem": Workload(10_000, "bytes", _STATES, through_rust_api=True),
