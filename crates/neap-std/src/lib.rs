@@ -1,0 +1,38 @@
+//! Lua's standard library, written against the machine's safe interface.
+
+mod base;
+mod io;
+mod math;
+mod os;
+mod string;
+mod table;
+mod utf8;
+
+use neap_vm::api::{Call, Table};
+
+type Opener = for<'h> fn(&mut Call<'h>) -> Table<'h>;
+
+/// Puts every standard module in the globals and in `package.loaded`.
+pub fn open(call: &mut Call<'_>) {
+    let modules: [(&str, Opener); _] = [
+        ("_G", base::open),
+        ("coroutine", coroutine),
+        ("table", table::open),
+        ("io", io::open),
+        ("os", os::open),
+        ("string", string::open),
+        ("math", math::open),
+        ("utf8", utf8::open),
+    ];
+    for (name, open) in modules {
+        let module = open(call);
+        call.globals().set_field(call, name, module);
+        call.loaded().set_field(call, name, module);
+    }
+}
+
+fn coroutine<'h>(call: &mut Call<'h>) -> Table<'h> {
+    let module = call.table(8, 0);
+    module.register(call, &neap_vm::builtins::COROUTINE);
+    module
+}

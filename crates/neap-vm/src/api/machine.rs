@@ -1,0 +1,66 @@
+//! Built-ins that call or pause many times.
+
+use super::{Call, Flow, Result};
+use crate::frame::Caller;
+use crate::heap::Gc;
+use crate::thread::Thread;
+
+/// What a machine does next.
+pub enum Step {
+    /// Returns the top values of the frame, this many.
+    Return(usize),
+    /// Makes the call prepared at this index. The next step finds its results.
+    Call(usize),
+    /// The same, but the next step runs after an error too.
+    ProtectedCall(usize),
+    /// Lets others have their turn, as [`Call::must_pause`] has asked.
+    Pause,
+}
+
+/// A built-in's state between steps. It can hold no Lua value: those stay in the frame, where they are roots.
+pub trait Machine: Send + 'static {
+    fn step(&mut self, call: &mut Call<'_>) -> Result<Step>;
+}
+
+impl Call<'_> {
+    /// Runs a machine to its end. It moves to the heap only if it has to stop on the way.
+    #[inline(always)]
+    pub fn run<M: Machine>(&mut self, mut machine: M) -> Result<Flow> {
+        let thread = self.vm.thread;
+        let callee = thread.index_of(self.frame().base.callee());
+        loop {
+            let is_over = match machine.step(self)? {
+                Step::Return(count) => return Ok(Flow::returning(count)),
+                Step::Call(at) => self.try_call(Caller::Native, at, go_on::<M>),
+                Step::ProtectedCall(at) => self.try_call(Caller::Protected, at, go_on::<M>),
+                Step::Pause => self.pause_then(go_on::<M>).is_err(),
+            };
+            if !is_over {
+                self.park(thread, callee, machine);
+                return Ok(Flow::returning(0));
+            }
+        }
+    }
+
+    /// Puts the machine where the callee was, and the callee in the machine's box. The stack may have moved.
+    #[inline(never)]
+    fn park<M: Machine>(&mut self, thread: Gc<Thread>, callee: usize, machine: M) {
+        let slot = thread.stack.get().at(callee);
+        let Some(parked) = slot.get().as_userdata() else {
+            let parked = self.vm.heap.userdata(Box::new(Some(machine)), 1);
+            parked.values().set(slot.get());
+            return slot.set(parked);
+        };
+        let mut data = parked.data.borrow_mut();
+        match data.downcast_mut::<Option<M>>() {
+            Some(place) => *place = Some(machine),
+            None => *data = Box::new(Some(machine)),
+        }
+    }
+}
+
+fn go_on<M: Machine>(call: &mut Call<'_>) -> Result<Flow> {
+    let parked = call.base.callee().get().as_userdata().expect("it was parked");
+    let machine = parked.data.borrow_mut().downcast_mut::<Option<M>>().and_then(Option::take);
+    call.run(machine.expect("it was parked"))
+}

@@ -1,0 +1,100 @@
+//! The isolate around a built-in: its tables, code, collector and warnings.
+
+use super::{Call, Collection, Continuation, Flow, Result, Table, Value};
+use crate::heap::Phase;
+use crate::tier::Shared;
+use crate::{Statistics, traceback};
+use neap_compiler::Function;
+use std::any::Any;
+use std::sync::Arc;
+
+impl<'h> Call<'h> {
+    pub fn globals(&self) -> Table<'h> {
+        Table::new(self.vm.globals)
+    }
+
+    /// For the libraries' own Lua values. Scripts reach it only through `debug`.
+    pub fn registry(&self) -> Table<'h> {
+        Table::new(self.vm.registry)
+    }
+
+    /// `package.loaded`
+    pub fn loaded(&self) -> Table<'h> {
+        Table::new(self.vm.loaded)
+    }
+
+    /// The isolate's own `T`, made on first use.
+    #[inline]
+    pub fn state<T: Any + Send + Default>(&mut self) -> &mut T {
+        self.vm.state()
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        self.vm.statistics()
+    }
+
+    /// A closure of a chunk from `neap_compiler`. Its first upvalue is `environment`.
+    pub fn load(&mut self, chunk: Arc<Function>, environment: Value<'h>) -> Value<'h> {
+        Value::new(self.vm.heap.load(Shared::new(chunk), environment.raw).into())
+    }
+
+    /// The code of a Lua function.
+    pub fn code_of(&self, function: Value<'h>) -> Option<Arc<Function>> {
+        function.raw.as_closure().map(|closure| closure.proto.shared.function.clone())
+    }
+
+    /// "source:line: " for a level of the stack, where 1 is the built-in's caller. Empty if it has no line.
+    pub fn position(&self, level: usize) -> Vec<u8> {
+        self.frame_at(level).map(traceback::position).unwrap_or_default()
+    }
+
+    /// The running thread's traceback, from `level` down.
+    pub fn traceback(&self, level: usize) -> Vec<u8> {
+        self.vm.traceback(self.frame().walk().filter(|frame| frame.is_visible()).skip(level))
+    }
+
+    pub fn warn(&mut self, piece: &[u8], is_continued: bool) {
+        if let Some(sink) = &mut self.vm.warnings {
+            sink(piece, is_continued);
+        }
+    }
+
+    /// Collects, runs the finalizers that are due, and goes on with `then`.
+    pub fn collect_then(&mut self, collection: Collection, then: Continuation) -> Result<Flow> {
+        self.vm.requested_collection = Some(collection);
+        self.pause_then(then)
+    }
+
+    /// Whether the collector is between two cycles.
+    pub fn is_collector_idle(&self) -> bool {
+        self.vm.heap.pacing.phase == Phase::Idle
+    }
+
+    /// Whether this built-in runs under a finalizer.
+    pub fn is_in_finalizer(&self) -> bool {
+        std::iter::successors(Some(self.vm.thread), |thread| thread.parent.get()).any(|t| Some(t) == self.vm.finalizer)
+    }
+
+    /// Queues every object that has a finalizer, newest first, as closing the isolate does. They run at the next pause.
+    pub fn finalize_all(&mut self) {
+        let heap = &mut self.vm.heap;
+        heap.to_finalize.extend(heap.finalizable.drain(..).rev());
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.vm.heap.bytes_in_use()
+    }
+
+    pub fn is_collector_running(&self) -> bool {
+        !self.vm.heap.pacing.is_stopped
+    }
+
+    pub fn set_collector_running(&mut self, is_running: bool) {
+        self.vm.heap.pacing.is_stopped = !is_running;
+    }
+
+    /// Sets the size at which a cycle starts, in percent of the live data, and gives the old setting.
+    pub fn replace_collector_pause(&mut self, percent: usize) -> usize {
+        std::mem::replace(&mut self.vm.heap.pacing.pause, percent)
+    }
+}

@@ -1,0 +1,253 @@
+//! The `coroutine` library.
+//!
+//! A resume runs the coroutine under a nested driver, and so returns like any call. If the whole task stops inside,
+//! the outermost driver later goes on with the coroutine, and then with the resume's continuation.
+
+use crate::api::{Call, Continuation, Flow, Intrinsic, Native, Result, Value};
+use crate::driver::Pause;
+use crate::error::MAX_DEPTH;
+use crate::frame::{HEADER, Outcome};
+use crate::heap::Gc;
+use crate::thread::{Next, Role, Status, Thread, flag};
+use crate::value::Slot;
+use crate::{Vm, native};
+
+pub static COROUTINE: [Native; 8] = [
+    native!("coroutine.create", create),
+    Native::new("coroutine.resume", enter_resume),
+    native!("coroutine.running", running),
+    native!("coroutine.status", status),
+    native!("coroutine.wrap", wrap),
+    Native::new("coroutine.yield", enter_yield).known_as(Intrinsic::Yield),
+    native!("coroutine.isyieldable", is_yieldable),
+    native!("coroutine.close", close),
+];
+
+static WRAPPED: Native = Native::new("?", enter_wrapped);
+
+fn check_thread(call: &mut Call<'_>, index: usize) -> Result<Gc<Thread>> {
+    call.get(index).raw.as_thread().ok_or_else(|| call.type_error(index, "coroutine"))
+}
+
+fn new_coroutine<'h>(call: &mut Call<'h>) -> Result<Value<'h>> {
+    let body = call.check_function(0)?;
+    Ok(Value::new(call.vm.heap.thread(Role::Coroutine, body.raw, 0).into()))
+}
+
+fn create(call: &mut Call<'_>) -> Result<Flow> {
+    let coroutine = new_coroutine(call)?;
+    call.ret(coroutine)
+}
+
+fn wrap(call: &mut Call<'_>) -> Result<Flow> {
+    let coroutine = new_coroutine(call)?;
+    let wrapped = call.closure(&WRAPPED, [coroutine]);
+    call.ret(wrapped)
+}
+
+fn running(call: &mut Call<'_>) -> Result<Flow> {
+    let thread = call.vm.thread;
+    thread.set(flag::EXPOSED, true);
+    call.ret_all([Value::new(thread.into()), (thread.role != Role::Coroutine).into()])
+}
+
+fn status_name(vm: &Vm, thread: Gc<Thread>) -> &'static str {
+    match thread.status.get() {
+        _ if thread == vm.thread => "running",
+        Status::Active => "normal",
+        Status::Suspended => "suspended",
+        Status::Finished | Status::Failed => "dead",
+    }
+}
+
+fn status(call: &mut Call<'_>) -> Result<Flow> {
+    let thread = check_thread(call, 0)?;
+    let name = call.string(status_name(call.vm, thread));
+    call.ret(name)
+}
+
+#[inline(always)]
+fn can_yield(thread: Gc<Thread>) -> bool {
+    thread.role == Role::Coroutine && !thread.has(flag::CLOSING)
+}
+
+fn is_yieldable(call: &mut Call<'_>) -> Result<Flow> {
+    let thread = if call.is_empty() { call.vm.thread } else { check_thread(call, 0)? };
+    call.ret(can_yield(thread))
+}
+
+extern "C" fn enter_yield(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+    if !can_yield(vm.thread) {
+        return refuse_yield(vm, base, count);
+    }
+    vm.thread.status.set(Status::Suspended);
+    vm.pause = Some(Pause::Left);
+    vm.stop(base, base.at(count), Next::Return(0)).into()
+}
+
+#[cold]
+#[inline(never)]
+fn refuse_yield(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+    Call::enter(vm, base, count, |call| {
+        let message = call.string(match call.vm.thread.role {
+            Role::Coroutine => "attempt to yield from a coroutine that is being closed",
+            Role::Task | Role::Finalizer => "attempt to yield from outside a coroutine",
+        });
+        Err(call.raise(message))
+    })
+}
+
+extern "C" fn enter_resume(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+    match (count > 0).then(|| base.get().as_thread()).flatten() {
+        Some(coroutine) => resume::<false>(vm, base, count, coroutine),
+        None => Call::enter(vm, base, count, |call| Err(call.type_error(0, "coroutine"))),
+    }
+}
+
+extern "C" fn enter_wrapped(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+    let closure = base.callee().get().as_native_closure();
+    match closure.and_then(|closure| closure.upvalues().get().as_thread()) {
+        Some(coroutine) => resume::<true>(vm, base, count, coroutine),
+        None => refuse::<true>(vm, base, "cannot resume non-suspended coroutine"),
+    }
+}
+
+/// The frame of `resume` starts with the coroutine, and its results with a status. That of a wrapper has neither.
+#[inline(always)]
+fn resume<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine: Gc<Thread>) -> Outcome {
+    let own = usize::from(!WRAPPED);
+    match coroutine.status.get() {
+        Status::Suspended => {}
+        Status::Active => return refuse::<WRAPPED>(vm, base, "cannot resume non-suspended coroutine"),
+        Status::Finished | Status::Failed => return refuse::<WRAPPED>(vm, base, "cannot resume dead coroutine"),
+    }
+    if vm.thread.depth.get() + 1 >= MAX_DEPTH {
+        return refuse::<WRAPPED>(vm, base, "C stack overflow");
+    }
+    if count > own {
+        let needed = coroutine.index_of(coroutine.top()) + count - own;
+        if needed > coroutine.size() && !coroutine.grow(&mut vm.heap, needed) {
+            return refuse::<WRAPPED>(vm, base, "too many arguments to resume");
+        }
+        base.at(own).copy_down(coroutine.top(), count - own);
+        coroutine.set_top(coroutine.top().at(count - own));
+    }
+    let parent = vm.thread;
+    parent.save(base, base.at(own), Next::Continue(resumed::<WRAPPED>));
+    vm.descend_into(coroutine);
+    if vm.is_native_stack_low() {
+        return Outcome::UNWIND;
+    }
+    let pause = vm.run_thread();
+    if pause != Pause::Left || vm.thread != coroutine {
+        vm.pause = Some(pause);
+        return Outcome::UNWIND;
+    }
+    vm.return_to(parent);
+    let (first, results) = (base.callee().at(own), coroutine.top().above(coroutine.base()));
+    if coroutine.status.get() == Status::Failed || first.at(results) > vm.stack_end {
+        return finish_slowly(vm, base, own, resumed::<WRAPPED>);
+    }
+    base.callee().set(true);
+    move_results(vm, coroutine, first, results);
+    Outcome::results(own + results)
+}
+
+#[inline(never)]
+fn finish_slowly(vm: &mut Vm, base: Slot, count: usize, then: Continuation) -> Outcome {
+    Call::enter(vm, base, count, then)
+}
+
+#[inline(always)]
+fn move_results(vm: &mut Vm, coroutine: Gc<Thread>, to: Slot, count: usize) {
+    coroutine.base().copy_down(to, count);
+    drop_results(vm, coroutine);
+}
+
+#[inline(always)]
+fn drop_results(vm: &mut Vm, coroutine: Gc<Thread>) {
+    coroutine.set_top(coroutine.base());
+    if coroutine.status.get() == Status::Finished {
+        coroutine.release_stack(&mut vm.heap);
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn refuse<const WRAPPED: bool>(vm: &mut Vm, base: Slot, message: &str) -> Outcome {
+    Call::enter(vm, base, 0, |call| {
+        let message = call.string(message).into();
+        fail::<WRAPPED>(call, message)
+    })
+}
+
+fn fail<'h, const WRAPPED: bool>(call: &mut Call<'h>, error: Value<'h>) -> Result<Flow> {
+    match error.as_string() {
+        _ if !WRAPPED => call.ret_all([false.into(), error]),
+        Some(message) => Err(call.error(message.bytes())),
+        None => Err(call.raise(error)),
+    }
+}
+
+fn resumed<const WRAPPED: bool>(call: &mut Call<'_>) -> Result<Flow> {
+    let coroutine = call.vm.last_left;
+    if coroutine.status.get() == Status::Failed {
+        if WRAPPED {
+            return close_then(call, coroutine, |call| {
+                let error = take_error(call).unwrap_or(Value::NIL);
+                fail::<true>(call, error)
+            });
+        }
+        return fail::<false>(call, Value::new(coroutine.rare().error.get().unwrap_or(Value::NIL.raw)));
+    }
+    let count = coroutine.top().above(coroutine.base());
+    call.set_len(0);
+    if !call.reserve(count + 1) {
+        drop_results(call.vm, coroutine);
+        let message = call.string("too many results to resume").into();
+        return fail::<WRAPPED>(call, message);
+    }
+    call.push(true);
+    call.set_len(1 + count);
+    move_results(call.vm, coroutine, call.base.at(1u8), count);
+    Ok(Flow::returning(count + usize::from(!WRAPPED)))
+}
+
+fn close(call: &mut Call<'_>) -> Result<Flow> {
+    let coroutine = check_thread(call, 0)?;
+    if coroutine.status.get() == Status::Active {
+        return Err(call.error(format!("cannot close a {} coroutine", status_name(call.vm, coroutine))));
+    }
+    close_then(call, coroutine, |call| match take_error(call) {
+        Some(error) => call.ret_all([false.into(), error]),
+        None => call.ret(true),
+    })
+}
+
+/// Runs the pending `__close` handlers of a coroutine that is not active. `then` must `take_error`.
+fn close_then(call: &mut Call<'_>, coroutine: Gc<Thread>, then: Continuation) -> Result<Flow> {
+    let Some(last) = coroutine.last_closer(coroutine.stack.get()) else {
+        call.vm.last_left = coroutine;
+        return then(call);
+    };
+    if call.vm.thread.depth.get() + 1 >= MAX_DEPTH {
+        let message = call.string("C stack overflow").into();
+        return fail::<false>(call, message);
+    }
+    let flow = call.suspend(None, Next::Continue(then));
+    let (vm, origin) = (&mut *call.vm, coroutine.stack.get().at(HEADER));
+    coroutine.depth.set(0);
+    coroutine.set(flag::CLOSING, true);
+    vm.descend_into(coroutine);
+    coroutine.close_upvalues(&mut vm.heap, origin);
+    vm.start_closing(origin, last, coroutine.rare().error.take());
+    Ok(flow)
+}
+
+/// Leaves the coroutine that was just closed dead and clean, and gives the error that it ended with.
+fn take_error<'h>(call: &mut Call<'h>) -> Option<Value<'h>> {
+    let coroutine = call.vm.last_left;
+    coroutine.release_stack(&mut call.vm.heap);
+    let has_failed = coroutine.status.replace(Status::Finished) == Status::Failed;
+    has_failed.then(|| coroutine.rare().error.take()).flatten().map(Value::new)
+}

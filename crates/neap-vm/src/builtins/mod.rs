@@ -1,0 +1,11 @@
+//! The standard functions that are part of the machine: they switch threads, catch errors or are known to the
+//! interpreter. `neap-std` puts them in their tables.
+
+mod coroutine;
+mod iteration;
+mod protected;
+
+pub use coroutine::COROUTINE;
+pub(crate) use iteration::step_pairs;
+pub use iteration::{IPAIRS, IPAIRS_STEP, NEXT, PAIRS};
+pub use protected::{PCALL, XPCALL};

@@ -1,0 +1,190 @@
+//! Runs threads from their saved state, and hands results to callers whose native frames are gone.
+
+use crate::Vm;
+use crate::api::{Call, Continuation};
+use crate::call::native_stack_pointer;
+use crate::frame::{Caller, HEADER, Link, Outcome, Unwind};
+use crate::heap::Gc;
+use crate::interpreter;
+use crate::thread::{Next, Role, Status, Thread};
+use crate::value::{Slot, Value};
+
+/// Native stack that nested calls may use before they unwind and start again from the driver.
+const NATIVE_STACK_BYTES: usize = 96 << 10;
+
+/// Why a thread stopped running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pause {
+    /// It yielded or ended, as its status says. Its resumer goes on.
+    Left,
+    /// A check failed.
+    Trap,
+    /// Its task waits for something.
+    Wait,
+}
+
+/// Why a task stopped running. `Vm::thread` is then the thread to go on with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// Its results lie from the bottom of the stack to the top, or its error is in `Rare`.
+    Ended,
+    SliceEnded,
+    Waiting,
+}
+
+impl Vm {
+    #[inline(always)]
+    pub(crate) fn switch_to(&mut self, thread: Gc<Thread>) {
+        self.thread = thread;
+        self.stack_end = thread.end();
+        self.heap.touch(thread);
+    }
+
+    /// The outermost driver: runs the task whose innermost thread is `thread`, on the current slice.
+    #[inline]
+    pub(crate) fn run(&mut self, thread: Gc<Thread>) -> Stop {
+        self.native_limit = native_stack_pointer().saturating_sub(NATIVE_STACK_BYTES);
+        self.switch_to(thread);
+        loop {
+            match self.run_thread() {
+                Pause::Wait => return Stop::Waiting,
+                Pause::Left => match self.thread.parent.get() {
+                    Some(parent) => self.return_to(parent),
+                    None => return Stop::Ended,
+                },
+                Pause::Trap => {
+                    self.serve_trap();
+                    if self.heap.meter.remaining() <= 0 {
+                        return Stop::SliceEnded;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Makes `child`, which is suspended or new, the running thread.
+    #[inline(always)]
+    pub(crate) fn descend_into(&mut self, child: Gc<Thread>) {
+        child.parent.set(Some(self.thread));
+        child.status.set(Status::Active);
+        child.depth.update(|own| own + self.thread.depth.get() + 1);
+        self.switch_to(child);
+    }
+
+    #[inline(always)]
+    pub(crate) fn return_to(&mut self, parent: Gc<Thread>) {
+        let child = self.thread;
+        self.last_left = child;
+        child.parent.set(None);
+        child.depth.update(|depth| depth.saturating_sub(parent.depth.get() + 1));
+        if child.role == Role::Finalizer {
+            child.release_stack(&mut self.heap);
+        }
+        self.switch_to(parent);
+    }
+
+    /// Runs the current thread, or whichever it leaves current, until that pauses.
+    #[inline(always)]
+    pub(crate) fn run_thread(&mut self) -> Pause {
+        loop {
+            let mut outcome = self.take_next_step();
+            while let Ok(count) = outcome.count() {
+                let (first, link) = self.returned;
+                outcome = self.deliver(first, count, link);
+            }
+            if let Some(pause) = self.pause.take() {
+                return pause;
+            }
+        }
+    }
+
+    /// Here and below, an outcome with results leaves their place and their link in `returned`.
+    #[inline(always)]
+    fn take_next_step(&mut self) -> Outcome {
+        let (base, top) = (self.thread.base(), self.thread.top());
+        match self.thread.next() {
+            Next::Return(first) => {
+                let (link, count) = (base.link(), top.above(base) - first);
+                base.at(first).copy_down(base.callee(), count);
+                self.is_resuming = true;
+                self.deliver(base.callee(), count, link)
+            }
+            Next::Call => {
+                let mut link = base.link();
+                if link.caller == Caller::Interpreter {
+                    link.caller = Caller::Instruction;
+                    base.set_link(link);
+                }
+                self.noting_return(base, |vm| vm.call(base, top.above(base)))
+            }
+            Next::Run(pc) => {
+                self.is_resuming = false;
+                interpreter::run(self, base, pc)
+            }
+            Next::Continue(then) => self.continue_native(base, top, then, top, false),
+            Next::Raise(_) => self.handle_error(),
+        }
+    }
+
+    /// Runs `run`, which ends the frame at `origin`. The results will overwrite the link, so it is read first.
+    #[inline(always)]
+    pub(crate) fn noting_return(&mut self, origin: Slot, run: impl FnOnce(&mut Vm) -> Outcome) -> Outcome {
+        let link = origin.link();
+        let outcome = run(self);
+        self.returned = (origin.callee(), link);
+        outcome
+    }
+
+    pub(crate) fn continue_native(
+        &mut self,
+        base: Slot,
+        top: Slot,
+        then: Continuation,
+        results: Slot,
+        failed: bool,
+    ) -> Outcome {
+        self.noting_return(base, |vm| Call::resume(vm, base, top, results, failed, then))
+    }
+
+    #[inline(always)]
+    fn deliver(&mut self, first: Slot, count: usize, link: Link) -> Outcome {
+        let base = first.at(HEADER).below(link.distance as usize);
+        match link.caller {
+            Caller::Interpreter | Caller::Instruction => {
+                self.adjust_results(first, count, link.wanted);
+                self.resume_after_call(base, link.instruction())
+            }
+            Caller::Root => self.end_thread(count).into(),
+            _ => self.deliver_rare(base, first, count, link),
+        }
+    }
+
+    #[inline(never)]
+    fn deliver_rare(&mut self, base: Slot, first: Slot, count: usize, link: Link) -> Outcome {
+        let result = if count > 0 { first.get() } else { Value::NIL };
+        if link.caller.is_nested() {
+            self.thread.depth.update(|depth| depth - 1);
+        }
+        match link.caller {
+            Caller::Operator => match interpreter::finish_operator(self, base, link, first, result) {
+                Ok(pc) => interpreter::run(self, base, pc),
+                Err(unwind) => unwind.into(),
+            },
+            Caller::Error => {
+                self.error = result;
+                self.catch_error(base)
+            }
+            _ => self.continue_native(base, first.at(count), link.continuation(), first, false),
+        }
+    }
+
+    /// The thread's `count` results are at the bottom of its stack.
+    #[inline(always)]
+    fn end_thread(&mut self, count: usize) -> Unwind {
+        let stack = self.thread.stack.get();
+        self.thread.status.set(Status::Finished);
+        self.pause = Some(Pause::Left);
+        // It has no frame now, so whoever goes on must take the results and release the stack before any trap.
+        self.stop(stack, stack.at(count), Next::Return(0))
+    }
+}

@@ -1,0 +1,253 @@
+//! Call frames, which lie inline in a stack and are the same on every tier.
+//!
+//! ```text
+//! low | callee | link | parameters, locals, temporaries | high
+//!                     ^ base
+//! a vararg function:
+//! low | callee | link | parameters | extra arguments | callee | link (Vararg) | parameters, ... | high
+//!                     ^ origin                                                ^ base
+//! ```
+//! F1. When a call is made, every frame below it is whole: its link says where its caller goes on. Native frames (the
+//!     interpreter's, compiled code's, a built-in's) hold nothing else, so they can be dropped at any call by
+//!     returning [`Outcome::UNWIND`], and the driver carries on from the stack alone.
+//! F2. Whoever moves a stack, or stops a thread, saves the thread's state and unwinds.
+
+use crate::api::Continuation;
+use crate::function::{Closure, Proto};
+use crate::heap::Gc;
+use crate::site::Pc;
+use crate::value::{Slot, Tag, Value};
+
+/// Slots from a callee to its base.
+pub const HEADER: usize = neap_compiler::bytecode::CALL_ARGS as usize;
+
+/// How a call ended: with this many results, where the callee was, or else by unwinding.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub struct Outcome(isize);
+
+impl Outcome {
+    pub(crate) const UNWIND: Outcome = Outcome(-1);
+    /// Between the interpreter's handlers and their loop, where they cannot jump to each other.
+    #[cfg(dispatch_in_loop)]
+    pub(crate) const DISPATCH: Outcome = Outcome(-2);
+
+    #[inline(always)]
+    pub(crate) fn results(count: usize) -> Outcome {
+        Outcome(count as isize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn count(self) -> Result<usize, Unwind> {
+        usize::try_from(self.0).map_err(|_| Unwind)
+    }
+}
+
+/// The running thread's state has been saved, and native frames must return.
+pub struct Unwind;
+
+impl From<Unwind> for Outcome {
+    #[inline(always)]
+    fn from(_: Unwind) -> Outcome {
+        Outcome::UNWIND
+    }
+}
+
+/// Who made a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Caller {
+    /// A call instruction, in the same run of the interpreter as the callee.
+    Interpreter,
+    /// A call instruction, with native frames in between.
+    Instruction,
+    /// Any other instruction, for a metamethod.
+    Operator,
+    /// The same function, with its extra arguments in between.
+    Vararg,
+    /// A built-in.
+    Native,
+    /// A built-in that catches errors.
+    Protected,
+    /// The same, with a message handler in its first slot.
+    Handled,
+    /// An error, for its message handler.
+    Error,
+    /// Nobody: the first frame of a thread.
+    Root,
+}
+
+impl Caller {
+    /// Whether the call counts towards the limit on nested built-ins.
+    pub fn is_nested(self) -> bool {
+        matches!(self, Caller::Native | Caller::Protected | Caller::Handled | Caller::Error)
+    }
+}
+
+/// In [`Link::marks`]. The bits below it hold the collector's stamp.
+pub const TAIL_CALLED: u8 = 4;
+
+/// Looks like a nil to whatever scans the stack.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Link {
+    /// The calling instruction, or the built-in's continuation.
+    resume: usize,
+    tag: Tag,
+    pub caller: Caller,
+    pub marks: u8,
+    /// Results that a call instruction wants, or `MULTI`.
+    pub wanted: u8,
+    /// Slots from the caller's base to the callee's.
+    pub distance: u32,
+}
+
+const _: () = assert!(size_of::<Link>() == size_of::<Value>() && cfg!(target_endian = "little"));
+
+impl Link {
+    pub const ROOT: Link = Link::new(Caller::Root, 0, 0, 0);
+
+    #[inline(always)]
+    const fn new(caller: Caller, resume: usize, wanted: u8, distance: usize) -> Link {
+        Link { resume, tag: Tag::Nil, caller, marks: 0, wanted, distance: distance as u32 }
+    }
+
+    #[inline(always)]
+    pub fn from_lua(caller: Caller, pc: Pc, wanted: u8, distance: usize) -> Link {
+        Link::new(caller, pc.address(), wanted, distance)
+    }
+
+    #[inline(always)]
+    pub fn from_native(caller: Caller, then: Continuation, distance: usize) -> Link {
+        Link::new(caller, then as usize, 0, distance)
+    }
+
+    /// The second half of a link, which holds no address.
+    #[inline(always)]
+    pub const fn word(caller: Caller, marks: u8, wanted: u8, distance: usize) -> u64 {
+        (caller as u64) << 8 | (marks as u64) << 16 | (wanted as u64) << 24 | (distance as u64) << 32
+    }
+
+    /// The caller's instruction, if it is Lua code that has begun.
+    #[inline(always)]
+    pub fn pc(self) -> Option<Pc> {
+        let is_lua =
+            matches!(self.caller, Caller::Interpreter | Caller::Instruction | Caller::Operator | Caller::Error);
+        (is_lua && self.resume != 0).then(|| self.instruction())
+    }
+
+    /// For a link that is known to come from an instruction.
+    #[inline(always)]
+    pub fn instruction(self) -> Pc {
+        // SAFETY: `from_lua` stored it, and the caller still has its frame.
+        unsafe { Pc::from_address(self.resume) }
+    }
+
+    pub fn continuation(self) -> Continuation {
+        assert!(matches!(self.caller, Caller::Native | Caller::Protected | Caller::Handled));
+        // SAFETY: `from_native` stored it.
+        unsafe { std::mem::transmute::<usize, Continuation>(self.resume) }
+    }
+}
+
+/// These take the slot to be a frame's base.
+impl Slot {
+    #[inline(always)]
+    pub(crate) fn callee(self) -> Slot {
+        self.below(HEADER)
+    }
+
+    #[inline(always)]
+    fn link_pointer(self) -> *mut Link {
+        self.below(1).pointer().cast()
+    }
+
+    #[inline(always)]
+    pub(crate) fn link(self) -> Link {
+        // SAFETY: F1.
+        unsafe { self.link_pointer().read() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_link(self, link: Link) {
+        let word = Link::word(link.caller, link.marks, link.wanted, link.distance as usize);
+        let halves = self.link_pointer().cast::<u64>();
+        // SAFETY: V1. Two whole words, so that any later load finds its bytes in one store.
+        unsafe {
+            halves.write(link.resume as u64);
+            halves.add(1).write(word);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_marks(self, marks: u8) {
+        // SAFETY: F1.
+        unsafe { (*self.link_pointer()).marks = marks }
+    }
+
+    /// The base that the call was made with.
+    #[inline(always)]
+    pub(crate) fn origin(self) -> Slot {
+        let link = self.link();
+        if link.caller == Caller::Vararg { self.below(link.distance as usize) } else { self }
+    }
+
+    /// For the frame of a Lua function.
+    #[inline(always)]
+    pub(crate) fn closure(self) -> Gc<Closure> {
+        debug_assert!(self.callee().get().tag() == Tag::Closure);
+        // SAFETY: no register reaches below the base, so the callee stays as it was called.
+        unsafe { Gc::from_address(self.callee().get().bits() as usize) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn proto(self) -> Gc<Proto> {
+        self.closure().proto
+    }
+
+    /// The extra arguments of a vararg function.
+    #[inline(always)]
+    pub(crate) fn varargs(self, parameters: u8) -> (Slot, usize) {
+        let count = self.link().distance as usize - HEADER - usize::from(parameters);
+        (self.callee().below(count), count)
+    }
+}
+
+/// A frame, for those who look at a stack from outside.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    pub base: Slot,
+    /// Where the next frame, or the free part of the stack, starts.
+    pub top: Slot,
+    /// `None` in a built-in, and in a Lua function that has not begun.
+    pub pc: Option<Pc>,
+}
+
+impl Frame {
+    /// A paused built-in keeps its state where its callee was, and the callee in that.
+    pub fn function(self) -> Value {
+        let callee = self.base.callee().get();
+        callee.as_userdata().filter(|paused| paused.count == 1).map_or(callee, |paused| paused.values().get())
+    }
+
+    pub fn link(self) -> Link {
+        self.base.origin().link()
+    }
+
+    pub fn caller(self) -> Option<Frame> {
+        let (origin, link) = (self.base.origin(), self.link());
+        let base = origin.below(link.distance as usize);
+        (link.caller != Caller::Root).then(|| Frame { base, top: origin.callee(), pc: link.pc() })
+    }
+
+    /// This frame and its callers.
+    pub fn walk(self) -> impl Iterator<Item = Frame> + Clone {
+        std::iter::successors(Some(self), |frame| frame.caller())
+    }
+
+    /// False for the runtime's own frames, and for a call that could not begin.
+    pub fn is_visible(self) -> bool {
+        let function = self.function();
+        function.as_native().map_or(function.is_function(), |native| !native.is_hidden)
+    }
+}

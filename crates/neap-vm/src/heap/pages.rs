@@ -1,0 +1,215 @@
+//! Where objects live: pages of equal cells, and separate blocks for large objects.
+//!
+//! Marks are in the objects, so nothing finds a page from an address. That lets a class start with a page of a few
+//! cells and double from there, which keeps a small isolate small.
+
+use super::{Gc, Header, Heap, Kind, allocate_raw, layout};
+use std::ptr::{NonNull, null_mut};
+
+pub const CELL_ALIGN: usize = 16;
+/// Fits a table with the most values that a constructor puts in place.
+pub const MAX_CELL: usize = 576;
+/// Class `n` holds cells of `n * CELL_ALIGN` bytes.
+pub const CLASSES: usize = MAX_CELL / CELL_ALIGN + 1;
+const FIRST_PAGE_BYTES: usize = 256;
+const FULL_PAGE_BYTES: usize = 16 << 10;
+
+#[repr(C)]
+pub struct FreeCell {
+    header: Header,
+    next: *mut FreeCell,
+}
+
+/// The cells follow.
+#[repr(C)]
+pub struct Page {
+    next: *mut Page,
+    free: *mut FreeCell,
+    bytes: usize,
+    /// How much of this page the heap's total includes. All of it, once its free cells are being handed out.
+    counted: usize,
+}
+
+#[derive(Clone, Copy)]
+struct PageList(*mut Page);
+
+impl PageList {
+    fn push(&mut self, page: &mut Page) {
+        page.next = self.0;
+        self.0 = page;
+    }
+
+    fn pop<'p>(&mut self) -> Option<&'p mut Page> {
+        // SAFETY: a page is in one list at a time, and this takes it out.
+        let page = unsafe { self.0.as_mut()? };
+        self.0 = page.next;
+        Some(page)
+    }
+}
+
+pub struct Class {
+    /// Last cycle's `used` and `spare`.
+    unswept: [PageList; 2],
+    /// Swept, with free cells.
+    spare: PageList,
+    used: PageList,
+    doublings: u8,
+}
+
+impl Class {
+    const NONE: PageList = PageList(null_mut());
+    pub const EMPTY: Class = Class { unswept: [Self::NONE; 2], spare: Self::NONE, used: Self::NONE, doublings: 0 };
+
+    fn pop_unswept<'p>(&mut self) -> Option<&'p mut Page> {
+        self.unswept[0].pop().or_else(|| self.unswept[1].pop())
+    }
+}
+
+#[derive(Default)]
+pub struct LargeObjects {
+    unswept: Vec<(Gc<Header>, usize)>,
+    swept: Vec<(Gc<Header>, usize)>,
+}
+
+/// Full pages that one allocation sweeps in vain before it takes a new page, so that its pause is bounded.
+const SWEEP_PATIENCE: usize = 16;
+
+impl Heap {
+    #[inline(always)]
+    pub fn allocate_cell(&mut self, bytes: usize) -> NonNull<u8> {
+        if bytes > MAX_CELL {
+            return self.allocate_large(bytes);
+        }
+        let class = bytes.div_ceil(CELL_ALIGN);
+        let cell = NonNull::new(self.free[class]).unwrap_or_else(|| self.refill(class));
+        // SAFETY: a free list holds only free cells.
+        self.free[class] = unsafe { cell.as_ref().next };
+        cell.cast()
+    }
+
+    #[inline(never)]
+    fn allocate_large(&mut self, bytes: usize) -> NonNull<u8> {
+        self.note_allocated(bytes);
+        let block = allocate_raw(bytes);
+        self.large.swept.push((Gc(block.cast()), bytes));
+        block
+    }
+
+    /// Gives the first of a list of free cells.
+    #[cold]
+    #[inline(never)]
+    pub fn refill(&mut self, class: usize) -> NonNull<FreeCell> {
+        let page = self.page_with_room(class);
+        let handed_out = page.bytes - std::mem::replace(&mut page.counted, page.bytes);
+        let first = std::mem::replace(&mut page.free, null_mut());
+        self.classes[class].used.push(page);
+        self.note_allocated(handed_out);
+        NonNull::new(first).expect("the page has room")
+    }
+
+    fn page_with_room<'p>(&mut self, class: usize) -> &'p mut Page {
+        if let Some(page) = self.classes[class].spare.pop() {
+            return page;
+        }
+        for _ in 0..SWEEP_PATIENCE {
+            let Some(page) = self.classes[class].pop_unswept() else { break };
+            self.sweep_page(page, class);
+            if !page.free.is_null() {
+                return page;
+            }
+            self.classes[class].used.push(page);
+        }
+        self.new_page(class)
+    }
+
+    fn new_page<'p>(&mut self, class: usize) -> &'p mut Page {
+        let size = class * CELL_ALIGN;
+        let doublings = &mut self.classes[class].doublings;
+        let target = FIRST_PAGE_BYTES << *doublings;
+        *doublings += u8::from(target < FULL_PAGE_BYTES);
+        let bytes = ((target - size_of::<Page>()) / size).max(1) * size;
+        let page = allocate_raw(size_of::<Page>() + bytes).cast::<Page>().as_ptr();
+        let mut free = null_mut();
+        // SAFETY: every write is inside the block that was just allocated.
+        unsafe {
+            for offset in (0..bytes).step_by(size).rev() {
+                let cell = page.add(1).byte_add(offset).cast::<FreeCell>();
+                cell.write(FreeCell { header: Header::new(Kind::Free), next: free });
+                free = cell;
+            }
+            page.write(Page { next: null_mut(), free, bytes, counted: 0 });
+            &mut *page
+        }
+    }
+
+    /// Frees the page's unmarked objects and links its free cells, in ascending order.
+    fn sweep_page(&mut self, page: &mut Page, class: usize) {
+        let (size, marked) = (class * CELL_ALIGN, self.marked);
+        let first = page as *mut Page as usize + size_of::<Page>();
+        let (mut address, mut free, mut live) = (first + page.bytes, null_mut(), 0);
+        while address > first {
+            address -= size;
+            // SAFETY: every cell of a page starts with a header.
+            let object = unsafe { Gc::<Header>::from_address(address) };
+            if object.mark.get() == marked {
+                live += size;
+                continue;
+            }
+            let cell = address as *mut FreeCell;
+            // SAFETY: marking ended without reaching it, and by H3 it is older than that.
+            unsafe {
+                self.release(object);
+                cell.write(FreeCell { header: Header::new(Kind::Free), next: free });
+            }
+            free = cell;
+        }
+        page.free = free;
+        self.note_freed(std::mem::replace(&mut page.counted, live) - live);
+    }
+
+    pub(super) fn start_sweep(&mut self) {
+        self.free.fill(null_mut());
+        for class in &mut self.classes {
+            class.unswept = [class.used, class.spare];
+            (class.used, class.spare) = (Class::NONE, Class::NONE);
+        }
+        std::mem::swap(&mut self.large.unswept, &mut self.large.swept);
+    }
+
+    /// Sweeps one page or large object, and tells how many bytes it looked at. `None` when none is left.
+    pub(super) fn sweep_next(&mut self) -> Option<usize> {
+        if let Some((object, bytes)) = self.large.unswept.pop() {
+            if self.is_marked(object) {
+                self.large.swept.push((object, bytes));
+            } else {
+                // SAFETY: it is unreachable, and `allocate_large` made it with this size.
+                unsafe {
+                    self.release(object);
+                    self.free_buffer(object.0.as_ptr().cast(), bytes);
+                }
+            }
+            return Some(MAX_CELL);
+        }
+        let (class, page) = self.classes.iter_mut().enumerate().find_map(|(n, c)| Some((n, c.pop_unswept()?)))?;
+        self.sweep_page(page, class);
+        let bytes = page.bytes;
+        if page.counted == 0 {
+            // SAFETY: it holds no object and is in no list.
+            unsafe { std::alloc::dealloc((page as *mut Page).cast(), layout(size_of::<Page>() + bytes)) };
+        } else if page.free.is_null() {
+            self.classes[class].used.push(page);
+        } else {
+            self.classes[class].spare.push(page);
+        }
+        Some(bytes)
+    }
+
+    /// Bytes that are counted as allocated but still wait in a free list.
+    pub(super) fn unused_bytes(&self) -> usize {
+        let length = |first: *mut FreeCell| {
+            // SAFETY: a free list holds only free cells.
+            std::iter::successors(NonNull::new(first), |cell| NonNull::new(unsafe { cell.as_ref().next })).count()
+        };
+        self.free.iter().enumerate().map(|(class, &first)| length(first) * class * CELL_ALIGN).sum()
+    }
+}

@@ -1,0 +1,33 @@
+//! neap's virtual machine: values, heap, stacks, interpreter and scheduler.
+//!
+//! Built-ins are written against [`api`], which is safe. A compiler to machine code plugs in through [`tier`].
+
+pub mod api;
+pub mod builtins;
+mod call;
+mod driver;
+mod error;
+mod format;
+mod frame;
+mod function;
+mod heap;
+mod interpreter;
+mod meta;
+mod meter;
+mod scheduler;
+mod shape;
+mod site;
+mod string;
+mod table;
+mod thread;
+pub mod tier;
+mod traceback;
+mod trap;
+mod userdata;
+mod value;
+mod vm;
+
+pub use neap_compiler as compiler;
+pub use scheduler::Failure;
+pub use trap::Stress;
+pub use vm::{Options, Statistics, Vm};

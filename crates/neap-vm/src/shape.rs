@@ -1,0 +1,178 @@
+//! Shapes: the ordered field names that records share.
+//!
+//! A shape says nothing about metatables or values, so it can be described by its names alone and found again in
+//! another isolate. Only names that stand in source code or in a library make shapes.
+
+use crate::heap::{Gc, Header, Heap, Kind, Phase};
+use crate::string::Str;
+use hashbrown::HashTable;
+use std::cell::Cell;
+use std::rc::Rc;
+
+/// A table with more fields becomes a dictionary.
+pub const MAX_FIELDS: usize = 128;
+
+/// A shape shares `keys` and `buckets` with its longer descendants, and owns the first `len` keys. The others may be
+/// dead, so they are never followed.
+#[repr(C)]
+pub struct Shape {
+    header: Header,
+    len: u8,
+    /// The [`Event::bit`](crate::meta::Event::bit) of each metamethod among the names.
+    pub event_bits: u8,
+    transition_hash: u32,
+    pub parent: Option<Gc<Shape>>,
+    keys: Rc<[Cell<Option<Gc<Str>>>]>,
+    /// Open addressing, at most half full: a key's index plus one, or zero.
+    buckets: Rc<[Cell<u8>]>,
+}
+
+impl Shape {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        usize::from(self.len)
+    }
+
+    #[inline(always)]
+    pub fn key(&self, index: usize) -> Gc<Str> {
+        debug_assert!(index < self.len());
+        self.keys[index].get().expect("a shape has all of its keys")
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = Gc<Str>> {
+        (0..self.len()).map(|index| self.key(index))
+    }
+
+    #[inline(always)]
+    pub fn find(&self, key: Gc<Str>) -> Option<usize> {
+        let mask = self.buckets.len() - 1;
+        let mut probe = key.hash.get() as usize;
+        loop {
+            // An empty bucket wraps past every length. So does a descendant's key, which came later than all of ours.
+            let index = usize::from(self.buckets[probe & mask].get()).wrapping_sub(1);
+            if index >= self.len() {
+                return None;
+            }
+            if self.keys[index].get() == Some(key) {
+                return Some(index);
+            }
+            probe += 1;
+        }
+    }
+
+    fn record(&self, index: usize, key: Gc<Str>) {
+        self.keys[index].set(Some(key));
+        let mask = self.buckets.len() - 1;
+        let mut probes = (key.hash.get() as usize..).map(|probe| &self.buckets[probe & mask]);
+        probes.find(|bucket| bucket.get() == 0).expect("half of the buckets are empty").set(index as u8 + 1);
+    }
+
+    fn shares_with_parent(&self) -> bool {
+        self.len > 1 && self.transition_hash & OWNS_KEYS == 0
+    }
+
+    pub fn owned_bytes(&self) -> usize {
+        if self.shares_with_parent() { 0 } else { size_of_val(&*self.keys) + self.buckets.len() }
+    }
+
+    pub fn trace(&self, heap: &mut Heap) -> usize {
+        heap.mark_optional(self.parent);
+        heap.mark_optional(self.len().checked_sub(1).map(|last| self.key(last)));
+        size_of::<Shape>() + self.owned_bytes()
+    }
+}
+
+/// In `transition_hash`.
+const OWNS_KEYS: u32 = 1 << 31;
+
+fn widen(hash: u32) -> u64 {
+    u64::from(hash & !OWNS_KEYS).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+#[derive(Default)]
+pub struct Shapes {
+    pub empty: Option<Gc<Shape>>,
+    /// Stands in for the shape of every dictionary. No cache holds it.
+    pub dictionary: Option<Gc<Shape>>,
+    /// Every shape that has a parent. Weak: the sweep takes shapes out.
+    transitions: HashTable<Gc<Shape>>,
+}
+
+impl Shapes {
+    pub fn forget(&mut self, shape: Gc<Shape>) {
+        if let Ok(entry) = self.transitions.find_entry(widen(shape.transition_hash), |other| *other == shape) {
+            entry.remove();
+        }
+    }
+}
+
+impl Heap {
+    pub fn create_root_shapes(&mut self) {
+        for is_empty in [true, false] {
+            let (keys, buckets) = (Rc::from([]), Rc::from([Cell::new(0)]));
+            let header = Header::new(Kind::Shape);
+            let shape = self.add_shape(Shape {
+                header,
+                len: 0,
+                event_bits: 0,
+                transition_hash: 0,
+                parent: None,
+                keys,
+                buckets,
+            });
+            *(if is_empty { &mut self.shapes.empty } else { &mut self.shapes.dictionary }) = Some(shape);
+        }
+    }
+
+    fn add_shape(&mut self, shape: Shape) -> Gc<Shape> {
+        self.note_allocated(shape.owned_bytes());
+        let shape = self.allocate(shape, 0);
+        self.keep(shape);
+        shape
+    }
+
+    #[inline(always)]
+    pub fn empty_shape(&self) -> Gc<Shape> {
+        self.shapes.empty.expect("made with the isolate")
+    }
+
+    /// `parent` with one more field, which it must not have. It must have fewer than [`MAX_FIELDS`].
+    pub fn extend_shape(&mut self, parent: Gc<Shape>, key: Gc<Str>) -> Gc<Shape> {
+        let hash = (key.hash.get() ^ (parent.address() >> 4) as u32) & !OWNS_KEYS;
+        // A dead shape may name a parent and a key whose addresses have been used again.
+        let is_live = |shape: Gc<Shape>| self.pacing.phase != Phase::Sweeping || self.is_marked(shape);
+        let matches =
+            |shape: &Gc<Shape>| shape.parent == Some(parent) && shape.key(parent.len()) == key && is_live(*shape);
+        if let Some(&found) = self.shapes.transitions.find(widen(hash), matches) {
+            return found;
+        }
+        let can_share = parent.keys.get(parent.len()).is_some_and(|next| next.get().is_none());
+        let (keys, buckets) = if can_share {
+            (parent.keys.clone(), parent.buckets.clone())
+        } else {
+            let capacity = (parent.len() + 1).next_power_of_two().max(4);
+            (vec![Cell::new(None); capacity].into(), vec![Cell::new(0); 2 * capacity].into())
+        };
+        let shape = Shape {
+            header: Header::new(Kind::Shape),
+            len: parent.len + 1,
+            event_bits: parent.event_bits | key.event_bit.get(),
+            transition_hash: if can_share { hash } else { hash | OWNS_KEYS },
+            parent: Some(parent),
+            keys,
+            buckets,
+        };
+        if !can_share {
+            parent.keys().enumerate().for_each(|(index, key)| shape.record(index, key));
+        }
+        shape.record(parent.len(), key);
+        let shape = self.add_shape(shape);
+        self.shapes.transitions.insert_unique(widen(hash), shape, |shape| widen(shape.transition_hash));
+        shape
+    }
+
+    /// The shape with these distinct fields.
+    pub fn shape_of(&mut self, keys: impl IntoIterator<Item = Gc<Str>>) -> Gc<Shape> {
+        keys.into_iter().fold(self.empty_shape(), |shape, key| self.extend_shape(shape, key))
+    }
+}

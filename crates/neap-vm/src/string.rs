@@ -1,0 +1,157 @@
+//! Strings. Short ones are interned, so they are equal only if they are the same object.
+
+use crate::heap::{Gc, Header, Heap, Kind};
+use crate::meta::Event;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use neap_compiler::bytecode::MAX_SHORT_STRING;
+use std::cell::Cell;
+use std::hash::{BuildHasher, Hasher};
+use std::sync::LazyLock;
+
+/// The longest string. Asking for more is a memory error, before anything is allocated.
+pub const MAX_STRING: usize = (1 << 31) - 1;
+
+static LONG_HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+
+/// The bytes follow, and then a NUL.
+#[repr(C)]
+pub struct Str {
+    header: Header,
+    /// For the name of a metamethod, its [`Event::bit`].
+    pub event_bit: Cell<u8>,
+    /// Zero in a long string that has not been a key yet.
+    pub hash: Cell<u32>,
+    pub len: usize,
+}
+
+impl Gc<Str> {
+    /// The bytes live as long as the string, which H1 keeps until the caller returns to the driver.
+    #[inline(always)]
+    pub fn bytes<'s>(self) -> &'s [u8] {
+        // SAFETY: `new_string` wrote `len` bytes there, and they never change.
+        unsafe { std::slice::from_raw_parts(self.trailing(), self.len) }
+    }
+
+    #[inline(always)]
+    pub fn is_short(self) -> bool {
+        self.len <= MAX_SHORT_STRING
+    }
+
+    #[inline(always)]
+    pub fn equals(self, other: Gc<Str>) -> bool {
+        self == other || !self.is_short() && self.bytes() == other.bytes()
+    }
+
+    #[inline(always)]
+    pub fn key_hash(self) -> u32 {
+        if !self.is_short() && self.hash.get() == 0 {
+            self.hash_long();
+        }
+        self.hash.get()
+    }
+
+    #[cold]
+    fn hash_long(self) {
+        self.hash.set(hash_bytes(&LONG_HASHER, self.bytes()) | 1 << 31);
+    }
+
+    pub fn size(self) -> usize {
+        (size_of::<Str>() + self.len + 1).next_multiple_of(16)
+    }
+}
+
+#[inline(always)]
+fn hash_bytes(seed: &RandomState, bytes: &[u8]) -> u32 {
+    let mut hasher = seed.build_hasher();
+    hasher.write(bytes);
+    hasher.finish() as u32
+}
+
+/// The table takes its bucket from the low bits and its tag from the high ones.
+#[inline(always)]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+#[derive(Default)]
+pub struct Strings {
+    seed: RandomState,
+    /// Weak: the sweep takes strings out.
+    interned: HashTable<Gc<Str>>,
+    /// The name of each [`Event`].
+    pub events: Vec<Gc<Str>>,
+}
+
+impl Strings {
+    /// Random, so that no script can choose keys that collide.
+    pub fn key_seed(&self) -> u64 {
+        self.seed.hash_one(0u8)
+    }
+
+    #[inline]
+    pub fn forget(&mut self, string: Gc<Str>) {
+        if string.is_short()
+            && let Ok(entry) = self.interned.find_entry(widen(string.hash.get()), |other| *other == string)
+        {
+            entry.remove();
+        }
+    }
+}
+
+impl Heap {
+    #[inline]
+    pub fn string(&mut self, bytes: &[u8]) -> Gc<Str> {
+        if bytes.len() <= MAX_SHORT_STRING { self.intern(bytes) } else { self.new_string(bytes.len(), 0, [bytes]) }
+    }
+
+    /// The parts, joined. They must add up to `len` bytes.
+    #[inline]
+    pub fn join<'p>(&mut self, len: usize, parts: impl IntoIterator<Item = &'p [u8]>) -> Gc<Str> {
+        if len > MAX_SHORT_STRING {
+            return self.new_string(len, 0, parts);
+        }
+        let (mut buffer, mut filled) = ([0; MAX_SHORT_STRING], 0);
+        for part in parts {
+            buffer[filled..filled + part.len()].copy_from_slice(part);
+            filled += part.len();
+        }
+        self.intern(&buffer[..len])
+    }
+
+    fn intern(&mut self, bytes: &[u8]) -> Gc<Str> {
+        let hash = hash_bytes(&self.strings.seed, bytes);
+        if let Some(&found) = self.strings.interned.find(widen(hash), |string| string.bytes() == bytes) {
+            self.keep(found);
+            return found;
+        }
+        let string = self.new_string(bytes.len(), hash, [bytes]);
+        self.strings.interned.insert_unique(widen(hash), string, |string| widen(string.hash.get()));
+        string
+    }
+
+    #[inline(always)]
+    fn new_string<'p>(&mut self, len: usize, hash: u32, parts: impl IntoIterator<Item = &'p [u8]>) -> Gc<Str> {
+        let header = Header::new(Kind::String);
+        let string = self.allocate(Str { header, event_bit: Cell::new(0), hash: Cell::new(hash), len }, len + 1);
+        let (bytes, mut filled) = (string.trailing::<u8>(), 0);
+        for part in parts {
+            assert!(part.len() <= len - filled, "the parts are longer than the string");
+            // SAFETY: just checked, and the new string overlaps nothing.
+            unsafe { bytes.add(filled).copy_from_nonoverlapping(part.as_ptr(), part.len()) };
+            filled += part.len();
+        }
+        assert!(filled == len, "the parts are shorter than the string");
+        // SAFETY: one more byte was allocated for this.
+        unsafe { bytes.add(len).write(0) };
+        string
+    }
+
+    pub fn intern_events(&mut self) {
+        for &event in Event::ALL {
+            let name = self.intern(event.name().as_bytes());
+            name.event_bit.set(event.bit());
+            self.strings.events.push(name);
+        }
+    }
+}

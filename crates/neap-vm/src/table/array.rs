@@ -1,0 +1,285 @@
+//! The array part of a table, and which integer keys belong in it.
+
+use super::{SPARE_ROOM, Table, flag};
+use crate::heap::{Gc, Heap};
+use crate::value::{Slot, Value};
+
+/// Keeps indices in 32 bits. An array this long takes 16 GiB.
+const MAX_CAPACITY: usize = 1 << 30;
+/// An array with fewer than one value in this many slots does not grow.
+const SPARSENESS: usize = 4;
+
+impl Gc<Table> {
+    #[inline(always)]
+    pub fn capacity(self) -> usize {
+        self.capacity.get() as usize
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.border.get() as usize
+    }
+
+    #[inline(always)]
+    pub fn item_slot(self, key: i64) -> Option<Slot> {
+        let index = (key as usize).wrapping_sub(1);
+        (index < self.capacity()).then(|| self.array.get().at(index))
+    }
+
+    #[inline(always)]
+    fn has_item(self, key: usize) -> bool {
+        self.item_slot(key as i64).is_some_and(|slot| !slot.get().is_nil())
+    }
+
+    #[inline(always)]
+    pub fn set_integer(self, heap: &mut Heap, key: i64, value: Value) {
+        let Some(slot) = self.item_slot(key) else { return self.set_outside_array(heap, key, value) };
+        heap.barrier(self, value);
+        match (slot.get().is_nil(), value.is_nil()) {
+            (false, false) => slot.set(value),
+            (true, true) => {}
+            (true, false) => {
+                if self.has(flag::SKIPS) {
+                    self.limit_skip(key as usize - 1);
+                }
+                slot.set(value);
+                if key as usize == self.len() + 1 {
+                    self.advance_border();
+                }
+            }
+            (false, true) => {
+                slot.clear();
+                if key as usize == self.len() {
+                    self.retreat_border();
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn advance_border(self) {
+        let mut border = self.len();
+        while self.has_item(border + 1) {
+            border += 1;
+        }
+        self.border.set(border as u32);
+    }
+
+    #[inline(always)]
+    fn retreat_border(self) {
+        let mut border = self.len().min(self.capacity());
+        while border > 0 && !self.has_item(border) {
+            border -= 1;
+        }
+        self.border.set(border as u32);
+    }
+
+    /// Restores T1 after items have changed in bulk.
+    pub fn repair_border(self) {
+        self.set_flag(flag::SKIPS, false);
+        self.retreat_border();
+        self.advance_border();
+    }
+
+    /// Picks the border that stock Lua finds in a constructor of `count` items, which programs have come to rely on.
+    #[inline(always)]
+    pub fn set_constructed_border(self, count: usize) {
+        let border = if count == 0 || self.has_item(count) { count } else { self.border_below(count) };
+        self.border.set(border as u32);
+    }
+
+    #[inline(never)]
+    fn border_below(self, mut absent: usize) -> usize {
+        if self.has_item(absent - 1) {
+            return absent - 1;
+        }
+        let mut present = 0;
+        while absent - present > 1 {
+            let middle = present.midpoint(absent);
+            *(if self.has_item(middle) { &mut present } else { &mut absent }) = middle;
+        }
+        present
+    }
+
+    /// Stores `count` values as the items after the first `before`, as a constructor does.
+    pub fn set_list(self, heap: &mut Heap, before: usize, values: Slot, count: usize) {
+        let end = before + count;
+        if before > self.capacity() {
+            // Only a hand-made binary chunk skips items.
+            return (before..end).zip(values.values(count)).for_each(|(i, v)| self.set_integer(heap, i as i64 + 1, v));
+        }
+        if end > self.capacity() {
+            self.grow_array(heap, end);
+        }
+        values.copy_down(self.array.get().at(before), count);
+        if heap.needs_barrier(self) {
+            heap.mark_values(values, count);
+        }
+        self.set_constructed_border(end);
+        self.repair_border();
+        self.restore_reach(heap);
+    }
+
+    #[inline(never)]
+    fn set_outside_array(self, heap: &mut Heap, key: i64, value: Value) {
+        if key as usize != self.capacity() + 1 || value.is_nil() {
+            return self.set_in_dictionary(heap, key.into(), value);
+        }
+        if self.grow_if_dense(heap) {
+            self.set_integer(heap, key, value);
+            self.restore_reach(heap);
+        } else {
+            self.set_in_dictionary(heap, key.into(), value);
+        }
+    }
+
+    /// Restores T2 after the array has grown.
+    fn restore_reach(self, heap: &mut Heap) {
+        while self.dictionary().is_some() && !self.get_integer(self.capacity() as i64 + 1).is_nil() {
+            self.grow_if_dense(heap);
+        }
+    }
+
+    fn count_items(self) -> usize {
+        self.array.get().values(self.capacity()).filter(|item| !item.is_nil()).count()
+    }
+
+    /// Doubles the array, or else cuts it back to its first gap.
+    fn grow_if_dense(self, heap: &mut Heap) -> bool {
+        let capacity = self.capacity();
+        let wanted = capacity.div_ceil(SPARSENESS);
+        let items = self.array.get().values(capacity).rev();
+        let is_dense = capacity <= SPARE_ROOM || items.filter(|item| !item.is_nil()).nth(wanted - 1).is_some();
+        if is_dense {
+            self.grow_array(heap, (2 * capacity).max(SPARE_ROOM));
+        } else {
+            self.shrink_array(heap);
+        }
+        is_dense
+    }
+
+    fn shrink_array(self, heap: &mut Heap) {
+        let kept = (0..).find(|&index| !self.has_item(index + 1)).expect("the array ends");
+        let evicted = self.count_items() - kept;
+        let dictionary = match self.dictionary().filter(|dictionary| dictionary.room() > evicted) {
+            Some(dictionary) => dictionary,
+            None => self.rebuild_dictionary(heap, evicted + 1),
+        };
+        heap.before_reordering(self);
+        for (key, item) in (1..).zip(self.array.get().values(self.capacity())).skip(kept) {
+            if item.is_nil() {
+                continue;
+            }
+            match dictionary.find_plain(Value::from(key)) {
+                Some(entry) => dictionary.revive(entry.value(), item),
+                None => dictionary.push(Value::from(key), item),
+            }
+        }
+        self.resize_array(heap, kept);
+        self.repair_border();
+    }
+
+    /// Takes from the dictionary the keys that now fit.
+    fn grow_array(self, heap: &mut Heap, capacity: usize) {
+        let old = self.capacity();
+        self.resize_array(heap, capacity);
+        let Some(dictionary) = self.dictionary().filter(|dictionary| dictionary.integer_keys() > 0) else { return };
+        heap.before_reordering(self);
+        let absorb = |entry: super::dictionary::Entry| {
+            let slot = entry.key().as_integer().filter(|&key| key > old as i64).and_then(|key| self.item_slot(key));
+            if let Some(slot) = slot {
+                slot.set(entry.value().get());
+                entry.value().clear();
+            }
+        };
+        if dictionary.used() < capacity - old {
+            dictionary.entries(0, usize::MAX).for_each(absorb);
+        } else {
+            (old + 1..=capacity).filter_map(|key| dictionary.find_plain(Value::from(key as i64))).for_each(absorb);
+        }
+        self.repair_border();
+    }
+
+    /// Before a full dictionary grows for the key `new`: extends the array if that would leave it dense, and tells
+    /// whether it did.
+    pub(super) fn absorb_dense_keys(self, heap: &mut Heap, new: i64) -> bool {
+        let capacity = self.capacity();
+        let Some(dictionary) = self.dictionary() else { return false };
+        // Counting a long array for a few keys would make churn in the dictionary quadratic.
+        if dictionary.integer_keys() * SPARSENESS < capacity {
+            return false;
+        }
+        let mut by_magnitude = [0usize; MAX_CAPACITY.ilog2() as usize + 1];
+        let live = dictionary.entries(0, usize::MAX).filter(|entry| !entry.value().get().is_nil());
+        for key in live.filter_map(|entry| entry.key().as_integer()).chain([new]) {
+            if (1..=MAX_CAPACITY as i64).contains(&key) {
+                by_magnitude[(key as usize).next_power_of_two().ilog2() as usize] += 1;
+            }
+        }
+        let (mut count, mut best) = (self.count_items(), None);
+        for (magnitude, keys) in by_magnitude.into_iter().enumerate() {
+            count += keys;
+            let size = 1usize << magnitude;
+            if keys > 0 && count * SPARSENESS > size {
+                best = Some(size);
+            }
+        }
+        let Some(size) = best.filter(|&size| size > capacity) else { return false };
+        self.grow_array(heap, size);
+        self.restore_reach(heap);
+        self.rebuild_dictionary(heap, 1);
+        true
+    }
+
+    pub(super) fn resize_array(self, heap: &mut Heap, capacity: usize) {
+        assert!(capacity <= MAX_CAPACITY, "table overflow");
+        let (old, bytes) = (self.capacity(), capacity * size_of::<Value>());
+        heap.meter.charge_bytes(bytes);
+        let room = usize::from(self.field_capacity.get());
+        let room_is_unused = !self.has(flag::OWNS_FIELDS) && self.shape.get().len() == 0;
+        if old == 0 && room_is_unused && capacity <= room {
+            self.field_capacity.set(0);
+            self.array.set(self.fields.get());
+        } else if capacity == 0 {
+            self.replace_array(heap, Slot::NULL);
+        } else if self.has(flag::OWNS_ARRAY) {
+            // SAFETY: the flag says that `array` is a buffer of this size, and it is replaced at once.
+            let array =
+                unsafe { heap.resize_buffer(self.array.get().pointer().cast(), old * size_of::<Value>(), bytes) };
+            self.array.set(Slot::new(array.cast()));
+        } else {
+            let array = Slot::new(heap.allocate_buffer(bytes).cast());
+            self.array.get().copy_down(array, old.min(capacity));
+            self.array.set(array);
+            self.set_flag(flag::OWNS_ARRAY, true);
+        }
+        if capacity > old {
+            self.array.get().at(old).initialise(capacity - old);
+        }
+        self.capacity.set(capacity as u32);
+    }
+
+    pub(super) fn replace_array(self, heap: &mut Heap, array: Slot) {
+        if self.has(flag::OWNS_ARRAY) {
+            // SAFETY: the flag says that `array` is a buffer of this size, and it is replaced below.
+            unsafe { heap.free_buffer(self.array.get().pointer().cast(), self.capacity() * size_of::<Value>()) };
+        }
+        self.set_flag(flag::OWNS_ARRAY, false);
+        self.array.set(array);
+    }
+
+    /// Copies `count` items from key `from` to key `to`, if both ranges lie in the array.
+    pub fn move_items(self, heap: &mut Heap, from: i64, to: i64, count: usize) -> bool {
+        let fits = |key: i64| key >= 1 && (key as usize - 1).saturating_add(count) <= self.capacity();
+        if !fits(from) || !fits(to) {
+            return false;
+        }
+        let (source, target) = (self.array.get().at(from as usize - 1), self.array.get().at(to as usize - 1));
+        source.copy_to(target, count);
+        if heap.needs_barrier(self) {
+            heap.mark_values(target, count);
+        }
+        self.repair_border();
+        true
+    }
+}

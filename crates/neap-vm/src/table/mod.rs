@@ -1,0 +1,411 @@
+//! Tables: an array part, and either a shape with its fields or a dictionary.
+//!
+//! T1. `border` is a border: its item is not nil, or it is zero, and the next item is nil. So `#` is one load.
+//! T2. The key `capacity + 1` is never in the dictionary. So a sequence is wholly in the array, however it was filled.
+//! T3. Which part holds a key, the order of keys, and `border` depend only on the operations done to the table.
+//! T4. Overwriting a value with another, neither nil, needs only the barrier, unless the key names a metamethod.
+//!
+//! ```text
+//! | Table | room for `inline` values: the first fields, then the first items |
+//! ```
+
+mod array;
+mod dictionary;
+mod inherited;
+mod iterate;
+
+pub use dictionary::{Dictionary, DictionaryHeader, EntryData};
+pub use inherited::{Inherited, InheritedEntry};
+
+use crate::heap::{Gc, Header, Heap, Kind};
+use crate::meta::Event;
+use crate::shape::{MAX_FIELDS, Shape};
+use crate::string::Str;
+use crate::value::{Slot, Tag, Value};
+use neap_compiler::number::float_to_integer;
+use std::cell::Cell;
+
+pub mod flag {
+    pub const OWNS_ARRAY: u8 = 1;
+    pub const OWNS_FIELDS: u8 = 2;
+    pub const DICTIONARY: u8 = 4;
+    /// A cached lookup went through this table.
+    pub const WATCHED: u8 = 8;
+    /// The nil in the first item remembers how many nils lead the array.
+    pub const SKIPS: u8 = 16;
+    pub const FINALIZABLE: u8 = 32;
+    /// With any of these, only this module may fill a nil slot.
+    pub const GUARDED: u8 = WATCHED | SKIPS;
+}
+
+/// Values that `{}` has room for, whichever part asks first.
+pub const SPARE_ROOM: usize = 4;
+
+#[repr(C)]
+pub struct Table {
+    header: Header,
+    pub flags: Cell<u8>,
+    /// The [`Event::bit`] of each metamethod that has ever been a key here.
+    pub event_bits: Cell<u8>,
+    pub inline: u8,
+    pub field_capacity: Cell<u8>,
+    pub shape: Cell<Gc<Shape>>,
+    /// The values of the shape's fields, or the dictionary.
+    pub fields: Cell<Slot>,
+    pub metatable: Cell<Option<Gc<Table>>>,
+    pub array: Cell<Slot>,
+    /// Every slot of the array up to here holds a value, if only nil.
+    pub capacity: Cell<u32>,
+    pub border: Cell<u32>,
+}
+
+const _: () = assert!(size_of::<Table>() == 48);
+
+/// Why a value cannot be a key.
+#[derive(Clone, Copy, Debug)]
+pub enum BadKey {
+    Nil,
+    NaN,
+}
+
+impl BadKey {
+    pub fn message(self) -> &'static str {
+        match self {
+            BadKey::Nil => "table index is nil",
+            BadKey::NaN => "table index is NaN",
+        }
+    }
+}
+
+/// How a constructor's table is laid out in its cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TableLayout {
+    pub field_room: usize,
+    /// Zero if the array is allocated apart.
+    pub item_room: usize,
+    pub items: usize,
+}
+
+impl TableLayout {
+    const MAX_INLINE: usize = (crate::heap::MAX_CELL - size_of::<Table>()) / size_of::<Value>();
+
+    #[inline(always)]
+    pub fn new(fields: usize, items: usize) -> TableLayout {
+        let field_room = if fields + items == 0 { SPARE_ROOM } else { fields.min(Self::MAX_INLINE) };
+        TableLayout { field_room, item_room: if field_room + items <= Self::MAX_INLINE { items } else { 0 }, items }
+    }
+}
+
+impl Heap {
+    pub fn table(&mut self, fields: usize, items: usize) -> Gc<Table> {
+        self.table_with(TableLayout::new(fields, items), self.empty_shape(), Slot::NULL, 0)
+    }
+
+    /// A table whose fields, and then whose first `items` items, are the values at `values`.
+    #[inline(always)]
+    pub fn table_with(&mut self, layout: TableLayout, shape: Gc<Shape>, values: Slot, items: usize) -> Gc<Table> {
+        let inline = layout.field_room + layout.item_room;
+        let table = Table {
+            header: Header::new(Kind::Table),
+            flags: Cell::new(0),
+            event_bits: Cell::new(shape.event_bits),
+            inline: inline as u8,
+            field_capacity: Cell::new(layout.field_room as u8),
+            shape: Cell::new(shape),
+            fields: Cell::new(Slot::NULL),
+            metatable: Cell::new(None),
+            array: Cell::new(Slot::NULL),
+            capacity: Cell::new(layout.item_room as u32),
+            border: Cell::new(0),
+        };
+        let table = self.allocate(table, inline * size_of::<Value>());
+        let room = Slot::new(table.trailing());
+        table.fields.set(room);
+        table.array.set(room.at(layout.field_room));
+        values.copy_down(room, shape.len());
+        if layout.items > 0 {
+            if layout.item_room == 0 {
+                table.resize_array(self, layout.items);
+            } else {
+                table.array.get().clear_range(items, layout.item_room);
+            }
+            values.at(shape.len()).copy_down(table.array.get(), items);
+            table.set_constructed_border(items);
+        }
+        table
+    }
+}
+
+impl Gc<Table> {
+    #[inline(always)]
+    pub fn has(self, flags: u8) -> bool {
+        self.flags.get() & flags != 0
+    }
+
+    #[inline(always)]
+    pub fn set_flag(self, flags: u8, on: bool) {
+        self.flags.set(if on { self.flags.get() | flags } else { self.flags.get() & !flags });
+    }
+
+    #[inline(always)]
+    pub fn may_have(self, event: Event) -> bool {
+        self.event_bits.get() & event.bit() != 0
+    }
+
+    /// Whether its metatable might handle `event`.
+    #[inline(always)]
+    pub fn may_handle(self, event: Event) -> bool {
+        self.metatable.get().is_some_and(|metatable| metatable.may_have(event))
+    }
+
+    #[inline(always)]
+    pub fn dictionary(self) -> Option<Dictionary> {
+        // SAFETY: the flag says what `fields` points at.
+        self.has(flag::DICTIONARY).then(|| unsafe { Dictionary::from_raw(self.fields.get().pointer().cast()) })
+    }
+
+    /// Where the value of a short string is, if the key has a place.
+    #[inline(always)]
+    pub fn find_short(self, key: Gc<Str>) -> Option<Slot> {
+        match self.dictionary() {
+            Some(dictionary) => dictionary.find_short(key).map(|entry| entry.value()),
+            None => self.shape.get().find(key).map(|index| self.fields.get().at(index)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn find_integer(self, key: i64) -> Option<Slot> {
+        self.item_slot(key).or_else(|| Some(self.dictionary()?.find_plain(key.into())?.value()))
+    }
+
+    #[inline]
+    pub fn find(self, key: Value) -> Option<Slot> {
+        if let Some(string) = key.as_string().filter(|string| string.is_short()) {
+            return self.find_short(string);
+        }
+        if let Some(integer) = key.as_integer() {
+            return self.find_integer(integer);
+        }
+        self.find_other(key)
+    }
+
+    #[inline(never)]
+    fn find_other(self, key: Value) -> Option<Slot> {
+        let key = normalise(key).ok()?;
+        match key.as_integer() {
+            Some(integer) => self.find_integer(integer),
+            None => Some(self.dictionary()?.find(key)?.value()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(self, key: Value) -> Value {
+        self.find(key).map_or(Value::NIL, Slot::get)
+    }
+
+    #[inline(always)]
+    pub fn get_short(self, key: Gc<Str>) -> Value {
+        self.find_short(key).map_or(Value::NIL, Slot::get)
+    }
+
+    #[inline(always)]
+    pub fn get_integer(self, key: i64) -> Value {
+        self.find_integer(key).map_or(Value::NIL, Slot::get)
+    }
+
+    /// Stores under a computed key.
+    #[inline]
+    pub fn set(self, heap: &mut Heap, key: Value, value: Value) -> Result<(), BadKey> {
+        let key = if key.tag() >= Tag::String { key } else { normalise(key)? };
+        if let Some(integer) = key.as_integer() {
+            self.set_integer(heap, integer, value);
+        } else if let Some(string) = key.as_string().filter(|string| string.is_short()) {
+            self.set_short(heap, string, value, false);
+        } else {
+            self.set_in_dictionary(heap, key, value);
+        }
+        Ok(())
+    }
+
+    /// Stores under a short string that is a name in a program, and so may extend the shape.
+    #[inline]
+    pub fn set_field(self, heap: &mut Heap, key: Gc<Str>, value: Value) {
+        self.set_short(heap, key, value, true);
+    }
+
+    #[inline(always)]
+    fn set_short(self, heap: &mut Heap, key: Gc<Str>, value: Value, is_name: bool) {
+        let slot = self.find_short(key);
+        heap.barrier(self, value);
+        if let Some(slot) = slot.filter(|slot| !slot.get().is_nil() && key.event_bit.get() == 0) {
+            return slot.set(value);
+        }
+        if slot.is_none() && value.is_nil() {
+            return;
+        }
+        self.event_bits.set(self.event_bits.get() | key.event_bit.get());
+        self.before_rearranging(heap);
+        match (slot, self.dictionary()) {
+            (Some(slot), None) => slot.set(value),
+            (Some(slot), Some(dictionary)) => dictionary.revive(slot, value),
+            (None, None) if is_name && self.shape.get().len() < MAX_FIELDS => {
+                let shape = heap.extend_shape(self.shape.get(), key);
+                self.add_field(heap, shape, value);
+            }
+            (None, _) => self.insert(heap, key.into(), value),
+        }
+    }
+
+    /// Moves to `shape`, whose parent is the current one. The caller sees to the value's barrier.
+    #[inline]
+    pub fn add_field(self, heap: &mut Heap, shape: Gc<Shape>, value: Value) {
+        let index = shape.len() - 1;
+        if index == usize::from(self.field_capacity.get()) {
+            self.grow_fields(heap);
+        }
+        self.fields.get().at(index).set(value);
+        self.shape.set(shape);
+        heap.barrier_object(self, shape);
+    }
+
+    #[inline(never)]
+    pub fn grow_fields(self, heap: &mut Heap) {
+        let old = usize::from(self.field_capacity.get());
+        let capacity = (2 * old).clamp(SPARE_ROOM, MAX_FIELDS);
+        let fields = Slot::new(heap.allocate_buffer(capacity * size_of::<Value>()).cast());
+        self.fields.get().copy_to(fields, old);
+        self.replace_fields(heap, fields, flag::OWNS_FIELDS);
+        self.field_capacity.set(capacity as u8);
+    }
+
+    fn replace_fields(self, heap: &mut Heap, fields: Slot, flags: u8) {
+        if self.has(flag::OWNS_FIELDS) {
+            // SAFETY: the flag says that `fields` is a buffer of this size, and it is replaced below.
+            unsafe { heap.free_buffer(self.fields.get().pointer().cast(), self.field_bytes()) };
+        }
+        self.fields.set(fields);
+        self.set_flag(flags, true);
+    }
+
+    #[inline(always)]
+    fn field_bytes(self) -> usize {
+        self.dictionary().map_or(usize::from(self.field_capacity.get()) * size_of::<Value>(), Dictionary::bytes)
+    }
+
+    /// Call before a key appears, a value moves or a metamethod changes.
+    #[inline(always)]
+    fn before_rearranging(self, heap: &mut Heap) {
+        if self.has(flag::WATCHED) {
+            heap.inherited.forget();
+            self.set_flag(flag::WATCHED, false);
+        }
+    }
+
+    /// `key` is normalised, and has no place in the array.
+    fn set_in_dictionary(self, heap: &mut Heap, key: Value, value: Value) {
+        heap.barrier(self, value);
+        if let Some(dictionary) = self.dictionary()
+            && let Some(entry) = dictionary.find(key)
+        {
+            if !entry.value().get().is_nil() || value.is_nil() {
+                return entry.value().set(value);
+            }
+            // A vacated long string may be collected at any time, so by T3 its place is never taken again.
+            if key.tag() != Tag::String {
+                heap.barrier(self, key);
+                return dictionary.revive(entry.value(), value);
+            }
+            dictionary.unlink(entry);
+        }
+        if !value.is_nil() {
+            self.insert(heap, key, value);
+        }
+    }
+
+    /// Adds a key that has no place yet. The caller sees to the value's barrier.
+    #[inline]
+    fn insert(self, heap: &mut Heap, key: Value, value: Value) {
+        heap.barrier(self, key);
+        match self.dictionary().filter(|dictionary| !dictionary.is_full()) {
+            Some(dictionary) => dictionary.push(key, value),
+            None => self.insert_after_rebuilding(heap, key, value),
+        }
+    }
+
+    #[inline(never)]
+    fn insert_after_rebuilding(self, heap: &mut Heap, key: Value, value: Value) {
+        if let Some(integer) = key.as_integer()
+            && self.absorb_dense_keys(heap, integer)
+        {
+            return self.set_integer(heap, integer, value);
+        }
+        self.rebuild_dictionary(heap, 1).push(key, value);
+    }
+
+    /// Moves the live keys outside the array to a new dictionary, with room for at least `extra` more.
+    fn rebuild_dictionary(self, heap: &mut Heap, extra: usize) -> Dictionary {
+        self.before_rearranging(heap);
+        heap.before_reordering(self);
+        let mut live = 0;
+        self.for_each_keyed_slot(|_, slot| live += usize::from(!slot.get().is_nil()));
+        let dictionary = Dictionary::new(heap, live + live / 4 + extra);
+        self.for_each_keyed_slot(|key, slot| {
+            if !slot.get().is_nil() {
+                dictionary.push(key, slot.get());
+            }
+        });
+        heap.meter.charge(live / 4);
+        if self.dictionary().is_none() {
+            // The shape kept the keys alive, and may not have been traced yet.
+            heap.barrier_object(self, self.shape.get());
+        }
+        self.replace_fields(heap, Slot::new(dictionary.raw().cast()), flag::OWNS_FIELDS | flag::DICTIONARY);
+        self.shape.set(heap.shapes.dictionary.expect("made with the isolate"));
+        dictionary
+    }
+
+    pub fn set_metatable(self, heap: &mut Heap, metatable: Option<Gc<Table>>) {
+        self.before_rearranging(heap);
+        self.metatable.set(metatable);
+        let Some(metatable) = metatable else { return };
+        heap.barrier_object(self, metatable);
+        if !self.has(flag::FINALIZABLE) && !heap.metamethod(metatable, Event::Gc).is_nil() {
+            self.set_flag(flag::FINALIZABLE, true);
+            heap.finalizable.push(self.into());
+        }
+    }
+
+    #[inline(always)]
+    pub fn size(self) -> usize {
+        let mut bytes = size_of::<Table>() + usize::from(self.inline) * size_of::<Value>();
+        if self.has(flag::OWNS_ARRAY) {
+            bytes += self.capacity() * size_of::<Value>();
+        }
+        if self.has(flag::OWNS_FIELDS) {
+            bytes += self.field_bytes();
+        }
+        bytes
+    }
+
+    /// # Safety
+    /// Nothing may use the table again.
+    #[inline(always)]
+    pub unsafe fn release(self, heap: &mut Heap) {
+        if self.has(flag::OWNS_ARRAY | flag::OWNS_FIELDS) {
+            self.replace_fields(heap, Slot::NULL, 0);
+            self.replace_array(heap, Slot::NULL);
+        }
+    }
+}
+
+/// Gives each key one form: floats with integer values become integers, and booleans lose their stray bits.
+#[inline(always)]
+fn normalise(key: Value) -> Result<Value, BadKey> {
+    match key.as_float() {
+        Some(float) if float.is_nan() => Err(BadKey::NaN),
+        Some(float) => Ok(float_to_integer(float).map_or(key, Value::from)),
+        None if key.is_nil() => Err(BadKey::Nil),
+        None if key.tag() <= Tag::True => Ok(key.is_truthy().into()),
+        None => Ok(key),
+    }
+}

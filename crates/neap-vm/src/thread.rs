@@ -1,0 +1,374 @@
+//! Threads: a stack, and what to do when it next runs. A coroutine is one, and a task that has started has one.
+//!
+//! S1. Every slot of a stack holds a value that is safe to trace. Slots above the top may be stale, so tracing clears
+//!     them.
+//! S2. A link that bears this cycle's stamp has not returned since it was traced, so the frames below it are as they
+//!     were, but for stores through upvalues, which have the barrier.
+
+use crate::api::Continuation;
+use crate::frame::{Caller, Frame, HEADER, Link, TAIL_CALLED};
+use crate::function::Upvalue;
+use crate::heap::{Gc, Header, Heap, Kind};
+use crate::site::Pc;
+use crate::value::{Slot, Value};
+use std::cell::{Cell, OnceCell, RefCell};
+
+/// Stock Lua's million, doubled, because each of our frames has one more slot.
+pub const MAX_STACK: usize = 2_000_000;
+/// Room for a message handler after an overflow.
+pub const OVERFLOW_STACK: usize = 4_000;
+/// No frame reaches further above its callee's base, so a stack that shrinks keeps this much above its top.
+const MAX_FRAME: usize = 256;
+
+pub mod flag {
+    pub const QUEUED_FOR_TRACING: u8 = 1;
+    pub const HAS_CLOSERS: u8 = 2;
+    /// It is handling a stack overflow.
+    pub const OVERFLOWED: u8 = 4;
+    /// `coroutine.close` is running its pending `__close` handlers.
+    pub const CLOSING: u8 = 8;
+    /// Lua code may hold it, so it cannot be used again.
+    pub const EXPOSED: u8 = 16;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Role {
+    Coroutine,
+    /// The bottom of a task's chain of coroutines.
+    Task,
+    Finalizer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Status {
+    /// Not started, or in a yield. What resumes it goes at its top.
+    Suspended,
+    /// In some task's chain.
+    Active,
+    Finished,
+    Failed,
+}
+
+/// What a thread does next in the frame at `base`.
+#[derive(Clone, Copy)]
+pub enum Next {
+    /// Interprets from this instruction.
+    Run(Pc),
+    /// Calls the callee with the values up to `top`.
+    Call,
+    /// Goes on with a built-in.
+    Continue(Continuation),
+    /// Returns the values from this many slots above `base` up to `top`.
+    Return(usize),
+    /// Handles the isolate's pending error, raised at this instruction if the frame has one.
+    Raise(Pc),
+}
+
+#[derive(Clone, Copy)]
+#[repr(u8)]
+enum NextKind {
+    Run,
+    Call,
+    Continue,
+    Return,
+    Raise,
+}
+
+/// What few threads need.
+#[derive(Default)]
+pub struct Rare {
+    /// Indices of the variables to be closed, ascending.
+    pub closers: RefCell<Vec<u32>>,
+    /// What it failed with.
+    pub error: Cell<Option<Value>>,
+    /// Where a task's error was raised.
+    pub traceback: RefCell<Vec<u8>>,
+}
+
+#[repr(C)]
+pub struct Thread {
+    header: Header,
+    pub status: Cell<Status>,
+    pub role: Role,
+    flags: Cell<u8>,
+    next_kind: Cell<NextKind>,
+    /// Nested resumes, protected calls and callbacks, its resumers' included while it is active.
+    pub depth: Cell<u16>,
+    next_operand: Cell<usize>,
+    pub stack: Cell<Slot>,
+    size: Cell<u32>,
+    base: Cell<u32>,
+    top: Cell<u32>,
+    pub open_upvalues: Cell<Option<Gc<Upvalue>>>,
+    /// The thread that resumed it.
+    pub parent: Cell<Option<Gc<Thread>>>,
+    rare: OnceCell<Box<Rare>>,
+}
+
+const _: () = assert!(size_of::<Thread>() == 64);
+
+impl Heap {
+    /// A thread that will call `function`, with room for `arguments`.
+    #[inline]
+    pub fn thread(&mut self, role: Role, function: Value, arguments: usize) -> Gc<Thread> {
+        let proto = function.as_closure().map(|closure| closure.proto);
+        let needed = HEADER + proto.map_or(0, |proto| proto.frame_size.into()).max(arguments);
+        let size = needed.max(proto.map_or(0, |proto| proto.stack_hint.get().into()));
+        let stack = Slot::new(self.allocate_buffer(size * size_of::<Value>()).cast());
+        stack.initialise(size);
+        stack.set(function);
+        stack.at(HEADER).set_link(Link::ROOT);
+        let thread = Thread {
+            header: Header::new(Kind::Thread),
+            status: Cell::new(Status::Suspended),
+            role,
+            flags: Cell::new(0),
+            next_kind: Cell::new(NextKind::Call),
+            depth: Cell::new(0),
+            next_operand: Cell::new(0),
+            stack: Cell::new(stack),
+            size: Cell::new(size as u32),
+            base: Cell::new(HEADER as u32),
+            top: Cell::new(HEADER as u32),
+            open_upvalues: Cell::new(None),
+            parent: Cell::new(None),
+            rare: OnceCell::new(),
+        };
+        self.allocate(thread, 0)
+    }
+}
+
+impl Gc<Thread> {
+    #[inline(always)]
+    pub fn has(self, flags: u8) -> bool {
+        self.flags.get() & flags != 0
+    }
+
+    #[inline(always)]
+    pub fn set(self, flags: u8, on: bool) {
+        self.flags.set(if on { self.flags.get() | flags } else { self.flags.get() & !flags });
+    }
+
+    pub fn rare(&self) -> &Rare {
+        self.rare.get_or_init(Box::default)
+    }
+
+    #[inline(always)]
+    pub fn size(self) -> usize {
+        self.size.get() as usize
+    }
+
+    #[inline(always)]
+    pub fn end(self) -> Slot {
+        self.stack.get().at(self.size())
+    }
+
+    #[inline(always)]
+    pub fn index_of(self, slot: Slot) -> usize {
+        slot.above(self.stack.get())
+    }
+
+    #[inline(always)]
+    pub fn base(self) -> Slot {
+        self.stack.get().at(self.base.get() as usize)
+    }
+
+    #[inline(always)]
+    pub fn top(self) -> Slot {
+        self.stack.get().at(self.top.get() as usize)
+    }
+
+    #[inline(always)]
+    pub fn set_top(self, top: Slot) {
+        self.top.set(self.index_of(top) as u32);
+    }
+
+    #[inline(always)]
+    pub fn save(self, base: Slot, top: Slot, next: Next) {
+        self.base.set(self.index_of(base) as u32);
+        self.set_top(top);
+        self.set_next(next);
+    }
+
+    #[inline(always)]
+    pub fn set_next(self, next: Next) {
+        let (kind, operand) = match next {
+            Next::Run(pc) => (NextKind::Run, pc.address()),
+            Next::Call => (NextKind::Call, 0),
+            Next::Continue(then) => (NextKind::Continue, then as usize),
+            Next::Return(first) => (NextKind::Return, first),
+            Next::Raise(pc) => (NextKind::Raise, pc.address()),
+        };
+        self.next_kind.set(kind);
+        self.next_operand.set(operand);
+    }
+
+    #[inline(always)]
+    pub fn next(self) -> Next {
+        let operand = self.next_operand.get();
+        // SAFETY: `set_next` stored the operand with its kind, and the frame is still there.
+        unsafe {
+            match self.next_kind.get() {
+                NextKind::Run => Next::Run(Pc::from_address(operand)),
+                NextKind::Call => Next::Call,
+                NextKind::Continue => Next::Continue(std::mem::transmute::<usize, Continuation>(operand)),
+                NextKind::Return => Next::Return(operand),
+                NextKind::Raise => Next::Raise(Pc::from_address(operand)),
+            }
+        }
+    }
+
+    /// The top frame as last saved. `None` once the stack is gone.
+    pub fn frame(self) -> Option<Frame> {
+        let pc = match self.next() {
+            Next::Run(pc) | Next::Raise(pc) => (pc != Pc::NULL).then_some(pc),
+            _ => None,
+        };
+        (self.size() > 0).then(|| Frame { base: self.base(), top: self.top(), pc })
+    }
+
+    pub fn limit(self) -> usize {
+        if self.has(flag::OVERFLOWED) { MAX_STACK + OVERFLOW_STACK } else { MAX_STACK }
+    }
+
+    /// Makes the stack at least `needed` slots long, unless that is past the limit. F2 applies.
+    #[must_use]
+    pub fn grow(self, heap: &mut Heap, needed: usize) -> bool {
+        /// Keeps one deep coroutine from making all of its kind large.
+        const MAX_HINT: usize = 64;
+        if needed > self.limit() {
+            return false;
+        }
+        if needed > self.size() {
+            self.resize(heap, needed.max(2 * self.size()).min(self.limit()));
+            if let (Role::Coroutine, Some(body)) = (self.role, self.stack.get().get().as_closure()) {
+                body.proto.stack_hint.set(needed.min(MAX_HINT) as u8);
+            }
+        }
+        true
+    }
+
+    /// Moves the stack to a new block. F2 applies.
+    pub fn resize(self, heap: &mut Heap, size: usize) {
+        let (old, kept) = (self.stack.get(), self.size().min(size));
+        let new = Slot::new(heap.allocate_buffer(size * size_of::<Value>()).cast());
+        old.copy_to(new, kept);
+        new.at(kept).initialise(size - kept);
+        self.open().for_each(|upvalue| upvalue.slot.set(new.at(upvalue.slot.get().above(old))));
+        if cfg!(debug_assertions) {
+            // SAFETY: the block is this long. Garbage makes a stale pointer fail soon.
+            unsafe { old.pointer().write_bytes(0x0b, self.size()) };
+        }
+        self.free_stack(heap);
+        self.stack.set(new);
+        self.size.set(size as u32);
+    }
+
+    fn free_stack(self, heap: &mut Heap) {
+        // SAFETY: the stack is a buffer of this size, and the callers replace it.
+        unsafe { heap.free_buffer(self.stack.get().pointer().cast(), self.size() * size_of::<Value>()) };
+    }
+
+    /// Gives back the stack of a thread that will not run again.
+    pub fn release_stack(self, heap: &mut Heap) {
+        if self.size() > 0 {
+            self.close_upvalues(heap, self.stack.get());
+            self.free_stack(heap);
+            self.size.set(0);
+            self.set(flag::HAS_CLOSERS, false);
+        }
+    }
+
+    /// Gives back most of a stack that is mostly empty, and the room that an overflow was lent. F2 applies.
+    pub fn shrink(self, heap: &mut Heap) {
+        let needed = self.top.get() as usize + MAX_FRAME;
+        if self.size() > 4 * needed || self.size() > self.limit() {
+            self.resize(heap, (2 * needed).min(self.limit()));
+        }
+    }
+
+    fn open(self) -> impl Iterator<Item = Gc<Upvalue>> {
+        std::iter::successors(self.open_upvalues.get(), |upvalue| upvalue.next.get())
+    }
+
+    #[inline(always)]
+    pub fn capture(self, heap: &mut Heap, slot: Slot) -> Gc<Upvalue> {
+        let mut above = None;
+        for upvalue in self.open().take_while(|upvalue| upvalue.slot.get() >= slot) {
+            if upvalue.slot.get() == slot {
+                return upvalue;
+            }
+            above = Some(upvalue);
+        }
+        // The sweep that this may start frees no neighbour: tracing marks all open upvalues of a live thread.
+        let upvalue = heap.upvalue(slot);
+        upvalue.link(above.as_ref().map_or(&self.open_upvalues, |above| &above.next));
+        upvalue
+    }
+
+    #[inline(always)]
+    pub fn has_open_upvalues(self, from: Slot) -> bool {
+        self.open_upvalues.get().is_some_and(|upvalue| upvalue.slot.get() >= from)
+    }
+
+    #[inline(always)]
+    pub fn close_upvalues(self, heap: &mut Heap, from: Slot) {
+        while let Some(upvalue) = self.open_upvalues.get().filter(|upvalue| upvalue.slot.get() >= from) {
+            upvalue.close(heap);
+        }
+    }
+
+    pub fn push_closer(self, slot: Slot) {
+        self.rare().closers.borrow_mut().push(self.index_of(slot) as u32);
+        self.set(flag::HAS_CLOSERS, true);
+    }
+
+    /// The last variable to be closed, if it is at `from` or above.
+    #[inline(always)]
+    pub fn last_closer(self, from: Slot) -> Option<Slot> {
+        if !self.has(flag::HAS_CLOSERS) {
+            return None;
+        }
+        let index = *self.rare().closers.borrow().last()? as usize;
+        Some(self.stack.get().at(index)).filter(|&slot| slot >= from && index < self.size())
+    }
+
+    pub fn pop_closer(self) {
+        let mut closers = self.rare().closers.borrow_mut();
+        closers.pop();
+        self.set(flag::HAS_CLOSERS, !closers.is_empty());
+    }
+
+    /// Gives the bytes that it went through, and those that this cycle has not counted yet.
+    pub fn trace(self, heap: &mut Heap) -> (usize, usize) {
+        self.set(flag::QUEUED_FOR_TRACING, false);
+        heap.mark_optional(self.parent.get());
+        if let Some(error) = self.rare.get().and_then(|rare| rare.error.get()) {
+            heap.mark_value(error);
+        }
+        if self.size() == 0 {
+            return (size_of::<Thread>(), size_of::<Thread>());
+        }
+        self.shrink(heap);
+        let mut base = self.base();
+        let is_first_visit = loop {
+            let link = base.link();
+            if link.marks & !TAIL_CALLED == heap.stamp() {
+                break false;
+            }
+            base.set_marks(link.marks & TAIL_CALLED | heap.stamp());
+            if link.caller == Caller::Root {
+                break true;
+            }
+            base = base.below(link.distance as usize);
+        };
+        let (from, top) = (base.callee(), self.top());
+        heap.mark_values(from, top.above(from));
+        self.open().take_while(|upvalue| upvalue.slot.get() >= from).for_each(|upvalue| heap.mark(upvalue));
+        top.clear_range(0, self.end().above(top));
+        let bytes = |slots: usize| size_of::<Thread>() + slots * size_of::<Value>();
+        (bytes(self.end().above(from)), if is_first_visit { bytes(self.size()) } else { 0 })
+    }
+}

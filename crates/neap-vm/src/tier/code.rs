@@ -1,0 +1,101 @@
+//! What all isolates that run a function share: its bytecode, its heat and its machine code.
+
+use crate::Vm;
+use crate::frame::Outcome;
+use crate::value::Slot;
+use neap_compiler::bytecode::MAX_SHORT_STRING;
+use neap_compiler::{Constant, Function};
+use std::any::Any;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// Calls machine code at `entry`. `way` is the number of arguments, or the negated number of a way back in.
+pub type Trampoline = unsafe extern "C" fn(vm: &mut Vm, base: Slot, way: isize, entry: usize) -> Outcome;
+
+/// One entry of an isolate's table of links, described without reference to any heap.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum LinkSpec {
+    String(Arc<[u8]>),
+    Shape(Vec<Arc<[u8]>>),
+}
+
+pub struct Code {
+    pub(crate) entry: usize,
+    pub(crate) trampoline: Trampoline,
+    pub(crate) links: Vec<LinkSpec>,
+    /// The loops and calls at which a frame can go back in, as ways 1, 2 and so on.
+    pub(crate) ways: Vec<u32>,
+    /// The slots that it uses above the base, inlined frames included.
+    pub(crate) extent: u16,
+    _memory: Box<dyn Any + Send + Sync>,
+}
+
+impl Code {
+    /// # Safety
+    /// `entry` must do exactly what the interpreter would, keeping every rule that it keeps, for as long as `memory`
+    /// lives. It may assume `links`, and that the stack has room for `extent` when it is entered by one of `ways`.
+    pub unsafe fn new(
+        entry: usize,
+        trampoline: Trampoline,
+        links: Vec<LinkSpec>,
+        ways: Vec<u32>,
+        extent: u16,
+        memory: Box<dyn Any + Send + Sync>,
+    ) -> Code {
+        Code { entry, trampoline, links, ways, extent, _memory: memory }
+    }
+}
+
+pub struct Shared {
+    pub function: Arc<Function>,
+    /// Never zero, and never used twice in a process.
+    pub(crate) id: u64,
+    pub(crate) children: Box<[Arc<Shared>]>,
+    /// Of this function and those inside it.
+    pub(crate) has_long_strings: bool,
+    pub(crate) bytes: usize,
+    pub(crate) heat: AtomicU32,
+    pub(crate) is_queued: AtomicBool,
+    /// How many times it has been compiled, or refused.
+    pub(crate) version: AtomicU32,
+    newest: Mutex<Option<Arc<Code>>>,
+}
+
+impl Shared {
+    pub(crate) fn new(function: Arc<Function>) -> Arc<Shared> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let children: Box<[_]> = function.children.iter().cloned().map(Shared::new).collect();
+        let lengths = function.constants.iter().map(|k| if let Constant::String(bytes) = k { bytes.len() } else { 0 });
+        let own_bytes = size_of_val(&*function.code) + size_of_val(&*function.lines) + lengths.clone().sum::<usize>();
+        Arc::new(Shared {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            has_long_strings: lengths.clone().any(|len| len > MAX_SHORT_STRING)
+                || children.iter().any(|c| c.has_long_strings),
+            bytes: size_of::<Function>() + own_bytes + children.iter().map(|child| child.bytes).sum::<usize>(),
+            children,
+            function,
+            heat: AtomicU32::new(0),
+            is_queued: AtomicBool::new(false),
+            version: AtomicU32::new(0),
+            newest: Mutex::new(None),
+        })
+    }
+
+    /// Grows while the function waits to be compiled, so that the hottest can go first.
+    pub fn heat(&self) -> u32 {
+        self.heat.load(Relaxed)
+    }
+
+    /// Ends a compilation. With no code, the function is not offered again.
+    pub fn publish(&self, code: Option<Code>) {
+        let Some(code) = code else { return };
+        *self.newest.lock().expect("nothing panics under this lock") = Some(Arc::new(code));
+        self.heat.store(0, Relaxed);
+        self.version.fetch_add(1, Relaxed);
+        self.is_queued.store(false, Relaxed);
+    }
+
+    pub(crate) fn newest(&self) -> Option<Arc<Code>> {
+        self.newest.lock().expect("nothing panics under this lock").clone()
+    }
+}

@@ -1,0 +1,106 @@
+//! Feedback that does not fit in a site: the other shapes and callees that it has met.
+
+use crate::Vm;
+use crate::frame::Frame;
+use crate::heap::{Gc, Heap};
+use crate::shape::Shape;
+use crate::site::{ADDS, Pc, Target, is_call, seen};
+use crate::table::flag;
+use crate::value::{Slot, Value};
+
+/// Shapes or callees that one site is specialised for.
+const MAX_CASES: usize = 4;
+/// A call that has been resumed this often gets a way back into compiled code.
+pub const OFTEN_RESUMED: usize = 8;
+/// Callers of a resumed frame that are taken to be resumed too.
+const RESUMED_DEPTH: usize = 8;
+
+#[derive(Default)]
+pub struct Note {
+    /// With whether the store added the shape's last field. For an operator, the shapes of the metatables.
+    pub shapes: Vec<(Gc<Shape>, bool)>,
+    pub targets: Vec<Target>,
+    /// Compilations whose code has left at this site.
+    pub failures: u8,
+    pub failed_version: u32,
+}
+
+impl Note {
+    pub fn trace(&self, heap: &mut Heap) {
+        self.shapes.iter().for_each(|(shape, _)| heap.mark(*shape));
+        self.targets.iter().for_each(|target| heap.mark_optional(target.as_proto()));
+    }
+}
+
+fn add_case<T: PartialEq>(cases: &mut Vec<T>, case: T, pc: Pc) {
+    if !cases.contains(&case) {
+        if cases.len() < MAX_CASES { cases.push(case) } else { pc.see(seen::MANY) }
+    }
+}
+
+impl Vm {
+    fn with_note(&mut self, base: Slot, pc: Pc, change: impl FnOnce(&mut Note)) {
+        let proto = base.proto();
+        let mut warmth = proto.body().warmth.borrow_mut();
+        let note = warmth.notes.entry(proto.index_of(pc) as u32).or_default();
+        change(note);
+        if self.heap.needs_barrier(proto) {
+            note.trace(&mut self.heap);
+        }
+    }
+
+    #[inline(always)]
+    fn is_noting(&self, pc: Pc) -> bool {
+        !pc.has_seen(seen::MANY) && self.options.jit.is_some()
+    }
+
+    /// The site's cache is about to take another shape.
+    #[inline(always)]
+    pub(crate) fn note_evicted_shape(&mut self, base: Slot, pc: Pc) {
+        if let Some(shape) = pc.cached_shape().filter(|_| self.is_noting(pc)) {
+            self.with_note(base, pc, |note| add_case(&mut note.shapes, (shape, pc.cache.get() & ADDS != 0), pc));
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn note_call(&mut self, base: Slot, pc: Pc, callee: Value) {
+        if !pc.has_seen(seen::MANY) && Target::of(callee).is_none_or(|target| !pc.holds_target(target)) {
+            self.note_new_callee(base, pc, callee);
+        }
+    }
+
+    #[inline(never)]
+    fn note_new_callee(&mut self, base: Slot, pc: Pc, callee: Value) {
+        let Some(target) = Target::of(callee).filter(|_| self.is_noting(pc)) else { return pc.see(seen::MANY) };
+        if let Some(evicted) = pc.cached_target() {
+            self.with_note(base, pc, |note| add_case(&mut note.targets, evicted, pc));
+        }
+        pc.cache_target(target);
+        if let Some(proto) = target.as_proto() {
+            self.heap.barrier_object(base.proto(), proto);
+        }
+    }
+
+    /// An arithmetic instruction is about to call `handler`, with `operand` on the left.
+    #[inline]
+    pub(crate) fn note_metamethod(&mut self, base: Slot, pc: Pc, handler: Value, operand: Value) {
+        let Some((operator, _)) = pc.op.arithmetic().filter(|_| self.is_noting(pc)) else { return };
+        let metatable = operand.as_table().and_then(|table| table.metatable.get()).filter(|metatable| {
+            !metatable.has(flag::DICTIONARY) && self.heap.metamethod(*metatable, operator.into()).raw_equal(handler)
+        });
+        let (Some(metatable), Some(target)) = (metatable, Target::of(handler)) else { return pc.see(seen::MANY) };
+        self.with_note(base, pc, |note| {
+            add_case(&mut note.shapes, (metatable.shape.get(), false), pc);
+            add_case(&mut note.targets, target, pc);
+        });
+    }
+
+    /// The call at `pc` has returned to the driver after a yield or a wait. Its callers will do so too once it is
+    /// compiled.
+    pub(crate) fn note_resumed(base: Slot, pc: Pc) {
+        let frames = Frame { base, top: base, pc: Some(pc) }.walk().take(RESUMED_DEPTH);
+        for call in frames.filter_map(|frame| frame.pc).filter(|pc| is_call(pc.op) && pc.operand() < OFTEN_RESUMED) {
+            call.set_operand(call.operand() + 1);
+        }
+    }
+}

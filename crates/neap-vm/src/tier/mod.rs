@@ -1,0 +1,68 @@
+//! What the machine knows of a compiler to machine code, and what such a compiler may know of the machine.
+//!
+//! The interpreter counts calls and back edges. A hot function's feedback is copied into a [`Snapshot`], from which
+//! the [`Compiler`] makes [`Code`] that holds no isolate's address. Each isolate then installs that code with its own
+//! table of links.
+
+mod code;
+mod feedback;
+mod snapshot;
+mod warmth;
+
+pub use code::{Code, LinkSpec, Shared, Trampoline};
+pub use snapshot::{Callee, Profile, ShapeUse, SiteProfile, Snapshot};
+pub(crate) use warmth::{Warmth, cool_loop, no_trampoline};
+
+use std::sync::Arc;
+
+pub trait Compiler: Send + Sync {
+    /// Compiles on the calling thread. `None` if the function is not worth it or too large.
+    fn compile(&self, snapshot: &Snapshot) -> Option<Code>;
+
+    /// Compiles on another thread, and gives the result to [`Shared::publish`].
+    fn submit(&self, snapshot: Snapshot);
+}
+
+/// When functions are compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Warmup {
+    /// In the background, once hot.
+    Background,
+    /// Before the first call, with no feedback.
+    Eager,
+    /// At once, after a few calls, so that short tests break its assumptions.
+    Hasty,
+}
+
+#[derive(Clone)]
+pub struct Jit {
+    pub compiler: Arc<dyn Compiler>,
+    pub warmup: Warmup,
+}
+
+/// A built-in that compiled code may do for itself in the common cases. In those, with fewer than 16 values and no
+/// growth or shifting of a table, it must charge nothing beyond its call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsic {
+    Assert,
+    Type,
+    Select,
+    GetMetatable,
+    SetMetatable,
+    Next,
+    Pairs,
+    Ipairs,
+    IpairsStep,
+    ProtectedCall,
+    Yield,
+    Abs,
+    Ceil,
+    Floor,
+    Max,
+    Min,
+    Sqrt,
+    StringByte,
+    StringLen,
+    TableInsert,
+    TableRemove,
+}

@@ -1,0 +1,231 @@
+//! When a function is compiled, and how a frame gets into its code.
+
+use super::feedback::{Note, OFTEN_RESUMED};
+use super::{Code, LinkSpec, Snapshot, Warmup};
+use crate::frame::Outcome;
+use crate::function::Proto;
+use crate::heap::{Gc, Header, Heap};
+use crate::site::{Pc, is_call, seen};
+use crate::thread::Next;
+use crate::value::Slot;
+use crate::{Vm, interpreter};
+use neap_compiler::bytecode::Op;
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Calls, back edges or exits that make one unit of shared heat.
+const CALLS_PER_TICK: i32 = 64;
+const TURNS_PER_TICK: u32 = 256;
+const EXITS_PER_TICK: u32 = 32;
+/// Units of heat at which a function is first compiled. Each recompilation needs half as much again.
+const HOT: u32 = 4;
+/// From this version on, code that has not run is compiled too.
+const DOUBTING_VERSION: u32 = 12;
+const MAX_VERSIONS: u32 = 20;
+
+/// In a call's operand, above the count of resumptions.
+const WAY_SHIFT: u32 = 8;
+
+/// One isolate's feedback and code for one function.
+#[derive(Default)]
+pub struct Warmth {
+    pub(super) notes: HashMap<u32, Note, foldhash::fast::FixedState>,
+    /// The last is in use. Native frames may still be running the others.
+    installed: Vec<Installed>,
+    pub(super) version: u32,
+    exits: u32,
+}
+
+struct Installed {
+    code: Arc<Code>,
+    links: Box<[Gc<Header>]>,
+}
+
+impl Warmth {
+    pub fn trace(&self, heap: &mut Heap) {
+        self.notes.values().for_each(|note| note.trace(heap));
+        self.installed.iter().flat_map(|installed| &installed.links).for_each(|link| heap.mark(*link));
+    }
+}
+
+/// Counts a back edge, and tells whether its count had run out. The high half of the cache is the loop's way in.
+#[inline(always)]
+pub fn cool_loop(pc: Pc) -> bool {
+    let has_run_out = pc.cache.get() as u32 == 0;
+    if !has_run_out {
+        pc.cache.update(|heat| heat - 1);
+    }
+    has_run_out
+}
+
+impl Vm {
+    #[inline(always)]
+    pub(crate) fn is_compiled(&self, proto: Gc<Proto>) -> bool {
+        proto.entry.get() != 0
+    }
+
+    /// `way` is the number of arguments, or the negated number of a way back in.
+    #[inline(always)]
+    pub(crate) fn enter_compiled(&mut self, proto: Gc<Proto>, base: Slot, way: isize) -> Outcome {
+        // SAFETY: `install` set the entry, the links and the trampoline from one `Code`, which the prototype keeps.
+        unsafe { (self.trampoline)(self, base, way, proto.entry.get()) }
+    }
+
+    fn warmup(&self) -> Option<Warmup> {
+        self.options.jit.as_ref().map(|jit| jit.warmup)
+    }
+
+    /// Counts a call of a function that is not compiled, and tells whether it now is.
+    #[inline(always)]
+    pub(crate) fn warm_call(&mut self, proto: Gc<Proto>) -> bool {
+        proto.heat.update(|heat| heat - 1);
+        proto.heat.get() < 0 && self.call_count_ran_out(proto)
+    }
+
+    #[cold]
+    fn call_count_ran_out(&mut self, proto: Gc<Proto>) -> bool {
+        if !proto.has_body() {
+            proto.make_body(&mut self.heap);
+        }
+        proto.heat.set(match self.warmup() {
+            Some(Warmup::Background) => CALLS_PER_TICK,
+            Some(Warmup::Hasty) => 1,
+            Some(Warmup::Eager) | None => i32::MAX,
+        });
+        self.tick(proto);
+        self.is_compiled(proto)
+    }
+
+    /// Gives the way into compiled code from this back edge, which has just been taken.
+    pub(crate) fn warm_loop(&mut self, base: Slot, pc: Pc) -> Option<usize> {
+        if pc.cache.get() == 0 {
+            pc.cache.set(match self.warmup() {
+                Some(Warmup::Background) => TURNS_PER_TICK,
+                Some(Warmup::Hasty) => 2,
+                Some(Warmup::Eager) | None => u32::MAX,
+            } as u64);
+            if pc.has_seen(seen::HIT) {
+                self.tick(base.proto());
+            }
+            pc.see(seen::HIT);
+        }
+        Some((pc.cache.get() >> u32::BITS) as usize).filter(|&way| way != 0)
+    }
+
+    /// Runs the rest of a frame in compiled code, from the head of the loop whose back edge is at `pc`.
+    pub(crate) fn enter_loop(&mut self, base: Slot, pc: Pc, way: usize) -> Option<Outcome> {
+        let (proto, thread) = (base.proto(), self.thread);
+        let end = base.at(proto.extent.get());
+        if end <= self.stack_end {
+            return Some(self.reenter(base, way));
+        }
+        thread.save(base, base.at(proto.frame_size), Next::Run(pc.jump()));
+        self.grow_stack(end).then_some(Outcome::UNWIND)
+    }
+
+    #[inline(always)]
+    fn reenter(&mut self, base: Slot, way: usize) -> Outcome {
+        self.noting_return(base.origin(), |vm| vm.enter_compiled(base.proto(), base, -(way as isize)))
+    }
+
+    /// Goes on with a frame whose call at `pc` has returned to the driver.
+    #[inline(always)]
+    pub(crate) fn resume_after_call(&mut self, base: Slot, pc: Pc) -> Outcome {
+        let way = pc.operand() >> WAY_SHIFT;
+        if way != 0 && base.at(base.proto().extent.get()) <= self.stack_end {
+            return self.reenter(base, way);
+        }
+        if self.is_resuming && self.options.jit.is_some() {
+            self.resumed_without_code(base, pc);
+        }
+        interpreter::run(self, base, pc.next())
+    }
+
+    #[inline(never)]
+    fn resumed_without_code(&mut self, base: Slot, pc: Pc) {
+        if pc.operand() < OFTEN_RESUMED {
+            Vm::note_resumed(base, pc);
+        } else if pc.operand() == OFTEN_RESUMED {
+            self.count_exit(base.proto());
+        }
+    }
+
+    /// The function's code, if it has any, was not good for something.
+    pub(super) fn count_exit(&mut self, proto: Gc<Proto>) {
+        let exits = {
+            let mut warmth = proto.body().warmth.borrow_mut();
+            warmth.exits += 1;
+            warmth.exits
+        };
+        if exits.is_multiple_of(EXITS_PER_TICK) || self.warmup() == Some(Warmup::Hasty) {
+            self.tick(proto);
+        }
+    }
+
+    /// Installs newer code if there is any. Otherwise adds a unit of heat, and compiles if that is enough.
+    fn tick(&mut self, proto: Gc<Proto>) {
+        let Some(jit) = &self.options.jit else { return };
+        let shared = &proto.shared;
+        let version = shared.version.load(Relaxed);
+        if version == proto.body().warmth.borrow().version {
+            let heat = shared.heat.fetch_add(1, Relaxed);
+            let is_due = match jit.warmup {
+                Warmup::Eager => version == 0,
+                Warmup::Hasty => heat >= 2,
+                Warmup::Background => heat >= (0..version).fold(HOT, |hot, _| hot + hot / 2),
+            };
+            if !is_due || version >= MAX_VERSIONS || shared.is_queued.swap(true, Relaxed) {
+                return;
+            }
+            let snapshot = Snapshot::of(proto, version, jit.warmup != Warmup::Eager && version < DOUBTING_VERSION);
+            if jit.warmup == Warmup::Background {
+                return jit.compiler.submit(snapshot);
+            }
+            shared.publish(jit.compiler.compile(&snapshot));
+        }
+        self.install(proto);
+    }
+
+    fn install(&mut self, proto: Gc<Proto>) {
+        let version = proto.shared.version.load(Relaxed);
+        let Some(code) = proto.shared.newest() else { return };
+        let links: Box<[_]> = code.links.iter().map(|spec| self.link(spec)).collect();
+        links.iter().for_each(|link| self.heap.barrier_object(proto, *link));
+        let body = proto.body();
+        let mut warmth = body.warmth.borrow_mut();
+        let old_ways = warmth.installed.last().into_iter().flat_map(|old| &old.code.ways).map(|pc| (0, pc));
+        for (way, &pc) in old_ways.chain((1..).zip(&code.ways)) {
+            let site = &body.sites[pc as usize];
+            if is_call(site.op) {
+                site.set_operand(way << WAY_SHIFT | OFTEN_RESUMED);
+            } else {
+                assert!(matches!(site.op, Op::Loop | Op::ForLoop));
+                site.cache.set((way as u64) << u32::BITS);
+            }
+        }
+        self.compiled_functions += u64::from(warmth.installed.is_empty());
+        self.trampoline = code.trampoline;
+        proto.entry.set(code.entry);
+        proto.links.set(links.as_ptr().cast());
+        proto.extent.set(code.extent);
+        proto.heat.set(0);
+        warmth.version = version;
+        warmth.installed.push(Installed { code, links });
+    }
+
+    fn link(&mut self, spec: &LinkSpec) -> Gc<Header> {
+        match spec {
+            LinkSpec::String(bytes) => self.heap.string(bytes).header(),
+            LinkSpec::Shape(names) => {
+                let names: Vec<_> = names.iter().map(|name| self.heap.string(name)).collect();
+                self.heap.shape_of(names).header()
+            }
+        }
+    }
+}
+
+/// Stands in until the first code is installed.
+pub extern "C" fn no_trampoline(_: &mut Vm, _: Slot, _: isize, _: usize) -> Outcome {
+    unreachable!("no function has been compiled")
+}

@@ -1,0 +1,137 @@
+//! What happens when a check fails: collection, finalizers and the stress modes.
+
+use crate::api::{self, Call, Flow};
+use crate::frame::Caller;
+use crate::function::Native;
+use crate::heap::{Heap, Phase};
+use crate::meta::Event;
+use crate::table::flag;
+use crate::thread::{Role, Status};
+use crate::{Vm, native};
+
+/// Makes rare timing routine, for tests. None of it changes what a program prints or is charged.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stress {
+    /// Takes a small collector step at every check. Finds missing roots and barriers.
+    pub collect: bool,
+    /// Moves the running stack at every check. Finds stale frame pointers.
+    pub move_stack: bool,
+}
+
+/// Collection that a program has asked for.
+#[derive(Clone, Copy, Debug)]
+pub enum Collection {
+    /// One whole cycle, begun afresh.
+    Full,
+    /// As much as allocating this many bytes would bring about. Stops at the end of a cycle.
+    Step(usize),
+}
+
+/// Bytes of tracing or sweeping that cost one reduction, when a program asks for them.
+const COLLECTED_BYTES_PER_REDUCTION: usize = 64;
+const STRESS_STEP_BYTES: usize = 1024;
+/// Larger stacks are moved less often, so that deep recursion stays linear.
+const STRESS_STACK_SLOTS: u64 = 256;
+
+impl Vm {
+    /// Called only by the outermost driver, with the running thread saved.
+    #[inline(never)]
+    pub(crate) fn serve_trap(&mut self) {
+        self.heap.meter.end_trap();
+        self.is_resuming = false;
+        let stress = self.options.stress;
+        let is_stressed = stress.collect && !self.heap.pacing.is_stopped;
+        let work = self.heap.take_owed_work() + if is_stressed { STRESS_STEP_BYTES } else { 0 };
+        if work > 0 {
+            self.step_collector(work);
+        }
+        if let Some(collection) = self.requested_collection.take() {
+            self.collect(collection);
+        }
+        let size = self.thread.size();
+        if stress.move_stack && self.heap.meter.spent().is_multiple_of(1 + size as u64 / STRESS_STACK_SLOTS) {
+            self.thread.resize(&mut self.heap, size);
+        }
+        self.switch_to(self.thread);
+        if !self.heap.to_finalize.is_empty() && !self.is_finalizing() {
+            self.start_finalizers();
+        }
+        if stress.collect || stress.move_stack {
+            self.heap.meter.trap_after(1);
+        }
+    }
+
+    fn step_collector(&mut self, work: usize) {
+        let Vm { heap, thread, globals, registry, loaded, type_metatables, error, finalizer, .. } = self;
+        let roots = |heap: &mut Heap| {
+            heap.mark(*thread);
+            [*globals, *registry, *loaded].into_iter().for_each(|table| heap.mark(table));
+            type_metatables.iter().for_each(|metatable| heap.mark_optional(*metatable));
+            heap.mark_value(*error);
+            heap.mark_optional(*finalizer);
+        };
+        // SAFETY: only `serve_trap` comes here, so no native frame is left, and these are all the roots.
+        unsafe { heap.step(work, &roots) };
+    }
+
+    fn collect(&mut self, collection: Collection) {
+        let charged = match collection {
+            Collection::Full => {
+                let bytes = self.heap.bytes_in_use();
+                // A cycle under way may have marked what has died since.
+                for _ in 0..if self.heap.is_marking() { 2 } else { 1 } {
+                    self.heap.finish_sweep();
+                    self.step_collector(usize::MAX);
+                }
+                self.heap.finish_sweep();
+                bytes
+            }
+            Collection::Step(bytes) => {
+                let work = Heap::work_for(bytes);
+                if self.heap.pacing.phase != Phase::Sweeping {
+                    self.step_collector(work);
+                }
+                if self.heap.pacing.phase == Phase::Sweeping {
+                    self.step_collector(work);
+                }
+                work.min(self.heap.bytes_in_use())
+            }
+        };
+        self.heap.meter.charge(charged / COLLECTED_BYTES_PER_REDUCTION);
+    }
+
+    pub(crate) fn is_finalizing(&self) -> bool {
+        self.finalizer.is_some_and(|thread| thread.status.get() == Status::Active)
+    }
+
+    /// They run on a thread of their own, above the interrupted one, and are preempted like any other code.
+    fn start_finalizers(&mut self) {
+        static FINALIZING: Native = native!("__gc", finalize_next).hidden();
+        let thread = self.heap.thread(Role::Finalizer, (&FINALIZING).into(), 0);
+        self.finalizer = Some(thread);
+        self.descend_into(thread);
+    }
+}
+
+fn finalize_next(call: &mut Call<'_>) -> api::Result<Flow> {
+    if call.has_failed() {
+        let message = call.get(0).as_string().map_or(&b"error object is not a string"[..], |text| text.bytes());
+        call.warn(&[b"error in __gc (", message, b")"].concat(), false);
+    }
+    call.set_len(0);
+    while let Some(raw) = call.vm.heap.to_finalize.pop_front() {
+        if let Some(table) = raw.as_table() {
+            table.set_flag(flag::FINALIZABLE, false);
+        } else if let Some(userdata) = raw.as_userdata() {
+            userdata.forget_finalizer();
+        }
+        let object = api::Value::new(raw);
+        let finalizer = call.metamethod(object, Event::Gc);
+        if !finalizer.is_nil() {
+            let at = call.prepare_call(finalizer);
+            call.push(object);
+            return Ok(call.call_later(Caller::Protected, at, finalize_next));
+        }
+    }
+    Ok(Flow::returning(0))
+}

@@ -1,0 +1,144 @@
+//! One isolate's state.
+
+use crate::driver::Pause;
+use crate::frame::Link;
+use crate::heap::{Gc, Heap};
+use crate::table::Table;
+use crate::thread::{Role, Thread};
+use crate::tier::{Jit, Trampoline, no_trampoline};
+use crate::trap::{Collection, Stress};
+use crate::value::{Slot, Tag, Value};
+use std::any::Any;
+use std::time::Duration;
+
+#[derive(Clone)]
+pub struct Options {
+    /// Reductions that a task runs for before its siblings get a turn.
+    pub slice: u32,
+    pub jit: Option<Jit>,
+    pub stress: Stress,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { slice: 10_000, jit: None, stress: Stress::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Statistics {
+    pub reductions: u64,
+    pub compiled_functions: u64,
+    /// Times that compiled code met something that it was not compiled for.
+    pub compiled_exits: u64,
+    pub gc_cycles: u64,
+    pub gc_longest_step: Duration,
+    pub peak_bytes: usize,
+}
+
+/// Takes a piece of a warning, and whether more of the same warning follows.
+pub type WarningSink = Box<dyn FnMut(&[u8], bool) + Send>;
+
+/// An isolate: a heap, and the tasks that share it.
+pub struct Vm {
+    pub(crate) heap: Heap,
+    /// The running thread, and where its stack ends.
+    pub(crate) thread: Gc<Thread>,
+    pub(crate) stack_end: Slot,
+    /// The coroutine that has just yielded or ended. Read only by its resumer, before any trap, so it is no root.
+    pub(crate) last_left: Gc<Thread>,
+    pub(crate) trampoline: Trampoline,
+    /// Where an open list of values ends, between the instruction that leaves it and the one that takes it.
+    pub(crate) top: Slot,
+    /// The lowest address of the native stack at which a call may start.
+    pub(crate) native_limit: usize,
+    /// Why the native frames are unwinding. `None` if the nearest driver can go on.
+    pub(crate) pause: Option<Pause>,
+    /// The results and the link of the frame that last returned to a driver.
+    pub(crate) returned: (Slot, Link),
+    #[cfg(dispatch_in_loop)]
+    pub(crate) dispatched: (Slot, crate::site::Pc),
+    /// Frames are being re-entered after a yield or a wait, which is likely to happen at the same place again.
+    pub(crate) is_resuming: bool,
+    /// The error being raised.
+    pub(crate) error: Value,
+    /// It has been through its message handler, or is not for one.
+    pub(crate) error_is_final: bool,
+    pub(crate) globals: Gc<Table>,
+    pub(crate) registry: Gc<Table>,
+    /// `package.loaded`
+    pub(crate) loaded: Gc<Table>,
+    pub(crate) type_metatables: [Option<Gc<Table>>; Tag::COUNT],
+    pub(crate) finalizer: Option<Gc<Thread>>,
+    pub(crate) requested_collection: Option<Collection>,
+    pub(crate) warnings: Option<WarningSink>,
+    /// What libraries keep in Rust, one value of each type.
+    pub(crate) library_state: Vec<Box<dyn Any + Send>>,
+    pub(crate) compiled_functions: u64,
+    pub(crate) compiled_exits: u64,
+    pub(crate) options: Options,
+}
+
+// SAFETY: every pointer and `Rc` inside leads to memory that this isolate alone owns, or to shared code, which is
+// `Sync`. Host values are `Send`, and no handle outlives a borrow of the isolate.
+unsafe impl Send for Vm {}
+
+impl Vm {
+    pub fn new(options: Options) -> Box<Vm> {
+        let mut heap = Heap::new();
+        heap.create_root_shapes();
+        heap.intern_events();
+        let thread = heap.thread(Role::Task, Value::NIL, 0);
+        Box::new(Vm {
+            thread,
+            stack_end: thread.end(),
+            last_left: thread,
+            trampoline: no_trampoline,
+            top: Slot::NULL,
+            native_limit: 0,
+            pause: None,
+            returned: (Slot::NULL, Link::ROOT),
+            #[cfg(dispatch_in_loop)]
+            dispatched: (Slot::NULL, crate::site::Pc::NULL),
+            is_resuming: false,
+            error: Value::NIL,
+            error_is_final: false,
+            globals: heap.table(0, 0),
+            registry: heap.table(0, 0),
+            loaded: heap.table(0, 0),
+            type_metatables: [None; Tag::COUNT],
+            finalizer: None,
+            requested_collection: None,
+            warnings: None,
+            library_state: Vec::new(),
+            compiled_functions: 0,
+            compiled_exits: 0,
+            options,
+            heap,
+        })
+    }
+
+    pub fn set_warning_sink(&mut self, sink: WarningSink) {
+        self.warnings = Some(sink);
+    }
+
+    /// The isolate's own `T`, made on first use.
+    pub fn state<T: Any + Send + Default>(&mut self) -> &mut T {
+        let index = self.library_state.iter().position(|state| state.is::<T>()).unwrap_or_else(|| {
+            self.library_state.push(Box::new(T::default()));
+            self.library_state.len() - 1
+        });
+        self.library_state[index].downcast_mut().expect("found by its type")
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        Statistics {
+            reductions: self.heap.meter.spent(),
+            compiled_functions: self.compiled_functions,
+            compiled_exits: self.compiled_exits,
+            gc_cycles: self.heap.pacing.cycles,
+            gc_longest_step: self.heap.pacing.longest_step,
+            peak_bytes: self.heap.peak_bytes(),
+        }
+    }
+}
