@@ -208,7 +208,9 @@ impl<'s> Lexer<'s> {
 
     /// Takes all that looks like part of a numeral, so that `3x` and `1..2` are errors and not two tokens.
     fn numeral(&mut self) -> Result<Token> {
-        let is_hexadecimal = self.spelling() == b"0" && (self.accept(b'x') || self.accept(b'X'));
+        // Stock Lua looks for `0x` after a leading point too, which shows in how much its message quotes.
+        self.position += usize::from(self.spelling() == b".");
+        let is_hexadecimal = self.spelling().ends_with(b"0") && (self.accept(b'x') || self.accept(b'X'));
         let exponent_mark = if is_hexadecimal { b'p' } else { b'e' };
         while let Some(byte) = self.byte().filter(|&byte| is_name_byte(byte) || byte == b'.') {
             self.position += 1;

@@ -128,7 +128,7 @@ impl Compiler<'_> {
             return Ok(());
         };
         Err(self.lexer.error(&match name == self.break_name {
-            true => format!("break outside a loop at line {line}"),
+            true => format!("break outside loop at line {line}"),
             false => format!("no visible label '{}' for <goto> at line {line}", self.lexer.symbols.name(name)),
         }))
     }

@@ -56,23 +56,23 @@ impl Compiler<'_> {
     fn preserve_for(&mut self, earlier_targets: &mut [Place], assigned: Place) -> Result<()> {
         let copy = self.function.free;
         let mut is_needed = false;
-        let mut redirect = |register: &mut u8| {
-            if matches!(assigned, Place::Register(variable) if variable == *register) {
-                (*register, is_needed) = (copy, true);
-            }
-        };
-        let mut redirects_upvalue = false;
         for target in earlier_targets {
-            match target {
-                Place::Field { table, .. } | Place::Item { table, .. } => redirect(table),
-                Place::Index { table, key } => [table, key].into_iter().for_each(&mut redirect),
-                &mut Place::Global { upvalue, key } if matches!(assigned, Place::Upvalue(other) if other == upvalue) => {
-                    (*target, redirects_upvalue) = (Place::Field { table: copy, key }, true);
+            let registers = match (&mut *target, assigned) {
+                (&mut Place::Global { upvalue, key }, Place::Upvalue(other)) if upvalue == other => {
+                    (*target, is_needed) = (Place::Field { table: copy, key }, true);
+                    continue;
                 }
-                _ => {}
+                (Place::Field { table, .. } | Place::Item { table, .. }, _) => [Some(table), None],
+                (Place::Index { table, key }, _) => [Some(table), Some(key)],
+                _ => continue,
+            };
+            for register in registers.into_iter().flatten() {
+                if matches!(assigned, Place::Register(variable) if variable == *register) {
+                    (*register, is_needed) = (copy, true);
+                }
             }
         }
-        if is_needed || redirects_upvalue {
+        if is_needed {
             self.push(assigned.into())?;
         }
         Ok(())
