@@ -1,21 +1,32 @@
 //! Lua's standard library, written against the machine's safe interface.
 
 mod base;
+pub mod chunk;
 mod io;
 mod math;
 mod os;
+mod package;
 mod string;
 mod table;
+mod text;
 mod utf8;
 
 use neap_vm::api::{Call, Table};
 
 type Opener = for<'h> fn(&mut Call<'h>) -> Table<'h>;
 
+/// neap's own modules. They are not globals: `require` makes each on first use.
+const ON_DEMAND: &[(&str, Opener)] = &[];
+
+fn opener_of(name: &[u8]) -> Option<Opener> {
+    ON_DEMAND.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, open)| *open)
+}
+
 /// Puts every standard module in the globals and in `package.loaded`.
 pub fn open(call: &mut Call<'_>) {
     let modules: [(&str, Opener); _] = [
         ("_G", base::open),
+        ("package", package::open),
         ("coroutine", coroutine),
         ("table", table::open),
         ("io", io::open),

@@ -308,7 +308,7 @@ impl Native {
         Native { intrinsic: Some(intrinsic), ..self }
     }
 
-    pub(crate) const fn hidden(self) -> Native {
+    pub const fn hidden(self) -> Native {
         Native { is_hidden: true, ..self }
     }
 

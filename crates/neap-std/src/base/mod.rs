@@ -1,9 +1,38 @@
 //! The basic functions.
 
-use neap_vm::api::{Call, Flow, Native, Result, Table};
+mod collector;
+mod convert;
+mod load;
+mod raw;
+
+use crate::text::{take_display, to_display};
+use neap_vm::api::{Access, BYTES_PER_REDUCTION, Call, Flow, Intrinsic, Machine, Native, NumberText, Result};
+use neap_vm::api::{Event, Step, Table};
 use neap_vm::{builtins, native};
 
-static FUNCTIONS: [Native; 1] = [native!("print", print)];
+static FUNCTIONS: [Native; 18] = [
+    native!("assert", assert).known_as(Intrinsic::Assert),
+    native!("collectgarbage", collector::collectgarbage),
+    native!("dofile", load::dofile),
+    native!("error", error),
+    native!("getmetatable", raw::getmetatable).known_as(Intrinsic::GetMetatable),
+    native!("load", load::load),
+    native!("loadfile", load::loadfile),
+    native!("print", print),
+    native!("rawequal", raw::rawequal),
+    native!("rawget", raw::rawget),
+    native!("rawlen", raw::rawlen),
+    native!("rawset", raw::rawset),
+    native!("select", select).known_as(Intrinsic::Select),
+    native!("setmetatable", raw::setmetatable).known_as(Intrinsic::SetMetatable),
+    native!("tonumber", convert::tonumber),
+    native!("tostring", convert::tostring),
+    native!("type", type_of).known_as(Intrinsic::Type),
+    native!("warn", warn),
+];
+
+/// Values that can be moved for one reduction.
+const VALUES_PER_REDUCTION: usize = 16;
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     let globals = call.globals();
@@ -11,16 +40,103 @@ pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     for native in [&builtins::NEXT, &builtins::PAIRS, &builtins::IPAIRS, &builtins::PCALL, &builtins::XPCALL] {
         globals.register_one(call, native);
     }
+    let version = call.string("Lua 5.4");
+    globals.set_field(call, "_VERSION", version);
     globals
 }
 
-fn print(call: &mut Call<'_>) -> Result<Flow> {
-    let texts: Vec<_> = (0..call.len())
-        .map(|index| {
-            let value = call.get(index);
-            call.coerce_to_string(value).map_or(value.type_name().into(), |text| String::from_utf8_lossy(text.bytes()))
-        })
-        .collect();
-    println!("{}", texts.join("\t"));
+fn type_of(call: &mut Call<'_>) -> Result<Flow> {
+    let name = call.check_any(0)?.type_name();
+    let name = call.string(name);
+    call.ret(name)
+}
+
+fn select(call: &mut Call<'_>) -> Result<Flow> {
+    let count = call.len() as i64 - 1;
+    if call.get(0).as_string().is_some_and(|selector| selector.bytes().starts_with(b"#")) {
+        return call.ret(count);
+    }
+    let kept = match call.check_integer(0)? {
+        index @ 1.. => (count - (index - 1)).max(0),
+        index if (-count..0).contains(&index) => -index,
+        _ => return Err(call.argument_error(0, "index out of range")),
+    };
+    call.charge(kept as usize / VALUES_PER_REDUCTION);
+    Ok(Flow::returning(kept as usize))
+}
+
+fn assert(call: &mut Call<'_>) -> Result<Flow> {
+    if call.get(0).is_truthy() {
+        call.charge(call.len() / VALUES_PER_REDUCTION);
+        return Ok(Flow::returning(call.len()));
+    }
+    call.check_any(0)?;
+    Err(if call.len() > 1 { call.raise(call.get(1)) } else { call.error("assertion failed!") })
+}
+
+fn error(call: &mut Call<'_>) -> Result<Flow> {
+    let level = call.optional(1, Call::check_integer)?.unwrap_or(1);
+    let Some(message) = call.get(0).as_string().filter(|_| level > 0) else { return Err(call.raise(call.get(0))) };
+    let (position, message) = (call.position(level as usize), message.bytes());
+    call.charge(message.len() / BYTES_PER_REDUCTION);
+    let message = call.join(position.len() + message.len(), [&position[..], message])?;
+    Err(call.raise(message))
+}
+
+fn warn(call: &mut Call<'_>) -> Result<Flow> {
+    let count = call.len().max(1);
+    (0..count).try_for_each(|index| call.check_string(index).map(drop))?;
+    for index in 0..count {
+        let piece = call.check_string(index)?.bytes();
+        call.charge(1 + piece.len() / BYTES_PER_REDUCTION);
+        call.warn(piece, index + 1 < count);
+    }
     Ok(Flow::returning(0))
+}
+
+fn print(call: &mut Call<'_>) -> Result<Flow> {
+    call.run(Print { count: call.len(), next: 0, is_converting: false })
+}
+
+/// Pauses only in a `__tostring`, so that tasks do not split each other's lines.
+struct Print {
+    count: usize,
+    next: usize,
+    is_converting: bool,
+}
+
+impl Print {
+    fn write(&mut self, call: &mut Call<'_>, text: &[u8]) {
+        if self.next > 0 {
+            crate::io::write_stdout(call, b"\t");
+        }
+        crate::io::write_stdout(call, text);
+        call.charge(2 + text.len() / BYTES_PER_REDUCTION);
+        self.next += 1;
+    }
+}
+
+impl Machine for Print {
+    fn step(&mut self, call: &mut Call<'_>) -> Result<Step> {
+        if std::mem::take(&mut self.is_converting) {
+            let text = take_display(call)?;
+            self.write(call, text.bytes());
+        }
+        while self.next < self.count {
+            let value = call.get(self.next);
+            if let Some(number) = value.as_number().filter(|_| call.metamethod(value, Event::ToString).is_nil()) {
+                self.write(call, NumberText::new(number).as_bytes());
+                continue;
+            }
+            match to_display(call, value)? {
+                Access::Done(text) => self.write(call, text.bytes()),
+                Access::Call(at) => {
+                    self.is_converting = true;
+                    return Ok(Step::Call(at));
+                }
+            }
+        }
+        crate::io::write_stdout(call, b"\n");
+        Ok(Step::Return(0))
+    }
 }

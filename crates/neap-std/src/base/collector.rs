@@ -1,0 +1,111 @@
+//! `collectgarbage`.
+
+use neap_vm::api::{Call, Collection, Flow, Result, Value};
+
+/// Settings that scripts can read back. There is one collector, and it chooses its own step sizes.
+struct Settings {
+    is_generational: bool,
+    step_multiplier: i64,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { is_generational: false, step_multiplier: 100 }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Request {
+    Collect,
+    Count,
+    Step,
+    Stop,
+    Restart,
+    IsRunning,
+    SetPause,
+    SetStepMultiplier,
+    Generational,
+    Incremental,
+}
+
+const REQUESTS: [(&str, Request); 10] = [
+    ("collect", Request::Collect),
+    ("count", Request::Count),
+    ("step", Request::Step),
+    ("stop", Request::Stop),
+    ("restart", Request::Restart),
+    ("isrunning", Request::IsRunning),
+    ("setpause", Request::SetPause),
+    ("setstepmul", Request::SetStepMultiplier),
+    ("generational", Request::Generational),
+    ("incremental", Request::Incremental),
+];
+
+pub fn collectgarbage(call: &mut Call<'_>) -> Result<Flow> {
+    let request = call.check_option(0, Some("collect"), &REQUESTS)?;
+    let count = match request {
+        Request::Step | Request::SetPause | Request::SetStepMultiplier => 1,
+        Request::Generational => 2,
+        Request::Incremental => 3,
+        _ => 0,
+    };
+    let mut numbers = [0; 3];
+    for (index, number) in numbers.iter_mut().enumerate().take(count) {
+        *number = call.optional(index + 1, Call::check_integer)?.unwrap_or(0);
+    }
+    let [first, second, _] = numbers;
+    if call.is_in_finalizer() {
+        return call.ret(Value::NIL);
+    }
+    match request {
+        Request::Collect => call.collect_then(Collection::Full, |call| call.ret(0)),
+        Request::Count => call.ret(call.heap_bytes() as f64 / 1024.0),
+        // Scripts count on a generational step being a whole cycle.
+        Request::Step if call.state::<Settings>().is_generational => {
+            call.collect_then(Collection::Full, |call| call.ret(true))
+        }
+        Request::Step => {
+            let bytes = (first.max(0) as usize).saturating_mul(1024);
+            call.collect_then(Collection::Step(bytes), |call| call.ret(call.is_collector_idle()))
+        }
+        Request::Stop | Request::Restart => {
+            call.set_collector_running(request == Request::Restart);
+            call.ret(0)
+        }
+        Request::IsRunning => call.ret(call.is_collector_running()),
+        Request::SetPause => {
+            let old = call.replace_collector_pause(as_percent(first).into());
+            call.ret(old as i64)
+        }
+        Request::SetStepMultiplier => {
+            let old = std::mem::replace(&mut call.state::<Settings>().step_multiplier, as_percent(first).into());
+            call.ret(old)
+        }
+        Request::Generational => switch_mode(call, true),
+        Request::Incremental => {
+            if first != 0 {
+                call.replace_collector_pause(as_percent(first).into());
+            }
+            if second != 0 {
+                call.state::<Settings>().step_multiplier = as_percent(second).into();
+            }
+            switch_mode(call, false)
+        }
+    }
+}
+
+/// Stock Lua keeps a quarter of a percentage in one byte, and scripts see that when they read it back.
+fn as_percent(setting: i64) -> u16 {
+    u16::from((setting / 4) as u8) * 4
+}
+
+fn switch_mode(call: &mut Call<'_>, is_generational: bool) -> Result<Flow> {
+    let was_generational = std::mem::replace(&mut call.state::<Settings>().is_generational, is_generational);
+    let old = call.string(if was_generational { "generational" } else { "incremental" });
+    call.push(old);
+    // Stock Lua collects on entering generational mode.
+    if is_generational && !was_generational {
+        return call.collect_then(Collection::Full, |_| Ok(Flow::returning(1)));
+    }
+    Ok(Flow::returning(1))
+}

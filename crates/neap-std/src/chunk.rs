@@ -1,0 +1,123 @@
+//! Turns source text, a binary chunk or a file into code, pausing on the way if it is long.
+
+use neap_compiler::{Compilation, Function, compile, undump};
+use neap_vm::api::{Call, Flow, MAX_STRING, Result, Value};
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::sync::Arc;
+
+/// The code, or the message that says why there is none.
+pub type Loaded = std::result::Result<Arc<Function>, Vec<u8>>;
+
+/// The rest of a built-in that has asked for a chunk. It finds its frame as it left it.
+pub type Then = fn(&mut Call<'_>, Loaded) -> Result<Flow>;
+
+/// The mode that accepts both kinds of chunk.
+pub const ANY_MODE: &[u8] = b"bt";
+
+/// Source compiled between two chances to pause. A byte costs one reduction.
+const STEP_BYTES: usize = 2048;
+const UNDUMPED_BYTES_PER_REDUCTION: usize = 4;
+const BINARY_MARK: u8 = 0x1b;
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// A long compilation, kept on top of the frame.
+struct Job {
+    compilation: Compilation,
+    uncharged: usize,
+    then: Then,
+}
+
+pub fn load_then(call: &mut Call<'_>, source: &[u8], name: &[u8], mode: &[u8], then: Then) -> Result<Flow> {
+    let is_binary = source.first() == Some(&BINARY_MARK);
+    let kind: &[u8] = if is_binary { b"binary" } else { b"text" };
+    if !mode.contains(&kind[0]) {
+        return then(call, Err([b"attempt to load a ", kind, b" chunk (mode is '", mode, b"')"].concat()));
+    }
+    let loaded = if is_binary {
+        call.charge(source.len() / UNDUMPED_BYTES_PER_REDUCTION);
+        undump(source, name)
+    } else if source.len() <= STEP_BYTES {
+        call.charge(source.len());
+        compile(source, name)
+    } else {
+        let job = Job { compilation: Compilation::new(source.to_vec(), name), uncharged: source.len(), then };
+        let job = call.userdata(job, 0);
+        job.set_owned_bytes(call, source.len());
+        call.push(job);
+        return advance(call);
+    };
+    then(call, loaded.map_err(|error| error.message))
+}
+
+fn advance(call: &mut Call<'_>) -> Result<Flow> {
+    let holder = call.get(call.len().saturating_sub(1)).as_userdata();
+    let Some(mut job) = holder.and_then(|holder| holder.borrow::<Job>()).filter(|job| job.uncharged > 0) else {
+        return Err(call.error("the chunk being loaded was replaced"));
+    };
+    loop {
+        let outcome = job.compilation.step(STEP_BYTES);
+        // One reduction is kept back to the end, so that a finished job can be told from the others.
+        let charged = if outcome.is_some() { job.uncharged } else { STEP_BYTES.min(job.uncharged - 1) };
+        job.uncharged -= charged;
+        call.charge(charged);
+        if let Some(outcome) = outcome {
+            let then = job.then;
+            drop(job);
+            call.pop();
+            return then(call, outcome.map_err(|error| error.message));
+        }
+        if call.must_pause() {
+            return call.pause_then(advance);
+        }
+    }
+}
+
+/// With no path, reads standard input.
+pub fn load_file_then(call: &mut Call<'_>, path: Option<&[u8]>, mode: &[u8], then: Then) -> Result<Flow> {
+    let name = path.map_or_else(|| b"=stdin".to_vec(), |path| [b"@", path].concat());
+    let contents = match path {
+        Some(path) => File::open(OsStr::from_bytes(path)).map_err(|error| ("open", error)).and_then(read_all),
+        None => read_all(io::stdin().lock()),
+    };
+    match contents {
+        Ok(contents) => load_then(call, skip_preamble(&contents), &name, mode, then),
+        Err((action, error)) => {
+            let reason = error.to_string();
+            let reason = reason.split(" (os error").next().unwrap_or_default();
+            then(call, Err([b"cannot ", action.as_bytes(), b" ", &name[1..], b": ", reason.as_bytes()].concat()))
+        }
+    }
+}
+
+fn read_all(input: impl Read) -> std::result::Result<Vec<u8>, (&'static str, io::Error)> {
+    let mut contents = Vec::new();
+    match input.take(MAX_STRING as u64).read_to_end(&mut contents) {
+        Ok(MAX_STRING) => Err(("read", io::ErrorKind::FileTooLarge.into())),
+        Ok(_) => Ok(contents),
+        Err(error) => Err(("read", error)),
+    }
+}
+
+/// Drops a byte order mark and a `#` line. Source text keeps that line's end, so that line numbers stay right.
+fn skip_preamble(contents: &[u8]) -> &[u8] {
+    let contents = contents.strip_prefix(BYTE_ORDER_MARK).unwrap_or(contents);
+    if !contents.starts_with(b"#") {
+        return contents;
+    }
+    let rest = &contents[memchr::memchr(b'\n', contents).unwrap_or(contents.len())..];
+    if rest.get(1) == Some(&BINARY_MARK) { &rest[1..] } else { rest }
+}
+
+/// A function over the globals, or else raises the message.
+pub fn instantiate<'h>(call: &mut Call<'h>, loaded: Loaded) -> Result<Value<'h>> {
+    match loaded {
+        Ok(code) => Ok(call.load(code, call.globals().into())),
+        Err(message) => {
+            let message = call.string(message);
+            Err(call.raise(message))
+        }
+    }
+}
