@@ -36,6 +36,34 @@ impl Function {
         self.locals.iter().filter(move |local| (local.start as usize..local.end as usize).contains(&pc))
     }
 
+    /// What a debugger numbers at `pc`, among the first `limit` registers: the variables, and then the temporaries.
+    /// Cursors and the registers kept for links are left out, since stock Lua has none.
+    pub fn variables_at(&self, pc: usize, limit: usize) -> impl Iterator<Item = (Option<&Local>, usize)> {
+        let locals = self.locals_at(pc).map(|local| (Some(local), usize::from(local.register)));
+        let temporaries = std::iter::once(()).flat_map(move |()| {
+            let first = self.locals_at(pc).last().map_or(0, |local| usize::from(local.register) + 1);
+            let links = self.pending_links(pc, first, limit);
+            (first..limit).filter(move |register| !links.contains(register)).map(|register| (None, register))
+        });
+        locals.filter(move |(_, register)| *register < limit).chain(temporaries)
+    }
+
+    /// The registers in `first..limit` that are kept for calls whose arguments are being worked out at `pc`.
+    fn pending_links(&self, pc: usize, first: usize, mut limit: usize) -> Vec<usize> {
+        let mut links = Vec::new();
+        for (pc, Instruction { op, a, .. }) in self.code.iter().copied().enumerate().skip(pc) {
+            if limit <= first + 1 || op == Op::Return {
+                break;
+            }
+            if matches!(op, Op::Call | Op::TailCall) {
+                links.extend(Some(usize::from(a) + 1).filter(|&link| link < limit));
+                limit = limit.min(a.into());
+            }
+            self.writes(pc, |register| limit = limit.min(register.into()));
+        }
+        links
+    }
+
     /// Names the value that `register` holds just before instruction `pc` runs.
     pub fn describe_register(&self, pc: usize, register: u8) -> Option<Origin> {
         let pc = match self.source_of(pc, register)? {

@@ -2,6 +2,7 @@
 
 mod base;
 pub mod chunk;
+mod debug;
 mod io;
 mod math;
 mod os;
@@ -34,6 +35,7 @@ pub fn open(call: &mut Call<'_>) {
         ("string", string::open),
         ("math", math::open),
         ("utf8", utf8::open),
+        ("debug", debug::open),
     ];
     for (name, open) in modules {
         let module = open(call);

@@ -9,6 +9,7 @@
 
 mod arguments;
 mod call;
+mod inspect;
 mod machine;
 mod objects;
 mod operators;
@@ -23,6 +24,7 @@ pub use crate::string::MAX_STRING;
 pub use crate::tier::Intrinsic;
 pub use crate::trap::Collection;
 pub use call::{Call, Continuation, Flow, MAX_VALUES};
+pub use inspect::{Activation, Thread, Variable};
 pub use machine::{Machine, Step};
 pub use neap_compiler::number::Number;
 pub use objects::{Table, Userdata};
