@@ -2,6 +2,7 @@
 
 mod base;
 pub mod chunk;
+pub mod console;
 mod debug;
 mod io;
 mod math;
@@ -9,7 +10,7 @@ mod os;
 mod package;
 mod string;
 mod table;
-mod text;
+pub mod text;
 mod utf8;
 
 use neap_vm::api::{Call, Table};

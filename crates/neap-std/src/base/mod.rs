@@ -7,7 +7,7 @@ mod raw;
 
 use crate::text::{take_display, to_display};
 use neap_vm::api::{Access, BYTES_PER_REDUCTION, Call, Flow, Intrinsic, Machine, Native, NumberText, Result};
-use neap_vm::api::{Event, Step, Table};
+use neap_vm::api::{Event, Step, Table, Value};
 use neap_vm::{builtins, native};
 
 static FUNCTIONS: [Native; 18] = [
@@ -71,12 +71,17 @@ fn assert(call: &mut Call<'_>) -> Result<Flow> {
         return Ok(Flow::returning(call.len()));
     }
     call.check_any(0)?;
-    Err(if call.len() > 1 { call.raise(call.get(1)) } else { call.error("assertion failed!") })
+    if call.len() > 1 { raise_at(call, call.get(1), 1) } else { Err(call.error("assertion failed!")) }
 }
 
 fn error(call: &mut Call<'_>) -> Result<Flow> {
     let level = call.optional(1, Call::check_integer)?.unwrap_or(1);
-    let Some(message) = call.get(0).as_string().filter(|_| level > 0) else { return Err(call.raise(call.get(0))) };
+    raise_at(call, call.get(0), level)
+}
+
+/// A string gets the position of that level of the stack.
+fn raise_at<'h>(call: &mut Call<'h>, error: Value<'h>, level: i64) -> Result<Flow> {
+    let Some(message) = error.as_string().filter(|_| level > 0) else { return Err(call.raise(error)) };
     let (position, message) = (call.position(level as usize), message.bytes());
     call.charge(message.len() / BYTES_PER_REDUCTION);
     let message = call.join(position.len() + message.len(), [&position[..], message])?;

@@ -1,0 +1,143 @@
+//! The command line.
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use neap_vm::tier::Warmup;
+use neap_vm::{Options, Stress};
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+/// One thing to do, in the order that they are done.
+pub enum Action {
+    Execute {
+        code: Vec<u8>,
+        name: Vec<u8>,
+    },
+    /// With no path, standard input.
+    RunFile {
+        path: Option<Vec<u8>>,
+        is_script: bool,
+    },
+    Require {
+        global: Vec<u8>,
+        module: Vec<u8>,
+    },
+    EnableWarnings,
+    Interact,
+}
+
+pub struct Arguments {
+    pub words: Vec<Vec<u8>>,
+    /// Where the script is among `words`.
+    pub script: Option<usize>,
+    /// From `-e`, `-l`, `-W` and the script.
+    pub actions: Vec<Action>,
+    pub is_interactive: bool,
+    pub shows_version: bool,
+    pub shows_statistics: bool,
+    pub uses_environment: bool,
+    /// `None` turns the JIT off.
+    pub warmup: Option<Warmup>,
+    pub options: Options,
+}
+
+const ENVIRONMENT_HELP: &str = "\
+With no script, -e or -v, neap runs standard input, or prompts if that is a terminal.
+
+Environment (a name that ends in _5_4 comes first):
+  LUA_INIT             Code to run first, or @FILE
+  LUA_PATH, LUA_CPATH  Where require looks; ;; stands for the default";
+
+fn command() -> Command {
+    let flag = |name: &'static str, help: &'static str| Arg::new(name).action(ArgAction::SetTrue).help(help);
+    let text = |name: &'static str| Arg::new(name).action(ArgAction::Append).value_parser(value_parser!(OsString));
+    let long = |name: &'static str| Arg::new(name).long(name);
+    let modes = ["on", "off", "eager"].map(PossibleValue::new).into_iter();
+    let modes = modes.chain([PossibleValue::new("hasty").hide(true)]);
+    let modes = modes.filter(|mode| cfg!(feature = "jit") || mode.get_name() == "off");
+    let warmup = PossibleValuesParser::new(modes).map(|mode| match mode.as_str() {
+        "on" => Some(Warmup::Background),
+        "eager" => Some(Warmup::Eager),
+        "hasty" => Some(Warmup::Hasty),
+        _ => None,
+    });
+    Command::new("neap")
+        .about("Runs Lua 5.4 programs, as tasks that can be preempted anywhere")
+        .override_usage("neap [options] [script [args]]")
+        .after_help(ENVIRONMENT_HELP)
+        .args_override_self(true)
+        .args([
+            text("script").num_args(1..).trailing_var_arg(true).help("The file to run (- for stdin) and its arguments"),
+            text("code").short('e').value_name("CODE").help("Run CODE"),
+            text("module").short('l').value_name("[NAME=]MODULE").help("Require MODULE into a global"),
+            flag("interactive", "Prompt after running the script").short('i'),
+            flag("version", "Show the version").short('v').long("version"),
+            flag("no-environment", "Ignore environment variables").short('E'),
+            text("warnings").short('W').num_args(0).default_missing_value("").help("Turn warnings on"),
+            long("jit")
+                .value_name("MODE")
+                .value_parser(warmup)
+                .default_value(if cfg!(feature = "jit") { "on" } else { "off" })
+                .help("Compile hot functions, none, or each before its first call"),
+            long("slice")
+                .value_name("N")
+                .value_parser(value_parser!(u32).range(1..))
+                .help("Reductions that a task runs for before the next has its turn"),
+            flag("stats", "At exit, write counters to stderr").long("stats"),
+            long("stress").action(ArgAction::Append).value_parser(["collect", "stack"]).hide(true),
+        ])
+}
+
+impl Arguments {
+    pub fn parse(words: Vec<OsString>) -> Result<Arguments, clap::Error> {
+        let matches = command().try_get_matches_from(&words)?;
+        let words: Vec<_> = words.into_iter().map(OsString::into_vec).collect();
+        let script = matches.get_raw("script").map(|rest| words.len() - rest.len());
+        let mut actions = ordered_actions(&matches);
+        actions.extend(script.map(|at| {
+            let is_stdin = words[at] == b"-" && words[at - 1] != b"--";
+            Action::RunFile { path: (!is_stdin).then(|| words[at].clone()), is_script: true }
+        }));
+        let stresses = |kind: &str| matches.get_raw("stress").is_some_and(|mut kinds| kinds.any(|one| one == kind));
+        let defaults = Options::default();
+        Ok(Arguments {
+            words,
+            script,
+            actions,
+            is_interactive: matches.get_flag("interactive"),
+            shows_version: matches.get_flag("version") || matches.get_flag("interactive"),
+            shows_statistics: matches.get_flag("stats"),
+            uses_environment: !matches.get_flag("no-environment"),
+            warmup: matches.get_one("jit").copied().flatten(),
+            options: Options {
+                slice: matches.get_one("slice").copied().unwrap_or(defaults.slice),
+                stress: Stress { collect: stresses("collect"), move_stack: stresses("stack") },
+                ..defaults
+            },
+        })
+    }
+}
+
+fn ordered_actions(matches: &ArgMatches) -> Vec<Action> {
+    let find = |name: &str, action: fn(&[u8]) -> Action| {
+        let values = matches.get_raw(name).into_iter().flatten().map(move |value| action(value.as_bytes()));
+        matches.indices_of(name).into_iter().flatten().zip(values)
+    };
+    let mut actions: Vec<_> =
+        find("code", |code| Action::Execute { code: code.into(), name: b"=(command line)".into() })
+            .chain(find("module", require))
+            .chain(find("warnings", |_| Action::EnableWarnings))
+            .collect();
+    actions.sort_by_key(|(index, _)| *index);
+    actions.into_iter().map(|(_, action)| action).collect()
+}
+
+/// With no name given, a suffix such as `-2.1` is left out of the global's.
+fn require(request: &[u8]) -> Action {
+    let find = |mark: u8| request.iter().position(|&byte| byte == mark);
+    let (global, module) = match find(b'=') {
+        Some(at) => (&request[..at], &request[at + 1..]),
+        None => (&request[..find(b'-').unwrap_or(request.len())], request),
+    };
+    Action::Require { global: global.into(), module: module.into() }
+}

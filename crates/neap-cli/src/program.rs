@@ -1,0 +1,149 @@
+//! The main task: does what the command line asks, one action after another.
+//!
+//! Its frame starts with the message handler, which covers every call that it makes.
+
+use crate::arguments::{Action, Arguments};
+use crate::{environment, repl, report};
+use neap_std::chunk::{ANY_MODE, Loaded, load_file_then, load_then};
+use neap_std::console;
+use neap_vm::api::{Access, Call, Flow, Native, Result, Value};
+use neap_vm::native;
+use std::collections::VecDeque;
+use std::io::IsTerminal;
+
+pub static MAIN: Native = native!("main", start);
+
+const VERSION: &str = concat!("neap ", env!("CARGO_PKG_VERSION"), " (Lua 5.4)\n");
+
+#[derive(Default)]
+pub struct Program {
+    words: Vec<Vec<u8>>,
+    script: usize,
+    shows_version: bool,
+    uses_environment: bool,
+    actions: VecDeque<Action>,
+    /// The error that ended the main task is already on stderr.
+    pub has_reported: bool,
+}
+
+impl Program {
+    pub fn new(arguments: Arguments) -> Program {
+        let Arguments { words, script, actions, mut is_interactive, mut shows_version, uses_environment, .. } =
+            arguments;
+        let has_code = actions.iter().any(|action| matches!(action, Action::Execute { .. } | Action::RunFile { .. }));
+        let mut actions = VecDeque::from(actions);
+        if let Some(first) = uses_environment.then(environment::initial_action).flatten() {
+            actions.push_front(first);
+        }
+        if !has_code && !shows_version {
+            is_interactive = std::io::stdin().is_terminal();
+            shows_version = is_interactive;
+            actions.extend((!is_interactive).then_some(Action::RunFile { path: None, is_script: false }));
+        }
+        actions.extend(is_interactive.then_some(Action::Interact));
+        Program { words, script: script.unwrap_or(0), shows_version, uses_environment, actions, has_reported: false }
+    }
+}
+
+fn start(call: &mut Call<'_>) -> Result<Flow> {
+    neap_std::open(call);
+    let program = call.state::<Program>();
+    let (words, script, shows_version) = (std::mem::take(&mut program.words), program.script, program.shows_version);
+    if program.uses_environment {
+        environment::set_search_paths(call);
+    }
+    if shows_version {
+        console::write_stdout(call, VERSION.as_bytes());
+    }
+    let arg = call.table(0, words.len().saturating_sub(script + 1));
+    for (key, word) in (-(script as i64)..).zip(words) {
+        let word = call.string(word);
+        arg.set_item(call, key, word);
+    }
+    call.globals().set_field(call, "arg", arg);
+    act(call)
+}
+
+/// Empties the frame but for the message handler.
+pub fn reset_frame(call: &mut Call<'_>) {
+    call.set_len(0);
+    call.push(&report::DESCRIBE_ERROR);
+}
+
+fn act(call: &mut Call<'_>) -> Result<Flow> {
+    reset_frame(call);
+    let Some(action) = call.state::<Program>().actions.pop_front() else { return Ok(Flow::returning(0)) };
+    match action {
+        Action::Execute { code, name } => load_then(call, &code, &name, ANY_MODE, run_chunk),
+        Action::RunFile { path, is_script } => {
+            load_file_then(call, path.as_deref(), ANY_MODE, if is_script { run_script } else { run_chunk })
+        }
+        Action::Require { global, module } => {
+            let (global, module) = (call.string(global), call.string(module));
+            call.push(global);
+            let require = call.globals().get_field(call, "require");
+            let at = call.prepare_call(require);
+            call.push(module);
+            call.protected_call_then(at, true, store_module)
+        }
+        Action::EnableWarnings => {
+            call.warn(b"@on", false);
+            call.pause_then(act)
+        }
+        Action::Interact => repl::start(call),
+    }
+}
+
+fn store_module(call: &mut Call<'_>) -> Result<Flow> {
+    check(call)?;
+    let module = call.take_result();
+    match call.assign(call.globals().into(), call.get(1), module)? {
+        Access::Done(_) => call.pause_then(act),
+        Access::Call(at) => call.protected_call_then(at, true, go_on),
+    }
+}
+
+fn prepare_chunk(call: &mut Call<'_>, loaded: Loaded) -> Result<usize> {
+    let code = loaded.map_err(|message| fail(call, &message))?;
+    let function = call.load(code, call.globals().into());
+    Ok(call.prepare_call(function))
+}
+
+fn run_chunk(call: &mut Call<'_>, loaded: Loaded) -> Result<Flow> {
+    let at = prepare_chunk(call, loaded)?;
+    call.protected_call_then(at, true, go_on)
+}
+
+/// The arguments come from `arg`, which earlier code may have changed.
+fn run_script(call: &mut Call<'_>, loaded: Loaded) -> Result<Flow> {
+    let at = prepare_chunk(call, loaded)?;
+    let arg = call.globals().get_field(call, "arg").as_table().ok_or_else(|| fail(call, b"'arg' is not a table"))?;
+    if !call.reserve(arg.border()) {
+        return Err(fail(call, b"stack overflow (too many arguments to script)"));
+    }
+    (1..=arg.border() as i64).for_each(|key| call.push(arg.get_item(key)));
+    call.protected_call_then(at, true, go_on)
+}
+
+/// The pause keeps any number of actions from nesting on the native stack.
+fn go_on(call: &mut Call<'_>) -> Result<Flow> {
+    check(call)?;
+    call.pause_then(act)
+}
+
+fn check(call: &mut Call<'_>) -> Result<()> {
+    if !call.has_failed() {
+        return Ok(());
+    }
+    let error = call.take_result();
+    let message = report::text_of(call, error);
+    Err(fail(call, &message))
+}
+
+/// Reports at once, and raises so that the other tasks end too.
+fn fail(call: &mut Call<'_>, message: &[u8]) -> neap_vm::api::Error {
+    console::flush_stdout(call);
+    report::write(&[b"neap: ", message, b"\n"]);
+    call.state::<Program>().has_reported = true;
+    call.raise(Value::NIL)
+}
