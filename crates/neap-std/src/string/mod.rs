@@ -1,7 +1,57 @@
 //! The `string` library.
 
-use neap_vm::api::{Call, Table};
+mod arithmetic;
+mod bytes;
+mod find;
+mod format;
+pub(crate) mod job;
+pub(crate) mod output;
+mod pattern;
+pub(crate) mod position;
+mod substitute;
+mod transform;
+
+use neap_vm::api::{Call, Flow, Intrinsic, Native, Result, Table};
+use neap_vm::native;
+
+static FUNCTIONS: [Native; 14] = [
+    native!("string.byte", bytes::byte).known_as(Intrinsic::StringByte),
+    native!("string.char", bytes::char),
+    native!("string.dump", dump),
+    native!("string.find", find::find),
+    native!("string.format", format::format),
+    native!("string.gmatch", find::gmatch),
+    native!("string.gsub", substitute::gsub),
+    native!("string.len", len).known_as(Intrinsic::StringLen),
+    native!("string.lower", transform::lower),
+    native!("string.match", find::match_once),
+    native!("string.rep", transform::rep),
+    native!("string.reverse", transform::reverse),
+    native!("string.sub", transform::sub),
+    native!("string.upper", transform::upper),
+];
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
-    call.table(0, 0)
+    let module = call.table(FUNCTIONS.len(), 0);
+    module.register(call, &FUNCTIONS);
+    let metatable = call.table(arithmetic::METAMETHODS.len() + 1, 0);
+    metatable.set_field(call, "__index", module);
+    metatable.register(call, &arithmetic::METAMETHODS);
+    let any_string = call.string("");
+    call.set_metatable(any_string, Some(metatable));
+    module
+}
+
+fn len(call: &mut Call<'_>) -> Result<Flow> {
+    let len = call.check_string(0)?.bytes().len();
+    call.ret(len as i64)
+}
+
+fn dump(call: &mut Call<'_>) -> Result<Flow> {
+    let function = call.check_function(0)?;
+    let code = call.code_of(function).ok_or_else(|| call.error("unable to dump given function"))?;
+    let bytes = neap_compiler::dump(&code, call.get(1).is_truthy());
+    call.charge(bytes.len() / 4);
+    let dumped = call.join(bytes.len(), [&bytes[..]])?;
+    call.ret(dumped)
 }

@@ -174,4 +174,10 @@ impl<'h> Str<'h> {
     pub fn bytes(self) -> &'h [u8] {
         self.raw.bytes()
     }
+
+    /// The same for equal strings of one isolate. It is seeded at random, so nothing visible may depend on it.
+    #[inline(always)]
+    pub fn content_hash(self) -> u32 {
+        self.raw.key_hash()
+    }
 }

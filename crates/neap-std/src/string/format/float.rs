@@ -1,0 +1,163 @@
+//! `%f`, `%e`, `%g` and `%a`, rounded exactly, as C's are.
+
+use super::spec::{ALTERNATE, Spec};
+use crate::string::output::Output;
+use std::io::Write;
+
+const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+
+/// As far as a mantissa times one of them fits in 127 bits.
+const POWERS_OF_TEN: [u128; 23] = {
+    let (mut powers, mut index) = ([1; 23], 1);
+    while index < powers.len() {
+        powers[index] = 10 * powers[index - 1];
+        index += 1;
+    }
+    powers
+};
+
+pub fn write(output: &mut Output, spec: &Spec<'_>, value: f64) {
+    let (start, magnitude, keeps_point) = (output.len(), value.abs(), spec.has(ALTERNATE));
+    spec.write_sign(output, value.is_sign_negative());
+    let mut first_digit = Some(output.len());
+    let precision = spec.precision().unwrap_or(6);
+    match spec.letter.to_ascii_lowercase() {
+        _ if !value.is_finite() => {
+            output.extend_from_slice(if value.is_nan() { b"nan" } else { b"inf" });
+            first_digit = None;
+        }
+        b'f' => fixed(output, magnitude, precision, keeps_point),
+        b'e' => {
+            let at = output.len();
+            let exponent = significant_digits(output, magnitude, precision + 1);
+            place_point(output, at + 1, keeps_point);
+            write_exponent(output, exponent);
+        }
+        b'g' => general(output, magnitude, precision.max(1), keeps_point),
+        _ => {
+            first_digit = Some(output.len() + 2);
+            hexadecimal(output, magnitude, spec.precision(), keeps_point);
+        }
+    }
+    if spec.letter.is_ascii_uppercase() {
+        output[start..].make_ascii_uppercase();
+    }
+    spec.pad(output, start, first_digit);
+}
+
+/// `magnitude` is `mantissa * 2^exponent`.
+fn split(magnitude: f64) -> (u64, i32) {
+    let (biased, fraction) = (magnitude.to_bits() >> FRACTION_BITS, magnitude.to_bits() % (1 << FRACTION_BITS));
+    (fraction | u64::from(biased != 0) << FRACTION_BITS, biased.max(1) as i32 - 1023 - FRACTION_BITS as i32)
+}
+
+/// `value / 2^bits`, rounded to even.
+fn shift_rounding(value: u128, bits: u32) -> u128 {
+    if bits == 0 { value } else { (value + (1 << (bits - 1)) - 1 + (value >> bits & 1)) >> bits }
+}
+
+/// `magnitude * 10^power`, rounded to even, if 128 bits are enough to work it out.
+fn scale(magnitude: f64, power: i32) -> Option<u64> {
+    let (mantissa, exponent) = split(magnitude);
+    let (mantissa, factor) = (u128::from(mantissa), *POWERS_OF_TEN.get(power.unsigned_abs() as usize)?);
+    let scaled = match (power, exponent) {
+        (0.., ..-127) => 0,
+        (0.., ..=0) => shift_rounding(mantissa * factor, exponent.unsigned_abs()),
+        (0.., 1..=11) => (mantissa << exponent).checked_mul(factor)?,
+        (..0, -52..=74) => {
+            let (dividend, divisor) = (mantissa << exponent.max(0), factor << (-exponent).max(0));
+            let quotient = dividend / divisor;
+            quotient + u128::from(2 * (dividend - quotient * divisor) + (quotient & 1) > divisor)
+        }
+        _ => return None,
+    };
+    scaled.try_into().ok()
+}
+
+fn fixed(output: &mut Output, magnitude: f64, precision: usize, keeps_point: bool) {
+    if let Some(scaled) = scale(magnitude, precision as i32) {
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(scaled).as_bytes();
+        output.fill(b'0', (precision + 1).saturating_sub(digits.len()));
+        output.extend_from_slice(digits);
+        place_point(output, output.len() - precision, keeps_point);
+    } else {
+        let point = if keeps_point && precision == 0 { "." } else { "" };
+        let _ = write!(output, "{magnitude:.precision$}{point}");
+    }
+}
+
+/// Writes `count` digits, and gives the power of ten of the first.
+fn significant_digits(output: &mut Output, magnitude: f64, count: usize) -> i32 {
+    if magnitude == 0.0 {
+        output.fill(b'0', count);
+        return 0;
+    }
+    // The binary exponent times log10(2): right, or one too low.
+    let estimate = ((split(magnitude).1 + FRACTION_BITS as i32) * 78913) >> 18;
+    for exponent in [estimate, estimate + 1] {
+        let Some(scaled) = scale(magnitude, count as i32 - 1 - exponent) else { break };
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(scaled).as_bytes();
+        if digits.len() == count {
+            output.extend_from_slice(digits);
+            return exponent;
+        }
+    }
+    let start = output.len();
+    let _ = write!(output, "{magnitude:.*e}", count - 1);
+    if count > 1 {
+        output.remove(start + 1);
+    }
+    let exponent = str::from_utf8(&output[start + count + 1..]).ok().and_then(|exponent| exponent.parse().ok());
+    output.truncate(start + count);
+    exponent.expect("Rust writes the digits, an 'e' and the exponent")
+}
+
+fn general(output: &mut Output, magnitude: f64, count: usize, keeps_zeros: bool) {
+    let start = output.len();
+    let exponent = significant_digits(output, magnitude, count);
+    let is_fixed = (-4..count as i32).contains(&exponent);
+    let whole = start + 1 + if is_fixed { exponent.max(0) as usize } else { 0 };
+    while !keeps_zeros && output.len() > whole && output.last() == Some(&b'0') {
+        output.pop();
+    }
+    if is_fixed && exponent < 0 {
+        let zeros = exponent.unsigned_abs() as usize;
+        output.fill(b'0', zeros);
+        output[start..].rotate_right(zeros);
+    }
+    place_point(output, whole, keeps_zeros);
+    if !is_fixed {
+        write_exponent(output, exponent);
+    }
+}
+
+fn place_point(output: &mut Output, at: usize, even_at_end: bool) {
+    if even_at_end || at < output.len() {
+        output.insert(at, b'.');
+    }
+}
+
+fn write_exponent(output: &mut Output, exponent: i32) {
+    output.extend_from_slice(if exponent < 0 { b"e-" } else { b"e+" });
+    output.fill(b'0', usize::from(exponent.abs() < 10));
+    output.extend_from_slice(itoa::Buffer::new().format(exponent.abs()).as_bytes());
+}
+
+/// Without a precision, writes as many digits as it takes to be exact.
+pub fn hexadecimal(output: &mut Output, magnitude: f64, precision: Option<usize>, keeps_point: bool) {
+    const DIGITS: usize = FRACTION_BITS as usize / 4;
+    let (mantissa, exponent) = split(magnitude);
+    let exponent = if mantissa == 0 { 0 } else { exponent + FRACTION_BITS as i32 };
+    let precision = precision.unwrap_or(DIGITS.saturating_sub(mantissa.trailing_zeros() as usize / 4));
+    let kept = precision.min(DIGITS);
+    let rounded = shift_rounding(mantissa.into(), 4 * (DIGITS - kept) as u32) as u64;
+    output.extend_from_slice(b"0x");
+    let start = output.len();
+    (0..=kept).rev().for_each(|place| output.push(b"0123456789abcdef"[(rounded >> (4 * place)) as usize % 16]));
+    output.fill(b'0', precision - kept);
+    place_point(output, start + 1, keeps_point);
+    output.extend_from_slice(if exponent < 0 { b"p-" } else { b"p+" });
+    output.extend_from_slice(itoa::Buffer::new().format(exponent.abs()).as_bytes());
+}
