@@ -8,10 +8,13 @@ mod io;
 mod math;
 mod os;
 mod package;
+mod spare;
 mod string;
 mod table;
 pub mod text;
 mod utf8;
+
+pub use math::seed_random;
 
 use neap_vm::api::{Call, Table};
 

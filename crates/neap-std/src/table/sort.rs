@@ -1,0 +1,356 @@
+//! `table.sort`.
+//!
+//! It sorts the items' indices, and only then moves the items, by swaps. So an error or a cancellation at any point
+//! leaves a table with the items that it had. A proxy is read into a table first, and written back at the end.
+
+use super::copy::{Copier, Range};
+use super::list::{READ_AND_WRITE, check_list};
+use super::merge::{COPIED_PIECE, Key, Merger, Progress};
+use crate::spare;
+use neap_vm::api::{Access, Call, Event, Flow, Machine, Number, Result, Step, Table, Value};
+
+/// The frame: the list, the comparator, and the table that is sorted, which is the list unless that is a proxy.
+const LIST: usize = 0;
+const COMPARATOR: usize = 1;
+const ITEMS: usize = 2;
+
+/// Small steps, each about a third of a reduction, between two chances to pause.
+const BATCH: usize = 256;
+const STEPS_PER_REDUCTION: usize = 3;
+/// The keys of more items would take over 8 GiB.
+const MAX_ITEMS: i64 = 1 << 28;
+/// Stock Lua finds no fault with the order of a shorter list.
+const CHECKED_LEN: usize = 4;
+
+pub fn sort(call: &mut Call<'_>) -> Result<Flow> {
+    check_list(call, LIST, READ_AND_WRITE)?;
+    with_length!(call, sort_with_length)
+}
+
+fn sort_with_length(call: &mut Call<'_>, length: i64) -> Result<Flow> {
+    if length < 2 {
+        return Ok(Flow::returning(0));
+    }
+    if length >= i32::MAX.into() {
+        return Err(call.argument_error(LIST, "array too big"));
+    }
+    let has_comparator = call.optional(COMPARATOR, Call::check_function)?.is_some();
+    if length > MAX_ITEMS {
+        return Err(call.memory_error());
+    }
+    call.set_len(ITEMS);
+    call.push(call.get(LIST));
+    let (len, keys) = (length as usize, spare::take(call));
+    call.run(Sort {
+        stage: Stage::Ranking,
+        ranking: if has_comparator { Ranking::None } else { Ranking::Integers },
+        merger: Merger::new(len),
+        len,
+        keys,
+        steps: 0,
+        has_comparator,
+        is_proxy: false,
+        is_awaiting: false,
+        has_heard_no: false,
+    })
+}
+
+/// How items are turned into integers that compare as they do.
+#[derive(Clone, Copy, PartialEq)]
+enum Ranking {
+    Integers,
+    Floats,
+    /// By their first bytes, so that equal ranks settle nothing.
+    Strings,
+    None,
+}
+
+impl Ranking {
+    #[inline(always)]
+    fn rank(self, item: Value<'_>) -> Option<u64> {
+        const SIGN: u64 = 1 << 63;
+        match self {
+            Ranking::Integers => Some(item.as_integer()? as u64 ^ SIGN),
+            Ranking::Floats => {
+                let float = match item.as_number()? {
+                    Number::Integer(integer) => (integer.unsigned_abs() <= 1 << 53).then_some(integer as f64)?,
+                    // Adding zero makes the two zeroes one.
+                    Number::Float(float) => (!float.is_nan()).then_some(float + 0.0)?,
+                };
+                Some(if float < 0.0 { !float.to_bits() } else { float.to_bits() | SIGN })
+            }
+            Ranking::Strings => {
+                let bytes = item.as_string()?.bytes();
+                let padded =
+                    || bytes.iter().zip(1..).fold(0, |rank, (&byte, n)| rank | u64::from(byte) << (64 - 8 * n));
+                Some(bytes.first_chunk().map_or_else(padded, |first| u64::from_be_bytes(*first)))
+            }
+            Ranking::None => Some(0),
+        }
+    }
+
+    fn next(self) -> Ranking {
+        match self {
+            Ranking::Integers => Ranking::Floats,
+            Ranking::Floats => Ranking::Strings,
+            Ranking::Strings | Ranking::None => Ranking::None,
+        }
+    }
+}
+
+enum Stage {
+    Loading(Copier),
+    Ranking,
+    Merging,
+    /// The comparator has said yes to everything, so it is asked the other way round.
+    Checking,
+    /// The items before `settled` are in place, and the one that started there is now at `held`.
+    Placing {
+        settled: usize,
+        held: usize,
+    },
+    Storing(Copier),
+}
+
+struct Sort {
+    stage: Stage,
+    ranking: Ranking,
+    merger: Merger,
+    len: usize,
+    keys: Vec<Key>,
+    /// Small steps that have not been charged for.
+    steps: usize,
+    has_comparator: bool,
+    is_proxy: bool,
+    is_awaiting: bool,
+    has_heard_no: bool,
+}
+
+/// Counts a small step, and tells whether to pause.
+#[inline(always)]
+fn tick(steps: &mut usize, call: &mut Call<'_>) -> bool {
+    *steps += 1;
+    *steps == BATCH && {
+        call.charge(std::mem::take(steps) / STEPS_PER_REDUCTION);
+        call.must_pause()
+    }
+}
+
+#[inline(always)]
+fn item(items: Table<'_>, index: usize) -> Value<'_> {
+    items.get_item(index as i64 + 1)
+}
+
+/// Each of these gives `None` once it has moved to another stage.
+impl Sort {
+    fn whole(&self) -> Range {
+        Range { from: 1, to: 1, count: self.len as u64, is_backward: false }
+    }
+
+    fn load(&mut self, call: &mut Call<'_>) -> Option<Step> {
+        let items = call.table(0, 0);
+        call.set(ITEMS, items);
+        self.keys.clear();
+        (self.is_proxy, self.stage) = (true, Stage::Loading(Copier::new(LIST, ITEMS, self.whole())));
+        None
+    }
+
+    fn rank<'h>(&mut self, call: &mut Call<'h>, items: Table<'h>) -> Result<Option<Step>> {
+        self.keys.try_reserve(2 * self.len - self.keys.len()).map_err(|_| call.memory_error())?;
+        while self.keys.len() < self.len {
+            let index = self.keys.len();
+            let item = item(items, index);
+            if item.is_nil() && !self.is_proxy && (items.may_handle(Event::Index) || items.may_handle(Event::NewIndex))
+            {
+                return Ok(self.load(call));
+            }
+            if let Some(rank) = self.ranking.rank(item) {
+                self.keys.push(Key { rank, index });
+            } else {
+                self.ranking = self.ranking.next();
+                self.keys.clear();
+            }
+            if tick(&mut self.steps, call) {
+                return Ok(Some(Step::Pause));
+            }
+        }
+        while 2 * self.len - self.keys.len() > COPIED_PIECE {
+            self.keys.resize(self.keys.len() + COPIED_PIECE, Key::default());
+            if let Some(pause) = charge_piece(call) {
+                return Ok(Some(pause));
+            }
+        }
+        self.keys.resize(2 * self.len, Key::default());
+        self.stage = Stage::Merging;
+        Ok(None)
+    }
+
+    #[inline(always)]
+    fn take_answer(&mut self, call: &mut Call<'_>) -> Option<bool> {
+        std::mem::take(&mut self.is_awaiting).then(|| call.take_result().is_truthy())
+    }
+
+    #[inline(always)]
+    fn ask<'h>(&mut self, call: &mut Call<'h>, items: Table<'h>, a: usize, b: usize) -> Step {
+        let at = call.prepare_call(call.get(COMPARATOR));
+        call.push(item(items, a));
+        call.push(item(items, b));
+        self.is_awaiting = true;
+        Step::Call(at)
+    }
+
+    #[inline(always)]
+    fn merge_by_comparator<'h>(&mut self, call: &mut Call<'h>, items: Table<'h>) -> Option<Step> {
+        let (mut answer, mut question) = (self.take_answer(call), (0, 0));
+        let has_worked = answer.is_some();
+        self.has_heard_no |= answer == Some(false);
+        let progress = self.merger.advance(&mut self.keys, |a, b| {
+            question = (a.index, b.index);
+            answer.take()
+        });
+        match progress {
+            // A comparator that is a built-in has no check of its own.
+            Progress::Unanswered if has_worked && call.must_pause() => Some(Step::Pause),
+            Progress::Unanswered => Some(self.ask(call, items, question.0, question.1)),
+            Progress::Done if !self.has_heard_no && self.len >= CHECKED_LEN => {
+                self.stage = Stage::Checking;
+                Some(self.ask(call, items, 0, self.len - 1))
+            }
+            progress => self.go_on(call, progress),
+        }
+    }
+
+    #[inline(never)]
+    fn merge_by_rank(&mut self, call: &mut Call<'_>) -> Option<Step> {
+        let mut steps = self.steps;
+        let progress = self.merger.advance(&mut self.keys, |a, b| {
+            (steps < BATCH).then(|| {
+                steps += 1;
+                a.rank < b.rank
+            })
+        });
+        call.charge(steps / STEPS_PER_REDUCTION);
+        self.steps = 0;
+        self.go_on(call, progress)
+    }
+
+    /// Uses `<` where the ranks are equal.
+    #[inline(never)]
+    fn merge_by_operator<'h>(&mut self, call: &mut Call<'h>, items: Table<'h>) -> Result<Option<Step>> {
+        let mut answer = self.take_answer(call);
+        let mut stop = Ok(Step::Pause);
+        let mut must_pause = answer.is_some() && call.must_pause();
+        let progress = self.merger.advance(&mut self.keys, |a, b| {
+            if answer.is_some() || must_pause {
+                return answer.take();
+            }
+            if a.rank != b.rank {
+                must_pause = tick(&mut self.steps, call);
+                return Some(a.rank < b.rank);
+            }
+            call.charge(1);
+            match call.less_than(item(items, a.index), item(items, b.index)) {
+                Ok(Access::Done(is_less)) => {
+                    must_pause = call.must_pause();
+                    return Some(is_less.is_truthy());
+                }
+                Ok(Access::Call(at)) => (self.is_awaiting, stop) = (true, Ok(Step::Call(at))),
+                Err(error) => stop = Err(error),
+            }
+            None
+        });
+        match progress {
+            Progress::Unanswered => stop.map(Some),
+            progress => Ok(self.go_on(call, progress)),
+        }
+    }
+
+    fn go_on(&mut self, call: &mut Call<'_>, progress: Progress) -> Option<Step> {
+        match progress {
+            Progress::Unanswered => call.must_pause().then_some(Step::Pause),
+            Progress::CopiedPiece => charge_piece(call),
+            Progress::Done => {
+                self.stage = Stage::Placing { settled: 0, held: 0 };
+                None
+            }
+        }
+    }
+
+    /// Follows each cycle of the permutation.
+    #[inline(never)]
+    fn place<'h>(
+        &mut self,
+        call: &mut Call<'h>,
+        items: Table<'h>,
+        mut settled: usize,
+        mut held: usize,
+    ) -> Option<Step> {
+        let order = &mut self.keys[self.merger.sorted_start()..][..self.len];
+        while settled < order.len() {
+            let wanted = std::mem::replace(&mut order[held].index, held);
+            if wanted == settled || wanted == held {
+                settled += 1;
+                held = settled;
+            } else {
+                let (outgoing, incoming) = (item(items, held), item(items, wanted));
+                items.set_item(call, held as i64 + 1, incoming);
+                items.set_item(call, wanted as i64 + 1, outgoing);
+                held = wanted;
+            }
+            if tick(&mut self.steps, call) {
+                self.stage = Stage::Placing { settled, held };
+                return Some(Step::Pause);
+            }
+        }
+        call.charge(self.steps / STEPS_PER_REDUCTION);
+        spare::give_back(call, &mut self.keys);
+        self.stage = Stage::Storing(Copier::new(ITEMS, LIST, self.whole()));
+        (!self.is_proxy).then_some(Step::Return(0))
+    }
+
+    #[inline(never)]
+    fn advance(&mut self, call: &mut Call<'_>) -> Result<Option<Step>> {
+        let Some(items) = call.get(ITEMS).as_table() else {
+            return if self.is_proxy || !matches!(self.stage, Stage::Ranking) {
+                Err(call.type_error(ITEMS, "table"))
+            } else {
+                Ok(self.load(call))
+            };
+        };
+        Ok(match self.stage {
+            Stage::Loading(ref mut copier) => copier.advance(call)?.or_else(|| {
+                self.stage = Stage::Ranking;
+                None
+            }),
+            Stage::Ranking => self.rank(call, items)?,
+            Stage::Merging if matches!(self.ranking, Ranking::Integers | Ranking::Floats) => self.merge_by_rank(call),
+            Stage::Merging => self.merge_by_operator(call, items)?,
+            Stage::Checking => match self.take_answer(call) {
+                Some(true) => return Err(call.error("invalid order function for sorting")),
+                _ => self.go_on(call, Progress::Done),
+            },
+            Stage::Placing { settled, held } => self.place(call, items, settled, held),
+            Stage::Storing(ref mut copier) => copier.advance(call)?.or(Some(Step::Return(0))),
+        })
+    }
+}
+
+fn charge_piece(call: &mut Call<'_>) -> Option<Step> {
+    call.charge(COPIED_PIECE / 8);
+    call.must_pause().then_some(Step::Pause)
+}
+
+impl Machine for Sort {
+    #[inline(always)]
+    fn step(&mut self, call: &mut Call<'_>) -> Result<Step> {
+        loop {
+            let step = match (&self.stage, call.get(ITEMS).as_table()) {
+                (Stage::Merging, Some(items)) if self.has_comparator => self.merge_by_comparator(call, items),
+                _ => self.advance(call)?,
+            };
+            if let Some(step) = step {
+                return Ok(step);
+            }
+        }
+    }
+}
