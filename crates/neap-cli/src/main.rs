@@ -1,5 +1,7 @@
 //! The `neap` command.
+#![no_main]
 
+mod allocator;
 mod arguments;
 mod environment;
 mod program;
@@ -12,19 +14,25 @@ use neap_vm::api::{Call, Flow, Native, Result};
 use neap_vm::tier::{Jit, Warmup};
 use neap_vm::{Options, Vm, native};
 use program::Program;
-use std::process::ExitCode;
+use std::ffi::{CStr, OsStr, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
 
 fn jit(_mode: Warmup) -> Option<Jit> {
     None
 }
 
-fn main() -> ExitCode {
-    // Rust ignores this signal, and `neap script | head` would then run on with nobody listening.
-    // SAFETY: it installs no handler, and there is no other thread yet.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-    let arguments = match Arguments::parse(std::env::args_os().collect()) {
+/// Rust's own start-up would allocate too soon, take a twentieth of an empty run, and ignore SIGPIPE, so that
+/// `neap script | head` would run on with nobody listening.
+// SAFETY: with `no_main` nothing else has this name.
+#[unsafe(no_mangle)]
+extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
+    allocator::reserve_first_arena();
+    // SAFETY: the C runtime passes `count` strings, which last as long as the process.
+    let words = (0..count as usize).map(|index| unsafe { CStr::from_ptr(*words.add(index)) });
+    let words = words.map(|word| OsStr::from_bytes(word.to_bytes()).to_owned());
+    let arguments = match Arguments::parse(words.collect()) {
         Ok(arguments) => arguments,
-        Err(error) => return ExitCode::from(u8::from(error.print().is_err() || error.use_stderr())),
+        Err(error) => return c_int::from(error.print().is_err() || error.use_stderr()),
     };
     let shows_statistics = arguments.shows_statistics;
     // Never dropped: the system takes back a large heap far sooner than we could free it.
@@ -35,7 +43,7 @@ fn main() -> ExitCode {
     if shows_statistics {
         report::write_statistics(&vm.statistics());
     }
-    ExitCode::from(u8::from(!has_succeeded))
+    c_int::from(!has_succeeded)
 }
 
 /// Tells whether it succeeded.
