@@ -1,3 +1,4 @@
+-- varies
 local body = load([[
 local kept = ...
 local function inner() coroutine.yield() error(kept[1], 0) end

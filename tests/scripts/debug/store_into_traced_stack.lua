@@ -1,3 +1,4 @@
+-- varies
 -- The only reference to each new table is in a suspended stack, which the collector may have traced already.
 local thread = coroutine.create(function(held)
   for _ = 1, 200 do coroutine.yield() end

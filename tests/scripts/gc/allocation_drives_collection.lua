@@ -1,3 +1,4 @@
+-- varies
 -- Allocation alone must finish cycles, even though the loop keeps reading the weak entry and uses nothing it makes.
 local weak = setmetatable({}, { __mode = "v" })
 local function plant() weak[1] = {} end

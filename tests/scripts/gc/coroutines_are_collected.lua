@@ -1,3 +1,4 @@
+-- varies
 local weak, closed = setmetatable({}, { __mode = "v" }), false
 local get, set
 local function plant()

@@ -1,3 +1,4 @@
+-- varies
 -- A value is reachable only if its key is, even when it points back at the key.
 local function count(t) local n = 0 for _ in pairs(t) do n = n + 1 end return n end
 local first, second = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })

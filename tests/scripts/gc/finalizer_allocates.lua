@@ -1,3 +1,4 @@
+-- varies
 local results, meta = {}, {}
 local function depth(n) if n == 0 then return 0 end return 1 + depth(n - 1) end
 function meta.__gc(object)

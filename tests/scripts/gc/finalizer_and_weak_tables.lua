@@ -1,3 +1,4 @@
+-- varies
 -- A finalizer finds its object gone from weak values, but still present as a weak key.
 local values, keys = setmetatable({}, { __mode = "v" }), setmetatable({}, { __mode = "k" })
 local as_value, as_key

@@ -1,3 +1,4 @@
+-- varies
 -- An error in a finalizer reaches neither the program nor the other finalizers.
 local runs = 0
 local function plant()

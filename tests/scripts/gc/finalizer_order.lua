@@ -1,3 +1,4 @@
+-- varies
 -- Objects that die together are finalized in the reverse order of their setmetatable calls.
 local order, holder = {}, {}
 local meta = { __gc = function(object) order[#order + 1] = object.name end }

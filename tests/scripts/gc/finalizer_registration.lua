@@ -1,3 +1,4 @@
+-- varies
 -- An object is marked if __gc is present at setmetatable; the function is looked up when it dies.
 local ran, holder = {}, {}
 local function note(name) return function() ran[#ran + 1] = name end end

@@ -1,3 +1,4 @@
+-- varies
 local saved, runs = nil, 0
 local function plant()
   setmetatable({ child = { text = ("x"):rep(50) } }, { __gc = function(o) saved, runs = o, runs + 1 end })

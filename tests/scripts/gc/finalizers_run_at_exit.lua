@@ -1,3 +1,4 @@
+-- varies
 local function farewell(name) return setmetatable({}, { __gc = function() print("finalized " .. name) end }) end
 first_global = farewell("first")
 second_global = farewell("second")

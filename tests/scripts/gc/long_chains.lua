@@ -1,3 +1,4 @@
+-- varies
 -- skip: stress
 -- Marking must not recurse along a chain.
 local list, closure = nil, function() return nil end

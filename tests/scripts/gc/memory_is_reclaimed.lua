@@ -1,3 +1,4 @@
+-- varies
 -- skip: stress
 local holder = {}
 local function reclaims(build)

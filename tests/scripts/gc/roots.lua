@@ -1,3 +1,4 @@
+-- varies
 -- Each value is reachable by one route only while a collection runs and its memory is reused.
 local function churn()
   collectgarbage()

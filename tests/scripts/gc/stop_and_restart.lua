@@ -1,3 +1,4 @@
+-- varies
 collectgarbage("incremental")
 print(collectgarbage("isrunning"), math.type(collectgarbage("count"))) --> true	float
 print(collectgarbage("stop"), collectgarbage("isrunning")) --> 0	false

@@ -1,3 +1,4 @@
+-- varies
 -- A string that is made again while its dead twin awaits the sweep must stay alive and equal.
 local index = {}
 for round = 1, 30 do

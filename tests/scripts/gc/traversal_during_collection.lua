@@ -1,3 +1,4 @@
+-- varies
 local t = {}
 for i = 1, 20 do t[{}], t[("long key "):rep(8) .. i] = i, i end
 local visits = 0

@@ -1,3 +1,4 @@
+-- varies
 local function count(t) local n = 0 for _ in pairs(t) do n = n + 1 end return n end
 local kept, by_key, by_both = {}, setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "kv" })
 local function fill()

@@ -1,3 +1,4 @@
+-- varies
 local meta = {}
 local t = setmetatable({}, meta)
 local function fill() t.field, t[1] = {}, {} end

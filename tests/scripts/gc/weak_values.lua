@@ -1,3 +1,4 @@
+-- varies
 local kept = {}
 local weak = setmetatable({}, { __mode = "v" })
 local function fill()

@@ -1,3 +1,4 @@
+-- varies
 -- Fresh objects are stored into old ones by every route, between steps of a cycle.
 local ballast = {}
 for i = 1, 200 do ballast[i] = { i } end

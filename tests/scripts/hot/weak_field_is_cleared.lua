@@ -1,3 +1,4 @@
+-- varies
 -- A cached field goes away when the collector clears it.
 local holder, cache = {}, setmetatable({}, { __mode = "v" })
 local object = setmetatable({}, { __index = cache })

@@ -14,7 +14,7 @@ impl<'h> Call<'h> {
         let name = origin.map(|origin| origin.name).or_else(|| self.vm.global_name(frame.function()));
         let name = name.unwrap_or_else(|| b"?".to_vec());
         let message = match index + 1 - usize::from(is_method) {
-            0 => [b"calling '", &name[..], b"' on bad self"].concat(),
+            0 => [b"calling '", &name[..], b"' on bad self (", problem.as_ref(), b")"].concat(),
             number => {
                 [format!("bad argument #{number} to '").as_bytes(), &name, b"' (", problem.as_ref(), b")"].concat()
             }
