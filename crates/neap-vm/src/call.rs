@@ -19,6 +19,10 @@ impl Vm {
     /// The link must not say `Caller::Interpreter`.
     #[inline(always)]
     pub(crate) fn call(&mut self, base: Slot, count: usize) -> Outcome {
+        // This also hands every call of a hooked thread to its driver.
+        if self.is_native_stack_low() {
+            return self.stop(base, base.at(count), Next::Call).into();
+        }
         let callee = base.callee().get();
         if let Some(closure) = callee.as_closure() {
             return self.call_lua(closure.proto, base, count);
@@ -101,7 +105,7 @@ impl Vm {
 
     /// Puts `__call` handlers in the callee's place until one is a function. Gives the new count, and the new base:
     /// if that differs, the stack has moved.
-    fn resolve_callable(&mut self, mut base: Slot, count: usize) -> Result<(Slot, usize), Unwind> {
+    pub(crate) fn resolve_callable(&mut self, mut base: Slot, count: usize) -> Result<(Slot, usize), Unwind> {
         for count in count..count + MAX_CALL_CHAIN {
             let callee = base.callee().get();
             if callee.is_function() {
@@ -165,6 +169,13 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn is_native_stack_low(&self) -> bool {
         native_stack_pointer() < self.native_limit
+    }
+
+    /// A nested driver that found the stack low on its own first call would try that call for ever.
+    #[inline(always)]
+    pub(crate) fn has_room_for_driver(&self) -> bool {
+        const DRIVER_BYTES: usize = 16 << 10;
+        native_stack_pointer().wrapping_sub(DRIVER_BYTES) >= self.native_limit
     }
 }
 

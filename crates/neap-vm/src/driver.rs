@@ -3,10 +3,10 @@
 use crate::Vm;
 use crate::api::{Call, Continuation};
 use crate::call::native_stack_pointer;
-use crate::frame::{Caller, HEADER, Link, Outcome, Unwind};
+use crate::frame::{Caller, Frame, HEADER, Link, Outcome, Unwind};
 use crate::heap::Gc;
 use crate::interpreter;
-use crate::thread::{Next, Role, Status, Thread};
+use crate::thread::{Next, Role, Status, Thread, flag};
 use crate::value::{Slot, Value};
 
 /// Native stack that nested calls may use before they unwind and start again from the driver.
@@ -87,7 +87,8 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn run_thread(&mut self) -> Pause {
         loop {
-            let mut outcome = self.take_next_step();
+            let mut outcome =
+                if self.thread.has(flag::HOOKED) { self.take_hooked_step() } else { self.take_next_step() };
             while let Ok(count) = outcome.count() {
                 let (first, link) = self.returned;
                 outcome = self.deliver(first, count, link);
@@ -143,11 +144,13 @@ impl Vm {
         results: Slot,
         failed: bool,
     ) -> Outcome {
-        self.noting_return(base, |vm| Call::resume(vm, base, top, results, failed, then))
+        // A hook must see the frame whole when it returns.
+        let is_hooked = self.thread.has(flag::HOOKED);
+        self.noting_return(base, |vm| Call::resume(vm, base, top, results, failed, is_hooked, then))
     }
 
     #[inline(always)]
-    fn deliver(&mut self, first: Slot, count: usize, link: Link) -> Outcome {
+    pub(crate) fn deliver(&mut self, first: Slot, count: usize, link: Link) -> Outcome {
         let base = first.at(HEADER).below(link.distance as usize);
         match link.caller {
             Caller::Interpreter | Caller::Instruction => {
@@ -174,6 +177,7 @@ impl Vm {
                 self.error = result;
                 self.catch_error(base)
             }
+            Caller::Hook => self.finish_hook(Frame { base, top: first, pc: link.pc() }),
             _ => self.continue_native(base, first.at(count), link.continuation(), first, false),
         }
     }

@@ -163,6 +163,9 @@ impl Vm {
     pub(crate) fn catch_error(&mut self, base: Slot) -> Outcome {
         let origin = self.drop_frames(base);
         let (thread, link) = (self.thread, origin.link());
+        if thread.abandon_hook(origin) {
+            return self.drive_hooked(|vm| vm.catch_error(origin));
+        }
         if let Some(closer) = thread.last_closer(origin) {
             return self.start_closing(origin, closer, Some(self.error)).into();
         }

@@ -75,6 +75,8 @@ pub enum Caller {
     Error,
     /// Nobody: the first frame of a thread.
     Root,
+    /// A debug event, for its hook.
+    Hook,
 }
 
 impl Caller {
@@ -131,8 +133,10 @@ impl Link {
     /// The caller's instruction, if it is Lua code that has begun.
     #[inline(always)]
     pub fn pc(self) -> Option<Pc> {
-        let is_lua =
-            matches!(self.caller, Caller::Interpreter | Caller::Instruction | Caller::Operator | Caller::Error);
+        let is_lua = matches!(
+            self.caller,
+            Caller::Interpreter | Caller::Instruction | Caller::Operator | Caller::Error | Caller::Hook
+        );
         (is_lua && self.resume != 0).then(|| self.instruction())
     }
 

@@ -11,6 +11,7 @@ mod format;
 mod frame;
 mod function;
 mod heap;
+mod hook;
 mod interpreter;
 mod meta;
 mod meter;

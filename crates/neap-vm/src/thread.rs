@@ -9,6 +9,7 @@ use crate::api::Continuation;
 use crate::frame::{Caller, Frame, HEADER, Link, TAIL_CALLED};
 use crate::function::Upvalue;
 use crate::heap::{Gc, Header, Heap, Kind};
+use crate::hook::Hook;
 use crate::site::Pc;
 use crate::value::{Slot, Value};
 use std::cell::{Cell, OnceCell, RefCell};
@@ -29,6 +30,8 @@ pub mod flag {
     pub const CLOSING: u8 = 8;
     /// Lua code may hold it, so it cannot be used again.
     pub const EXPOSED: u8 = 16;
+    /// It has a debug hook, and is not running it.
+    pub const HOOKED: u8 = 128;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +88,7 @@ pub struct Rare {
     pub error: Cell<Option<Value>>,
     /// Where a task's error was raised.
     pub traceback: RefCell<Vec<u8>>,
+    pub hook: Hook,
 }
 
 #[repr(C)]
@@ -153,6 +157,10 @@ impl Gc<Thread> {
 
     pub fn rare(&self) -> &Rare {
         self.rare.get_or_init(Box::default)
+    }
+
+    pub fn rare_if_any(&self) -> Option<&Rare> {
+        self.rare.get().map(Box::as_ref)
     }
 
     #[inline(always)]
@@ -284,8 +292,10 @@ impl Gc<Thread> {
     /// Gives back most of a stack that is mostly empty, and the room that an overflow was lent. F2 applies.
     pub fn shrink(self, heap: &mut Heap) {
         let needed = self.top.get() as usize + MAX_FRAME;
-        if self.size() > 4 * needed || self.size() > self.limit() {
-            self.resize(heap, (2 * needed).min(self.limit()));
+        // A built-in's pushes and a hook's arguments may lie past the limit.
+        let limit = self.limit().max(needed);
+        if self.size() > 4 * needed || self.size() > limit {
+            self.resize(heap, (2 * needed).min(limit));
         }
     }
 
@@ -345,8 +355,8 @@ impl Gc<Thread> {
     pub fn trace(self, heap: &mut Heap) -> (usize, usize) {
         self.set(flag::QUEUED_FOR_TRACING, false);
         heap.mark_optional(self.parent.get());
-        if let Some(error) = self.rare.get().and_then(|rare| rare.error.get()) {
-            heap.mark_value(error);
+        if let Some(rare) = self.rare.get() {
+            [rare.error.get(), rare.hook.function.get()].into_iter().flatten().for_each(|value| heap.mark_value(value));
         }
         if self.size() == 0 {
             return (size_of::<Thread>(), size_of::<Thread>());

@@ -52,6 +52,9 @@ pub fn describe_operand(base: Slot, pc: Pc, culprit: Value, operands: &[u8]) -> 
 
 /// What the frame's caller knows its function as, tail call or not.
 pub fn name_by_caller(frame: Frame) -> Option<Origin> {
+    if frame.link().caller == Caller::Hook {
+        return Some(Origin { kind: "hook", name: b"?".to_vec() });
+    }
     let caller = frame.caller().filter(|_| frame.link().caller != Caller::Error)?;
     if let Some(native) = caller.function().as_native() {
         return native.is_hidden.then(|| Origin { kind: "metamethod", name: native.name.into() });

@@ -83,8 +83,9 @@ impl<'h> Subject<'h, '_> {
                 set_text(call, info, "namewhat", origin.map_or("", |origin| origin.kind));
             }
             b'r' => {
-                info.set_field(call, "ftransfer", 0);
-                info.set_field(call, "ntransfer", 0);
+                let (first, count) = activation.and_then(Activation::transfer).unwrap_or_default();
+                info.set_field(call, "ftransfer", first as i64);
+                info.set_field(call, "ntransfer", count as i64);
             }
             b't' => info.set_field(call, "istailcall", activation.is_some_and(Activation::is_tail_call)),
             b'L' => {

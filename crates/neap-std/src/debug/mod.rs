@@ -1,12 +1,15 @@
 //! The `debug` library.
 
+mod hooks;
 mod info;
 mod variables;
 
 use neap_vm::api::{Call, Flow, Native, Result, Table, Thread, Type, Value};
 use neap_vm::native;
 
-static FUNCTIONS: [Native; 14] = [
+static FUNCTIONS: [Native; 16] = [
+    native!("debug.sethook", hooks::set_hook),
+    native!("debug.gethook", hooks::get_hook),
     native!("debug.getinfo", info::get_info),
     native!("debug.traceback", info::traceback),
     native!("debug.getlocal", variables::get_local),

@@ -49,7 +49,7 @@ impl<'h> Call<'h> {
     #[doc(hidden)]
     #[inline(always)]
     pub fn enter(vm: &mut Vm, base: Slot, count: usize, run: impl FnOnce(&mut Call<'_>) -> Result<Flow>) -> Outcome {
-        Call::resume(vm, base, base.at(count), base.at(count), false, run)
+        Call::resume(vm, base, base.at(count), base.at(count), false, false, run)
     }
 
     #[inline(always)]
@@ -59,6 +59,7 @@ impl<'h> Call<'h> {
         top: Slot,
         results: Slot,
         has_failed: bool,
+        returns_to_driver: bool,
         run: impl FnOnce(&mut Call<'_>) -> Result<Flow>,
     ) -> Outcome {
         let results = results.above(base);
@@ -69,7 +70,7 @@ impl<'h> Call<'h> {
             _ if base == left() => Outcome::UNWIND,
             Ok(Flow(count)) => {
                 let first = top.above(base).checked_sub(count).expect("a built-in returns values that it has");
-                if has_moved {
+                if has_moved || returns_to_driver {
                     return vm.stop(base, top, Next::Return(first)).into();
                 }
                 base.at(first).copy_down(base.callee(), count);

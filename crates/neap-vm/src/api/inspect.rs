@@ -6,10 +6,11 @@
 //!     must end with [`Call::pause_then`].
 
 use super::value::handle;
-use super::{Call, Value};
+use super::{Call, HookEvents, Value};
 use crate::frame::{Caller, Frame};
 use crate::function::{NativeClosure, Upvalue};
 use crate::heap::Gc;
+use crate::hook::Transfer;
 use crate::site::Pc;
 use crate::thread::{Next, Status, flag};
 use crate::value::Slot;
@@ -90,6 +91,20 @@ impl<'h> Call<'h> {
     }
 }
 
+impl<'h> Thread<'h> {
+    /// The function is called with the name of each event, and a line's number. I2 applies.
+    pub fn set_hook(self, call: &mut Call<'h>, hook: Option<(Value<'h>, HookEvents)>) {
+        let (function, events) = hook.unwrap_or((Value::NIL, HookEvents::default()));
+        self.raw.set_hook(hook.is_some().then_some(function.raw), events);
+        call.vm.heap.barrier(self.raw, function.raw);
+    }
+
+    pub fn hook(self) -> Option<(Value<'h>, HookEvents)> {
+        let hook = &self.raw.rare_if_any()?.hook;
+        Some((Value::new(hook.function.get()?), hook.events.get()))
+    }
+}
+
 impl<'h> Value<'h> {
     pub fn as_thread(self) -> Option<Thread<'h>> {
         self.raw.as_thread().map(Thread::new)
@@ -138,6 +153,16 @@ impl<'h> Activation<'h> {
         traceback::is_tail_called(self.frame())
     }
 
+    /// During a hook for its call or return: the number of the first variable that is passed, and how many are.
+    pub fn transfer(self) -> Option<(usize, usize)> {
+        let Transfer { first, count } = self.thread.raw.transfer(self.base)?;
+        let below = self.pc.map_or(first, |pc| {
+            let proto = self.frame().base.proto();
+            proto.function().variables_at(proto.index_of(pc), first).count()
+        });
+        Some((below + 1, count))
+    }
+
     /// Locals and then temporaries count from 1, and extra arguments from -1.
     pub fn variable(self, number: i64) -> Option<Variable<'h>> {
         let position = usize::try_from(number.unsigned_abs()).ok()?.checked_sub(1)?;
@@ -145,8 +170,10 @@ impl<'h> Activation<'h> {
             return self.extra_argument(position);
         }
         let Some(pc) = self.pc else {
-            // A built-in's frame holds its working state, which only it can keep consistent.
-            return (position < self.top - self.base).then(|| self.slot(b"(C temporary)", self.base + position, false));
+            // Between its call and its return, a built-in's frame holds state that only it can keep consistent.
+            let is_writable = self.transfer().is_some();
+            return (position < self.top - self.base)
+                .then(|| self.slot(b"(C temporary)", self.base + position, is_writable));
         };
         let proto = self.frame().base.proto();
         let (local, register) =

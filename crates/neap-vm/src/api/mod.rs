@@ -18,6 +18,7 @@ mod value;
 
 pub use crate::format::NumberText;
 pub use crate::function::Native;
+pub use crate::hook::HookEvents;
 pub use crate::meta::Event;
 pub use crate::meter::BYTES_PER_REDUCTION;
 pub use crate::string::MAX_STRING;

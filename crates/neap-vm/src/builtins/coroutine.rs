@@ -135,7 +135,7 @@ fn resume<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine:
     let parent = vm.thread;
     parent.save(base, base.at(own), Next::Continue(resumed::<WRAPPED>));
     vm.descend_into(coroutine);
-    if vm.is_native_stack_low() {
+    if !vm.has_room_for_driver() {
         return Outcome::UNWIND;
     }
     let pause = vm.run_thread();
@@ -237,6 +237,7 @@ fn close_then(call: &mut Call<'_>, coroutine: Gc<Thread>, then: Continuation) ->
     let flow = call.suspend(None, Next::Continue(then));
     let (vm, origin) = (&mut *call.vm, coroutine.stack.get().at(HEADER));
     coroutine.depth.set(0);
+    coroutine.abandon_hook(origin);
     coroutine.set(flag::CLOSING, true);
     vm.descend_into(coroutine);
     coroutine.close_upvalues(&mut vm.heap, origin);

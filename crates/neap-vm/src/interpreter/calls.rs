@@ -18,7 +18,7 @@ pub(super) fn value_count(vm: &Vm, first: Slot, operand: u8) -> usize {
 
 /// The callee's base, its number of arguments and the results wanted, for any kind of call instruction.
 #[inline(always)]
-fn layout(vm: &Vm, op: Op, base: Slot, pc: Pc) -> (Slot, usize, u8) {
+pub(super) fn layout(vm: &Vm, op: Op, base: Slot, pc: Pc) -> (Slot, usize, u8) {
     let arguments = base.at(pc.a).at(HEADER);
     match op {
         Op::IterCall => (arguments.at(ITER_VARS), 2, pc.c.get()),

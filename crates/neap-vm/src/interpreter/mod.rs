@@ -22,9 +22,11 @@ mod access;
 mod calls;
 mod handlers;
 mod operators;
+mod single;
 mod steps;
 
 pub use operators::finish_operator;
+pub use single::{prepare_return, run_one};
 pub use steps::step_for;
 
 use crate::Vm;

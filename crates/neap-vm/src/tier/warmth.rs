@@ -6,7 +6,7 @@ use crate::frame::Outcome;
 use crate::function::Proto;
 use crate::heap::{Gc, Header, Heap};
 use crate::site::{Pc, is_call, seen};
-use crate::thread::Next;
+use crate::thread::{Next, flag};
 use crate::value::Slot;
 use crate::{Vm, interpreter};
 use neap_compiler::bytecode::Op;
@@ -110,7 +110,7 @@ impl Vm {
             }
             pc.see(seen::HIT);
         }
-        Some((pc.cache.get() >> u32::BITS) as usize).filter(|&way| way != 0)
+        Some((pc.cache.get() >> u32::BITS) as usize).filter(|&way| way != 0 && !self.thread.has(flag::HOOKED))
     }
 
     /// Runs the rest of a frame in compiled code, from the head of the loop whose back edge is at `pc`.
