@@ -3,6 +3,8 @@
 //! It says nothing of what registers hold. So `SetList` may find no table, and a loop's state may be of any type, as
 //! `debug.setlocal` can also arrange.
 
+mod flow;
+
 use crate::bytecode::{
     CALL_ARGS, ITER_VARS, Instruction, MAX_INSTRUCTIONS, MAX_SHORT_STRING, MAX_TEMPLATE_VALUES, MULTI, Op,
 };
@@ -12,6 +14,9 @@ use std::fmt;
 
 /// The registers from a generic `for`'s base that the frame must hold: its state and the iterator's call.
 pub(crate) const ITER_FRAME: usize = 10;
+
+/// The VM keeps a name's index in 24 bits.
+const MAX_CONSTANTS: usize = 1 << 24;
 
 /// Why a function is not safe to run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,6 +53,7 @@ pub fn verify(function: &Function) -> Result<(), VerifyError> {
                 .and_then(|()| check_neighbours(&function.code, pc))
                 .map_err(|problem| VerifyError { problem, pc: Some(pc) })?;
         }
+        flow::check_paths(function)?;
         waiting.extend(function.children.iter().map(|child| &**child));
     }
     Ok(())
@@ -56,6 +62,7 @@ pub fn verify(function: &Function) -> Result<(), VerifyError> {
 fn check_tables(function: &Function) -> Verdict {
     let length = function.code.len();
     require(length <= MAX_INSTRUCTIONS, "too many instructions")?;
+    require(function.constants.len() <= MAX_CONSTANTS, "too many constants")?;
     require(function.code.last().is_some_and(|last| !last.falls_through()), "code runs off its end")?;
     require(function.lines.is_empty() || function.lines.len() == length, "wrong number of lines")?;
     require(function.parameters <= function.frame_size, "parameters outside the frame")?;
