@@ -2,12 +2,14 @@
 
 mod hooks;
 mod info;
+mod prompt;
 mod variables;
 
 use neap_vm::api::{Call, Flow, Native, Result, Table, Thread, Type, Value};
 use neap_vm::native;
 
-static FUNCTIONS: [Native; 16] = [
+static FUNCTIONS: [Native; 17] = [
+    native!("debug.debug", prompt::debug),
     native!("debug.sethook", hooks::set_hook),
     native!("debug.gethook", hooks::get_hook),
     native!("debug.getinfo", info::get_info),
