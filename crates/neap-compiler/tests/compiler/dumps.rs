@@ -81,4 +81,21 @@ fn the_verifier_names_each_fault() {
     assert_eq!(fault("f(...)", Op::Vararg, |values| values.b = 1), "unpaired list of values");
     assert_eq!(fault("f(...)", Op::Vararg, |values| values.a = 1), "values below their list");
     assert_eq!(fault("return f()", Op::Return, |back| back.a = 1), "tail call without its return");
+
+    const OPEN: &str = "open variable among temporaries";
+    let captures = "do local a; g = function() return a end end ";
+    let keep_open: fn(&mut Instruction) = |close| close.a = 1;
+    for rest in ["f()", "x = x .. x", "return ...", "return f()", "while true do end", "for i = 1, 2 do end"] {
+        assert_eq!(fault(&format!("{captures} {rest}"), Op::Close, keep_open), OPEN, "{rest}");
+    }
+    assert_eq!(fault("while x do local a <close> = x end", Op::Close, keep_open), OPEN);
+    assert_eq!(fault("if x then local a <close> = x end f()", Op::Close, keep_open), OPEN);
+    assert_eq!(fault("local a <close> = x", Op::Return, |back| back.c = 0), "return that leaves a variable open");
+    let tail_call = "do local a <close> = x end local b; return f()";
+    assert_eq!(fault(tail_call, Op::Close, keep_open), "tail call with a variable to be closed");
+    let twice = "do local a <close> = x end local b <close> = x";
+    assert_eq!(fault(twice, Op::Close, keep_open), "variables to be closed are out of order");
+    assert_eq!(fault("local a; f(1); return a", Op::Return, |back| back.a = 3), "register read before it is written");
+    let counter = "for i = 1, 2 do i = -i end";
+    assert_eq!(fault(counter, Op::Negate, |negate| negate.a = 2), "numeric loop whose state was changed");
 }
