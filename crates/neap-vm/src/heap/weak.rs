@@ -41,8 +41,8 @@ impl Heap {
                 self.trace_vacated_key(key);
                 return;
             }
-            // Strings are values, and are never cleared.
-            if !weak_keys || key.tag() == Tag::String {
+            // Strings are values, and are never cleared. But a long key may go with its weak value, so it waits.
+            if !weak_keys || key.as_string().is_some_and(|string| string.is_short() || !weak_values) {
                 self.mark_value(key);
             }
             if value.tag() == Tag::String && weak_values || !weak_values && !self.is_unreached(key) {
@@ -89,7 +89,13 @@ impl Heap {
         self.weak.ephemerons.clear();
         for table in std::mem::take(&mut self.weak.keys) {
             let Some(dictionary) = table.dictionary() else { continue };
-            dictionary.entries(0, usize::MAX).filter(|entry| self.is_unreached(entry.key())).for_each(|e| e.kill());
+            for entry in dictionary.entries(0, usize::MAX) {
+                if entry.key().tag() == Tag::String && !entry.value().get().is_nil() {
+                    self.mark_value(entry.key());
+                } else if self.is_unreached(entry.key()) {
+                    entry.kill();
+                }
+            }
         }
         self.pacing.live - live
     }
