@@ -1,0 +1,1 @@
+runs = (runs or 0) + 1

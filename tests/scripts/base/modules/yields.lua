@@ -1,0 +1,2 @@
+#!/usr/bin/env neap
+return coroutine.yield(y), 2
