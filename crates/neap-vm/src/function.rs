@@ -293,7 +293,7 @@ pub struct Native {
     /// As tracebacks show it, such as `string.rep`.
     pub(crate) name: &'static str,
     pub(crate) intrinsic: Option<Intrinsic>,
-    /// Tracebacks skip its frame, and call what it calls the metamethod `name`.
+    /// Tracebacks skip its frame, and call what it calls the metamethod `name`, unless that is empty.
     pub(crate) is_hidden: bool,
 }
 

@@ -57,7 +57,8 @@ pub fn name_by_caller(frame: Frame) -> Option<Origin> {
     }
     let caller = frame.caller().filter(|_| frame.link().caller != Caller::Error)?;
     if let Some(native) = caller.function().as_native() {
-        return native.is_hidden.then(|| Origin { kind: "metamethod", name: native.name.into() });
+        return (native.is_hidden && !native.name.is_empty())
+            .then(|| Origin { kind: "metamethod", name: native.name.into() });
     }
     let proto = caller.function().as_closure()?.proto;
     proto.function().describe_callee(proto.index_of(caller.pc?))

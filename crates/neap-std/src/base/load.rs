@@ -32,7 +32,7 @@ fn finish(call: &mut Call<'_>, loaded: Loaded) -> Result<Flow> {
 }
 
 pub fn load(call: &mut Call<'_>) -> Result<Flow> {
-    static READ: Native = native!("load", |call| call.run(Read { source: Vec::new(), has_asked: false })).hidden();
+    static READ: Native = native!("", |call| call.run(Read { source: Vec::new(), has_asked: false })).hidden();
     let (mode, name) = (optional_bytes(call, 2)?, optional_bytes(call, 1)?);
     if let Some(source) = call.coerce_to_string(call.get(0)).map(Str::bytes) {
         settle_environment(call, 3);

@@ -53,10 +53,8 @@ fn pairs(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn ipairs(call: &mut Call<'_>) -> Result<Flow> {
-    if call.is_empty() {
-        return Err(call.type_error(0, "table"));
-    }
-    call.ret_all([(&IPAIRS_STEP).into(), call.get(0), 0.into()])
+    let object = call.check_any(0)?;
+    call.ret_all([(&IPAIRS_STEP).into(), object, 0.into()])
 }
 
 fn step_ipairs(call: &mut Call<'_>) -> Result<Flow> {
