@@ -5,6 +5,7 @@
 pub mod api;
 pub mod builtins;
 mod call;
+mod draft;
 mod driver;
 mod error;
 mod format;

@@ -25,6 +25,13 @@ pub struct Str {
     pub len: usize,
 }
 
+impl Str {
+    #[inline(always)]
+    pub fn new(len: usize, hash: u32) -> Str {
+        Str { header: Header::new(Kind::String), event_bit: Cell::new(0), hash: Cell::new(hash), len }
+    }
+}
+
 impl Gc<Str> {
     /// The bytes live as long as the string, which H1 keeps until the caller returns to the driver.
     #[inline(always)]
@@ -132,8 +139,7 @@ impl Heap {
 
     #[inline(always)]
     fn new_string<'p>(&mut self, len: usize, hash: u32, parts: impl IntoIterator<Item = &'p [u8]>) -> Gc<Str> {
-        let header = Header::new(Kind::String);
-        let string = self.allocate(Str { header, event_bit: Cell::new(0), hash: Cell::new(hash), len }, len + 1);
+        let string = self.allocate(Str::new(len, hash), len + 1);
         let (bytes, mut filled) = (string.trailing::<u8>(), 0);
         for part in parts {
             assert!(part.len() <= len - filled, "the parts are longer than the string");

@@ -1,11 +1,12 @@
 //! The `string` library.
 
 mod arithmetic;
-mod bytes;
+pub(crate) mod bytes;
 mod find;
 mod format;
 pub(crate) mod job;
 pub(crate) mod output;
+mod pack;
 mod pattern;
 pub(crate) mod position;
 mod substitute;
@@ -14,7 +15,7 @@ mod transform;
 use neap_vm::api::{Call, Flow, Intrinsic, Native, Result, Table};
 use neap_vm::native;
 
-static FUNCTIONS: [Native; 14] = [
+static FUNCTIONS: [Native; 17] = [
     native!("string.byte", bytes::byte).known_as(Intrinsic::StringByte),
     native!("string.char", bytes::char),
     native!("string.dump", dump),
@@ -25,9 +26,12 @@ static FUNCTIONS: [Native; 14] = [
     native!("string.len", len).known_as(Intrinsic::StringLen),
     native!("string.lower", transform::lower),
     native!("string.match", find::match_once),
+    native!("string.pack", pack::pack),
+    native!("string.packsize", pack::packsize),
     native!("string.rep", transform::rep),
     native!("string.reverse", transform::reverse),
     native!("string.sub", transform::sub),
+    native!("string.unpack", pack::unpack),
     native!("string.upper", transform::upper),
 ];
 

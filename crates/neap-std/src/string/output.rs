@@ -1,20 +1,19 @@
 //! A string that is being built.
 
 use super::job::{PORTION, Work, at_most};
-use neap_vm::api::{Call, MAX_STRING, Result, Step, Str};
+use neap_vm::api::{Call, Draft, MAX_STRING, Result, Step, Str};
 use std::ops::{Deref, DerefMut};
 
 /// More than one, because callbacks build strings too.
 const MAX_SPARES: usize = 4;
-const MAX_SPARE_BYTES: usize = 16 * 1024;
 
 #[derive(Default)]
-struct Spares(Vec<Vec<u8>>);
+struct Spares(Vec<Draft>);
 
 /// A job adds a bounded amount between two calls of [`Output::check_size`].
 #[derive(Default)]
 pub struct Output {
-    bytes: Vec<u8>,
+    bytes: Draft,
     /// How much of an unfinished `copy` is done.
     copied: usize,
 }
@@ -36,7 +35,7 @@ impl Output {
     pub fn copy(&mut self, bytes: &[u8], work: &mut Work) -> bool {
         let rest = bytes.get(self.copied..).unwrap_or_default();
         let piece = at_most(rest, PORTION);
-        self.bytes.extend_from_slice(piece);
+        self.bytes.append(piece);
         work.add(piece.len());
         let is_done = piece.len() == rest.len();
         self.copied = if is_done { 0 } else { self.copied + piece.len() };
@@ -44,16 +43,13 @@ impl Output {
     }
 
     #[inline]
-    pub fn fill(&mut self, byte: u8, count: usize) {
-        self.bytes.resize(self.bytes.len() + count, byte);
-    }
-
-    #[inline]
     pub fn finish<'h>(&mut self, call: &mut Call<'h>, work: &mut Work) -> Result<Str<'h>> {
-        self.check_size(call)?;
-        work.add(self.len());
-        let string = call.string(&self.bytes);
-        self.discard(call);
+        work.add(self.len().min(Draft::MAX_REUSED));
+        let string = call.finish_string(&mut self.bytes)?;
+        let spares = &mut call.state::<Spares>().0;
+        if (1..=Draft::MAX_REUSED).contains(&self.bytes.capacity()) && spares.len() < MAX_SPARES {
+            spares.push(std::mem::take(&mut self.bytes));
+        }
         Ok(string)
     }
 
@@ -64,29 +60,20 @@ impl Output {
         call.push(string);
         Ok(Step::Return(1))
     }
-
-    #[inline]
-    pub fn discard(&mut self, call: &mut Call<'_>) {
-        let (mut bytes, spares) = (std::mem::take(&mut self.bytes), &mut call.state::<Spares>().0);
-        if bytes.capacity() <= MAX_SPARE_BYTES && spares.len() < MAX_SPARES {
-            bytes.clear();
-            spares.push(bytes);
-        }
-    }
 }
 
 impl Deref for Output {
-    type Target = Vec<u8>;
+    type Target = Draft;
 
     #[inline(always)]
-    fn deref(&self) -> &Vec<u8> {
+    fn deref(&self) -> &Draft {
         &self.bytes
     }
 }
 
 impl DerefMut for Output {
     #[inline(always)]
-    fn deref_mut(&mut self) -> &mut Vec<u8> {
+    fn deref_mut(&mut self) -> &mut Draft {
         &mut self.bytes
     }
 }

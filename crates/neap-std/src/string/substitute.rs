@@ -193,12 +193,12 @@ impl Substitute {
                 [b'%', digit @ b'1'..=b'9', ..] => {
                     let number = usize::from(digit - b'0');
                     if number > matcher.capture_count().max(1) {
-                        return Err(call.error(format!("invalid capture index %{number} in replacement string")));
+                        return Err(call.error(format!("invalid capture index %{number}")));
                     }
                     match matcher.capture(call, number - 1)? {
                         Captured::Text(range) => (&subject[range], 2),
                         Captured::Position(position) => {
-                            self.output.extend_from_slice(itoa::Buffer::new().format(position).as_bytes());
+                            self.output.append(itoa::Buffer::new().format(position).as_bytes());
                             (&[][..], 2)
                         }
                     }

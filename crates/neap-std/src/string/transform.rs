@@ -79,7 +79,7 @@ impl Job for Transform {
             End::Front => (start..start + len, start + len..end),
             End::Back => (end - len..end, start..end - len),
         };
-        self.output.extend_from_slice(&self.text.bytes(call)?[piece]);
+        self.output.append(&self.text.bytes(call)?[piece]);
         (self.change)(&mut self.output[filled..]);
         work.add(2 * len);
         if self.range.is_empty() { self.output.ret(call, work) } else { Ok(Step::Pause) }
@@ -120,11 +120,11 @@ impl Job for Repeat {
             let room = (self.len - filled).min(PORTION);
             if filled < period {
                 let rest = if filled < text.len() { &text[filled..] } else { &separator[filled - text.len()..] };
-                self.output.extend_from_slice(&rest[..rest.len().min(room)]);
+                self.output.append(&rest[..rest.len().min(room)]);
             } else {
                 // The output repeats, so it doubles by copying its own start, which stays in the cache.
                 let start = filled % period;
-                self.output.extend_from_within(start..filled.min(start + room));
+                self.output.append_own(start..filled.min(start + room));
             }
             work.add(self.output.len() - filled);
         }

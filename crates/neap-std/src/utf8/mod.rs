@@ -1,7 +1,24 @@
 //! The `utf8` library.
 
-use neap_vm::api::{Call, Table};
+mod codes;
+mod count;
+mod encoding;
+
+use neap_vm::api::{Call, Native, Table};
+use neap_vm::native;
+
+static FUNCTIONS: [Native; 5] = [
+    native!("utf8.char", codes::char),
+    native!("utf8.codepoint", codes::codepoint),
+    native!("utf8.codes", codes::codes),
+    native!("utf8.len", count::len),
+    native!("utf8.offset", count::offset),
+];
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
-    call.table(0, 0)
+    let module = call.table(FUNCTIONS.len() + 1, 0);
+    module.register(call, &FUNCTIONS);
+    let pattern = call.string(b"[\0-\x7F\xC2-\xFD][\x80-\xBF]*");
+    module.set_field(call, "charpattern", pattern);
+    module
 }

@@ -16,6 +16,7 @@ mod operators;
 mod runtime;
 mod value;
 
+pub use crate::draft::Draft;
 pub use crate::format::NumberText;
 pub use crate::function::Native;
 pub use crate::hook::HookEvents;

@@ -1,7 +1,7 @@
 //! Making strings, tables, closures and userdata, and raw access to them.
 
 use super::value::handle;
-use super::{Call, MAX_STRING, Native, Result, Str, Value};
+use super::{Call, Draft, MAX_STRING, Native, Result, Str, Value};
 use crate::heap::Gc;
 use crate::meta::{Event, number_to_string};
 use std::any::Any;
@@ -24,6 +24,16 @@ impl<'h> Call<'h> {
     #[inline]
     pub fn join<'p>(&mut self, len: usize, parts: impl IntoIterator<Item = &'p [u8]>) -> Result<Str<'h>> {
         if len > MAX_STRING { Err(self.memory_error()) } else { Ok(Str::new(self.vm.heap.join(len, parts))) }
+    }
+
+    /// Leaves the draft empty. Copies no more than [`Draft::MAX_REUSED`] bytes.
+    #[inline]
+    pub fn finish_string(&mut self, draft: &mut Draft) -> Result<Str<'h>> {
+        if draft.len() > MAX_STRING {
+            Err(self.memory_error())
+        } else {
+            Ok(Str::new(self.vm.heap.string_from_draft(draft)))
+        }
     }
 
     /// A string as it is, or a number's text.

@@ -237,12 +237,12 @@ impl Heap {
 }
 
 #[inline(always)]
-fn layout(bytes: usize) -> Layout {
+pub fn layout(bytes: usize) -> Layout {
     Layout::from_size_align(bytes, 8).expect("sizes are bounded by the limits on strings, tables and stacks")
 }
 
 #[inline]
-fn allocate_raw(bytes: usize) -> NonNull<u8> {
+pub fn allocate_raw(bytes: usize) -> NonNull<u8> {
     debug_assert!(bytes > 0);
     // SAFETY: no caller asks for zero bytes.
     NonNull::new(unsafe { std::alloc::alloc(layout(bytes)) })

@@ -89,10 +89,25 @@ impl Heap {
 
     #[inline(never)]
     fn allocate_large(&mut self, bytes: usize) -> NonNull<u8> {
-        self.note_allocated(bytes);
         let block = allocate_raw(bytes);
-        self.large.swept.push((Gc(block.cast()), bytes));
+        self.note_large(block, bytes);
         block
+    }
+
+    fn note_large(&mut self, block: NonNull<u8>, bytes: usize) {
+        self.note_allocated(bytes);
+        self.large.swept.push((Gc(block.cast()), bytes));
+    }
+
+    /// Makes a block into a large object, whose trailing data is there already.
+    ///
+    /// # Safety
+    /// The caller gives up the block, which was allocated with `layout(bytes)` and has room for a `T`.
+    pub unsafe fn adopt_block<T>(&mut self, block: NonNull<u8>, bytes: usize, object: T) -> Gc<T> {
+        self.note_large(block, bytes);
+        // SAFETY: the caller's duty.
+        unsafe { block.cast().write(object) };
+        Gc(block.cast())
     }
 
     /// Gives the first of a list of free cells.

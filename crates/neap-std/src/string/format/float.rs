@@ -2,7 +2,7 @@
 
 use super::spec::{ALTERNATE, Spec};
 use crate::string::output::Output;
-use std::io::Write;
+use std::fmt::Write;
 
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 
@@ -23,7 +23,7 @@ pub fn write(output: &mut Output, spec: &Spec<'_>, value: f64) {
     let precision = spec.precision().unwrap_or(6);
     match spec.letter.to_ascii_lowercase() {
         _ if !value.is_finite() => {
-            output.extend_from_slice(if value.is_nan() { b"nan" } else { b"inf" });
+            output.append(if value.is_nan() { b"nan" } else { b"inf" });
             first_digit = None;
         }
         b'f' => fixed(output, magnitude, precision, keeps_point),
@@ -79,7 +79,7 @@ fn fixed(output: &mut Output, magnitude: f64, precision: usize, keeps_point: boo
         let mut buffer = itoa::Buffer::new();
         let digits = buffer.format(scaled).as_bytes();
         output.fill(b'0', (precision + 1).saturating_sub(digits.len()));
-        output.extend_from_slice(digits);
+        output.append(digits);
         place_point(output, output.len() - precision, keeps_point);
     } else {
         let point = if keeps_point && precision == 0 { "." } else { "" };
@@ -100,16 +100,15 @@ fn significant_digits(output: &mut Output, magnitude: f64, count: usize) -> i32 
         let mut buffer = itoa::Buffer::new();
         let digits = buffer.format(scaled).as_bytes();
         if digits.len() == count {
-            output.extend_from_slice(digits);
+            output.append(digits);
             return exponent;
         }
     }
     let start = output.len();
     let _ = write!(output, "{magnitude:.*e}", count - 1);
-    if count > 1 {
-        output.remove(start + 1);
-    }
-    let exponent = str::from_utf8(&output[start + count + 1..]).ok().and_then(|exponent| exponent.parse().ok());
+    let point = usize::from(count > 1);
+    let exponent = str::from_utf8(&output[start + point + count + 1..]).ok().and_then(|exponent| exponent.parse().ok());
+    output.copy_within(start + 1 + point.., start + 1);
     output.truncate(start + count);
     exponent.expect("Rust writes the digits, an 'e' and the exponent")
 }
@@ -119,8 +118,9 @@ fn general(output: &mut Output, magnitude: f64, count: usize, keeps_zeros: bool)
     let exponent = significant_digits(output, magnitude, count);
     let is_fixed = (-4..count as i32).contains(&exponent);
     let whole = start + 1 + if is_fixed { exponent.max(0) as usize } else { 0 };
-    while !keeps_zeros && output.len() > whole && output.last() == Some(&b'0') {
-        output.pop();
+    if !keeps_zeros {
+        let fraction = output[whole..].iter().rposition(|&digit| digit != b'0').map_or(0, |last| last + 1);
+        output.truncate(whole + fraction);
     }
     if is_fixed && exponent < 0 {
         let zeros = exponent.unsigned_abs() as usize;
@@ -135,14 +135,15 @@ fn general(output: &mut Output, magnitude: f64, count: usize, keeps_zeros: bool)
 
 fn place_point(output: &mut Output, at: usize, even_at_end: bool) {
     if even_at_end || at < output.len() {
-        output.insert(at, b'.');
+        output.push(b'.');
+        output[at..].rotate_right(1);
     }
 }
 
 fn write_exponent(output: &mut Output, exponent: i32) {
-    output.extend_from_slice(if exponent < 0 { b"e-" } else { b"e+" });
+    output.append(if exponent < 0 { b"e-" } else { b"e+" });
     output.fill(b'0', usize::from(exponent.abs() < 10));
-    output.extend_from_slice(itoa::Buffer::new().format(exponent.abs()).as_bytes());
+    output.append(itoa::Buffer::new().format(exponent.abs()).as_bytes());
 }
 
 /// Without a precision, writes as many digits as it takes to be exact.
@@ -153,11 +154,11 @@ pub fn hexadecimal(output: &mut Output, magnitude: f64, precision: Option<usize>
     let precision = precision.unwrap_or(DIGITS.saturating_sub(mantissa.trailing_zeros() as usize / 4));
     let kept = precision.min(DIGITS);
     let rounded = shift_rounding(mantissa.into(), 4 * (DIGITS - kept) as u32) as u64;
-    output.extend_from_slice(b"0x");
+    output.append(b"0x");
     let start = output.len();
     (0..=kept).rev().for_each(|place| output.push(b"0123456789abcdef"[(rounded >> (4 * place)) as usize % 16]));
     output.fill(b'0', precision - kept);
     place_point(output, start + 1, keeps_point);
-    output.extend_from_slice(if exponent < 0 { b"p-" } else { b"p+" });
-    output.extend_from_slice(itoa::Buffer::new().format(exponent.abs()).as_bytes());
+    output.append(if exponent < 0 { b"p-" } else { b"p+" });
+    output.append(itoa::Buffer::new().format(exponent.abs()).as_bytes());
 }

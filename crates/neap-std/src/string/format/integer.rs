@@ -6,7 +6,7 @@ use crate::string::output::Output;
 #[inline(always)]
 pub fn write(output: &mut Output, spec: &Spec<'_>, value: i64) {
     if spec.is_bare() && spec.letter == b'd' {
-        output.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+        output.append(itoa::Buffer::new().format(value).as_bytes());
     } else {
         write_modified(output, spec, value);
     }
@@ -26,12 +26,12 @@ fn write_modified(output: &mut Output, spec: &Spec<'_>, value: i64) {
     match spec.letter {
         b'd' | b'i' => spec.write_sign(output, value < 0),
         b'o' if spec.has(ALTERNATE) && digits != b"0" => zeros = zeros.max(1),
-        b'x' | b'X' if spec.has(ALTERNATE) && value != 0 => output.extend_from_slice(&[b'0', spec.letter]),
+        b'x' | b'X' if spec.has(ALTERNATE) && value != 0 => output.append(&[b'0', spec.letter]),
         _ => {}
     }
     let first_digit = output.len();
     output.fill(b'0', zeros);
-    output.extend_from_slice(digits);
+    output.append(digits);
     spec.pad(output, start, spec.precision().is_none().then_some(first_digit));
 }
 

@@ -11,7 +11,7 @@ use super::substitute::until_escape;
 use crate::text::{take_display, to_display};
 use neap_vm::api::{Access, Call, Flow, Result, Step, Str};
 use spec::{ALTERNATE, LEFT, PLUS, PRECISION, SPACE, Spec, ZERO};
-use std::io::Write;
+use std::fmt::Write;
 
 /// No width or precision reaches this.
 const WIDE: usize = 100;
@@ -72,7 +72,7 @@ impl Job for Format {
                 }
                 _ => {
                     let plain = until_escape(at_most(rest, PORTION));
-                    self.output.extend_from_slice(plain);
+                    self.output.append(plain);
                     work.add(plain.len());
                     plain.len()
                 }

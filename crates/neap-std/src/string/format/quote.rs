@@ -25,7 +25,7 @@ pub fn write_constant(call: &mut Call<'_>, output: &mut Output, index: usize) ->
         (_, Type::Boolean) => "false",
         _ => return Err(call.argument_error(index, "value has no literal form")),
     };
-    output.extend_from_slice(text.as_bytes());
+    output.append(text.as_bytes());
     Ok(())
 }
 
@@ -36,7 +36,7 @@ pub fn escape(output: &mut Output, bytes: &[u8], work: &mut Work) -> usize {
     work.add(len * COST);
     for (index, &byte) in bytes[..len].iter().enumerate() {
         if matches!(byte, b'"' | b'\\' | b'\n') {
-            output.extend_from_slice(&[b'\\', byte]);
+            output.append(&[b'\\', byte]);
         } else if byte.is_ascii_control() {
             let digits = [byte / 100, byte / 10 % 10, byte % 10].map(|digit| b'0' + digit);
             let is_before_digit = bytes.get(index + 1).is_some_and(u8::is_ascii_digit);
