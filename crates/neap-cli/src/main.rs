@@ -48,7 +48,9 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
 
 /// Tells whether it succeeded.
 fn run(vm: &mut Vm, task: &'static Native) -> bool {
-    let Err(failure) = vm.run_main(task) else { return true };
+    let outcome = vm.run_main(task);
+    console::flush_isolate(vm);
+    let Err(failure) = outcome else { return true };
     if !std::mem::take(&mut vm.state::<Program>().has_reported) {
         report::write(&[b"neap: ", &failure.message, b"\n", &failure.traceback, b"\n"]);
     }
@@ -58,9 +60,5 @@ fn run(vm: &mut Vm, task: &'static Native) -> bool {
 static CLOSE: Native = native!("close", close).hidden();
 
 fn close(call: &mut Call<'_>) -> Result<Flow> {
-    call.finalize_all();
-    call.pause_then(|call| {
-        console::flush_stdout(call);
-        Ok(Flow::returning(0))
-    })
+    call.finalize_all_then(|_| Ok(Flow::returning(0)))
 }

@@ -80,13 +80,12 @@ pub fn load_file_then(call: &mut Call<'_>, path: Option<&[u8]>, mode: &[u8], the
     let name = path.map_or_else(|| b"=stdin".to_vec(), |path| [b"@", path].concat());
     let contents = match path {
         Some(path) => File::open(OsStr::from_bytes(path)).map_err(|error| ("open", error)).and_then(read_all),
-        None => read_all(io::stdin().lock()),
+        None => crate::io::read_stdin(call).map_err(|error| ("read", error)),
     };
     match contents {
         Ok(contents) => load_then(call, skip_preamble(&contents), &name, mode, then),
         Err((action, error)) => {
-            let reason = error.to_string();
-            let reason = reason.split(" (os error").next().unwrap_or_default();
+            let reason = crate::io::outcome::describe(&error);
             then(call, Err([b"cannot ", action.as_bytes(), b" ", &name[1..], b": ", reason.as_bytes()].concat()))
         }
     }

@@ -106,12 +106,13 @@ impl Vm {
 
     /// They run on a thread of their own, above the interrupted one, and are preempted like any other code.
     fn start_finalizers(&mut self) {
-        static FINALIZING: Native = native!("__gc", finalize_next).hidden();
         let thread = self.heap.thread(Role::Finalizer, (&FINALIZING).into(), 0);
         self.finalizer = Some(thread);
         self.descend_into(thread);
     }
 }
+
+pub(crate) static FINALIZING: Native = native!("__gc", finalize_next).hidden();
 
 fn finalize_next(call: &mut Call<'_>) -> api::Result<Flow> {
     if call.has_failed() {

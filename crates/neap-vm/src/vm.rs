@@ -8,7 +8,7 @@ use crate::thread::{Role, Thread};
 use crate::tier::{Jit, Trampoline, no_trampoline};
 use crate::trap::{Collection, Stress};
 use crate::value::{Slot, Tag, Value};
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::time::Duration;
 
 #[derive(Clone)]
@@ -73,7 +73,7 @@ pub struct Vm {
     pub(crate) requested_collection: Option<Collection>,
     pub(crate) warnings: Option<WarningSink>,
     /// What libraries keep in Rust, one value of each type.
-    pub(crate) library_state: Vec<Box<dyn Any + Send>>,
+    pub(crate) library_state: Vec<(TypeId, Box<dyn Any + Send>)>,
     pub(crate) compiled_functions: u64,
     pub(crate) compiled_exits: u64,
     pub(crate) options: Options,
@@ -123,12 +123,18 @@ impl Vm {
     }
 
     /// The isolate's own `T`, made on first use.
+    #[inline(always)]
     pub fn state<T: Any + Send + Default>(&mut self) -> &mut T {
-        let index = self.library_state.iter().position(|state| state.is::<T>()).unwrap_or_else(|| {
-            self.library_state.push(Box::new(T::default()));
-            self.library_state.len() - 1
-        });
-        self.library_state[index].downcast_mut().expect("found by its type")
+        let found = self.library_state.iter().position(|(id, _)| *id == TypeId::of::<T>());
+        let index = found.unwrap_or_else(|| self.add_state::<T>());
+        // SAFETY: each box holds the type that is named beside it. A checked cast would cost a virtual call.
+        unsafe { &mut *(&raw mut *self.library_state[index].1).cast() }
+    }
+
+    #[cold]
+    fn add_state<T: Any + Send + Default>(&mut self) -> usize {
+        self.library_state.push((TypeId::of::<T>(), Box::new(T::default())));
+        self.library_state.len() - 1
     }
 
     pub fn statistics(&self) -> Statistics {

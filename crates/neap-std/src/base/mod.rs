@@ -91,6 +91,7 @@ fn raise_at<'h>(call: &mut Call<'h>, error: Value<'h>, level: i64) -> Result<Flo
 fn warn(call: &mut Call<'_>) -> Result<Flow> {
     let count = call.len().max(1);
     (0..count).try_for_each(|index| call.check_string(index).map(drop))?;
+    crate::io::flush_stdout(call);
     for index in 0..count {
         let piece = call.check_string(index)?.bytes();
         call.charge(1 + piece.len() / BYTES_PER_REDUCTION);

@@ -1,24 +1,136 @@
 //! The `io` library.
+//!
+//! The built-ins work on the buffers of a [`stream`], and fill or drain them through a [`backend`].
 
+pub mod backend;
+mod files;
+mod format;
+mod object;
+mod opening;
+pub mod outcome;
+mod read;
+mod standard;
+mod stream;
+mod write;
+
+pub use standard::{flush_all, flush_isolate, flush_stdout, read_stdin, read_stdin_line, write_stdout};
+
+use files::{Files, Handle};
 use neap_vm::api::{Call, Flow, Native, Result, Table};
 use neap_vm::native;
-use std::io::Write;
+use object::{Direction, TYPE_NAME, check_file, check_open_file, handle_of};
+use opening::{Open, Redirect, open_with};
+use outcome::report;
+use std::io::SeekFrom;
+use stream::{Buffering, Stream};
 
-static FUNCTIONS: [Native; 1] = [native!("io.write", write)];
+static INPUT: Native = native!("io.input", Redirect::<false>::run);
+static OUTPUT: Native = native!("io.output", Redirect::<true>::run);
+
+static FUNCTIONS: [Native; 9] = [
+    native!("io.write", write::write_default),
+    native!("io.read", read::read_default),
+    native!("io.lines", read::lines_of_path),
+    native!("io.open", open_with::<Open, true>),
+    native!("io.close", opening::close_or_default),
+    native!("io.flush", flush_default),
+    native!("io.popen", opening::popen),
+    native!("io.tmpfile", opening::tmpfile),
+    native!("io.type", file_type),
+];
+
+static METHODS: [Native; 7] = [
+    native!("write", write::write),
+    native!("read", read::read),
+    native!("lines", read::lines),
+    native!("close", opening::close),
+    native!("flush", flush),
+    native!("seek", seek),
+    native!("setvbuf", setvbuf),
+];
+
+static METAMETHODS: [Native; 3] =
+    [native!("__gc", opening::finalize), native!("__close", opening::finalize), native!("__tostring", to_string)];
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
-    let module = call.table(FUNCTIONS.len(), 0);
+    let (methods, metatable) = (call.table(METHODS.len(), 0), call.table(METAMETHODS.len() + 2, 0));
+    let name = call.string(TYPE_NAME);
+    methods.register(call, &METHODS);
+    metatable.register(call, &METAMETHODS);
+    metatable.set_field(call, "__index", methods);
+    metatable.set_field(call, "__name", name);
+    call.registry().set_field(call, TYPE_NAME, metatable);
+
+    let module = call.table(FUNCTIONS.len() + 5, 0);
     module.register(call, &FUNCTIONS);
+    module.register_one(call, &INPUT);
+    module.register_one(call, &OUTPUT);
+    for (name, handle, direction) in [
+        ("stdin", Handle::STDIN, Some(Direction::Input)),
+        ("stdout", Handle::STDOUT, Some(Direction::Output)),
+        ("stderr", Handle::STDERR, None),
+    ] {
+        let file = object::wrap(call, handle);
+        module.set_field(call, name, file);
+        if let Some(direction) = direction {
+            direction.set_file(call, file);
+        }
+    }
     module
 }
 
-fn write(call: &mut Call<'_>) -> Result<Flow> {
-    for index in 0..call.len() {
-        let _ = std::io::stdout().write_all(call.check_string(index)?.bytes());
-    }
-    Ok(Flow::returning(0))
+fn file_type(call: &mut Call<'_>) -> Result<Flow> {
+    let is_open = handle_of(call.check_any(0)?).map(|handle| call.state::<Files>().is_open(handle));
+    let name = is_open.map(|is_open| call.string(if is_open { "file" } else { "closed file" }));
+    call.ret(name)
 }
 
-pub fn write_stdout(_: &mut Call<'_>, bytes: &[u8]) {
-    let _ = std::io::Write::write_all(&mut std::io::stdout(), bytes);
+fn to_string(call: &mut Call<'_>) -> Result<Flow> {
+    let handle = check_file(call)?;
+    let text = match call.get(0).address().filter(|_| call.state::<Files>().is_open(handle)) {
+        Some(address) => call.string(format!("file ({address:#x})")),
+        None => call.string("file (closed)"),
+    };
+    call.ret(text)
+}
+
+fn flush_handle(call: &mut Call<'_>, handle: Handle) -> Result<Flow> {
+    let flushed = call.state::<Files>().device(handle).and_then(Stream::flush);
+    report(call, flushed.map(|()| true), None)
+}
+
+fn flush_default(call: &mut Call<'_>) -> Result<Flow> {
+    let (_, handle) = Direction::Output.open_file(call)?;
+    flush_handle(call, handle)
+}
+
+fn flush(call: &mut Call<'_>) -> Result<Flow> {
+    let handle = check_open_file(call)?;
+    flush_handle(call, handle)
+}
+
+fn seek(call: &mut Call<'_>) -> Result<Flow> {
+    type Origin = fn(i64) -> SeekFrom;
+    // The system refuses an offset that has wrapped around.
+    const ORIGINS: [(&str, Origin); 3] =
+        [("set", |offset| SeekFrom::Start(offset as u64)), ("cur", SeekFrom::Current), ("end", SeekFrom::End)];
+    let handle = check_open_file(call)?;
+    let origin = call.check_option(1, Some("cur"), &ORIGINS)?;
+    let target = origin(call.optional(2, Call::check_integer)?.unwrap_or(0));
+    let position = call.state::<Files>().device(handle).and_then(|stream| stream.seek(target));
+    report(call, position.map(|position| position as i64), None)
+}
+
+/// The size is only a hint, as in C.
+fn setvbuf(call: &mut Call<'_>) -> Result<Flow> {
+    const MODES: [(&str, Buffering); 3] =
+        [("no", Buffering::None), ("full", Buffering::Full), ("line", Buffering::Line)];
+    let handle = check_open_file(call)?;
+    let buffering = call.check_option(1, None, &MODES)?;
+    call.optional(2, Call::check_integer)?;
+    let drained = call.state::<Files>().device(handle).and_then(|stream| {
+        stream.buffering = buffering;
+        stream.drain()
+    });
+    report(call, drained.map(|()| true), None)
 }

@@ -1,9 +1,28 @@
 //! The `os` library.
 
-use neap_vm::api::{Call, Flow, Native, Result, Table};
+mod calendar;
+mod date;
+mod exit;
+mod time;
+
+use crate::io::backend::{self, system_text};
+use crate::io::outcome::{SYSTEM_CALL, report, report_status};
+use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, Native, Result, Str, Table};
 use neap_vm::native;
 
-static FUNCTIONS: [Native; 3] = [native!("os.clock", clock), native!("os.time", time), native!("os.exit", exit)];
+static FUNCTIONS: [Native; 11] = [
+    native!("os.clock", clock),
+    native!("os.date", date::date),
+    native!("os.difftime", difftime),
+    native!("os.execute", execute),
+    native!("os.exit", exit::exit),
+    native!("os.getenv", getenv),
+    native!("os.remove", remove),
+    native!("os.rename", rename),
+    native!("os.setlocale", setlocale),
+    native!("os.time", time::time),
+    native!("os.tmpname", tmpname),
+];
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     let module = call.table(FUNCTIONS.len(), 0);
@@ -12,18 +31,53 @@ pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
 }
 
 fn clock(call: &mut Call<'_>) -> Result<Flow> {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: it only writes to `time`.
-    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut time) };
-    call.ret(time.tv_sec as f64 + (time.tv_nsec / 1000) as f64 / 1e6)
+    call.charge(SYSTEM_CALL);
+    call.ret(calendar::processor_time())
 }
 
-fn time(call: &mut Call<'_>) -> Result<Flow> {
-    call.ret(std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64)
+fn difftime(call: &mut Call<'_>) -> Result<Flow> {
+    let (later, earlier) = (call.check_integer(0)?, call.check_integer(1)?);
+    let distance = later.abs_diff(earlier) as f64;
+    call.ret(if later < earlier { -distance } else { distance })
 }
 
-fn exit(call: &mut Call<'_>) -> Result<Flow> {
-    let status = call.get(0).as_integer().unwrap_or((!call.get(0).is_nil() && !call.get(0).is_truthy()).into());
-    let _ = std::io::Write::flush(&mut std::io::stdout());
-    std::process::exit(status as i32)
+fn execute(call: &mut Call<'_>) -> Result<Flow> {
+    let Some(command) = call.optional(0, Call::check_string)? else {
+        return call.ret(std::path::Path::new(backend::SHELL).exists());
+    };
+    crate::io::flush_all(call);
+    report_status(call, backend::execute(command.bytes()))
+}
+
+fn getenv(call: &mut Call<'_>) -> Result<Flow> {
+    let name = call.check_string(0)?.bytes();
+    let value = std::env::var_os(system_text(name)).map(|value| call.string(value.as_encoded_bytes()));
+    call.charge(4 + name.len() / BYTES_PER_REDUCTION);
+    call.ret(value)
+}
+
+fn remove(call: &mut Call<'_>) -> Result<Flow> {
+    let path = call.check_string(0)?.bytes();
+    report(call, backend::remove(path).map(|()| true), Some(path))
+}
+
+fn rename(call: &mut Call<'_>) -> Result<Flow> {
+    let (from, to) = (call.check_string(0)?.bytes(), call.check_string(1)?.bytes());
+    report(call, backend::rename(from, to).map(|()| true), None)
+}
+
+/// There is only the C locale, so that a program means the same everywhere.
+fn setlocale(call: &mut Call<'_>) -> Result<Flow> {
+    let locale = call.optional(0, Call::check_string)?.map(Str::bytes);
+    let categories = ["all", "collate", "ctype", "monetary", "numeric", "time"].map(|name| (name, ()));
+    call.check_option(1, Some("all"), &categories)?;
+    let name = matches!(locale, None | Some(b"" | b"C" | b"POSIX")).then(|| call.string("C"));
+    call.ret(name)
+}
+
+fn tmpname(call: &mut Call<'_>) -> Result<Flow> {
+    let (path, _) = backend::create_temporary().map_err(|_| call.error("unable to generate a unique filename"))?;
+    call.charge(SYSTEM_CALL);
+    let path = call.string(path);
+    call.ret(path)
 }

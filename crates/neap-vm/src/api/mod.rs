@@ -9,6 +9,7 @@
 
 mod arguments;
 mod call;
+mod exit;
 mod inspect;
 mod machine;
 mod objects;

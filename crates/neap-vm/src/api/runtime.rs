@@ -76,7 +76,13 @@ impl<'h> Call<'h> {
     }
 
     /// Queues every object that has a finalizer, newest first, as closing the isolate does. They run at the next pause.
-    pub fn finalize_all(&mut self) {
+    /// Objects that get one after that are never finalized.
+    pub(super) fn finalize_all(&mut self) {
+        #[derive(Default)]
+        struct IsClosing(bool);
+        if std::mem::replace(&mut self.state::<IsClosing>().0, true) {
+            return;
+        }
         let heap = &mut self.vm.heap;
         heap.to_finalize.extend(heap.finalizable.drain(..).rev());
     }

@@ -1,0 +1,201 @@
+//! A file's buffers. Only `fill`, `drain`, `seek` and what is made of them reach the system.
+//!
+//! S1. At most one of the two buffers holds anything: `is_writing` says which.
+//! S2. Input stays in the buffer until the whole of a line, count or number is there. So a read that is cancelled loses
+//!     nothing, and tasks that share a file each get whole items.
+
+use super::backend::Backend;
+use neap_vm::api::MAX_STRING;
+use std::io::{self, SeekFrom};
+
+/// The first read after opening or seeking. Each further one doubles, so neither jumping about nor reading on is slow.
+pub const FIRST_READ: usize = 4 << 10;
+/// The most that one read or write moves.
+pub const BLOCK: usize = 64 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Buffering {
+    None,
+    Line,
+    Full,
+    /// By lines on a terminal. Settled at the first write, which spares other programs a system call.
+    AsFitsDevice,
+}
+
+pub struct Stream {
+    pub backend: Backend,
+    pub input: Input,
+    read_size: usize,
+    /// Where in the file the input buffer ends, if a seek may move within that buffer.
+    input_end: Option<u64>,
+    output: Vec<u8>,
+    pub buffering: Buffering,
+    is_writing: bool,
+    /// The buffering asks for a drain at the end of this write.
+    is_due: bool,
+}
+
+#[derive(Default)]
+pub struct Input {
+    pub bytes: Vec<u8>,
+    pub start: usize,
+    /// This much of what is unread holds no line's end.
+    pub searched: usize,
+}
+
+impl Input {
+    #[inline(always)]
+    pub fn unread(&self) -> &[u8] {
+        &self.bytes[self.start..]
+    }
+
+    #[inline(always)]
+    pub fn consume(&mut self, count: usize) {
+        (self.start, self.searched) = (self.start + count, 0);
+    }
+
+    fn clear(&mut self) {
+        self.bytes.clear();
+        (self.start, self.searched) = (0, 0);
+    }
+
+    /// Gives back the room that one long item needed.
+    #[inline(always)]
+    pub fn trim(&mut self) {
+        if self.start > 4 * BLOCK {
+            self.compact();
+            self.bytes.shrink_to(2 * BLOCK);
+        }
+    }
+
+    fn compact(&mut self) {
+        self.bytes.drain(..std::mem::take(&mut self.start));
+    }
+}
+
+impl Stream {
+    pub fn new(backend: Backend, buffering: Buffering) -> Stream {
+        let (input, output) = Default::default();
+        Stream {
+            backend,
+            input,
+            read_size: FIRST_READ,
+            input_end: None,
+            output,
+            buffering,
+            is_writing: false,
+            is_due: false,
+        }
+    }
+
+    /// Tells how many bytes came: none at the end.
+    pub fn fill(&mut self) -> io::Result<usize> {
+        self.drain()?;
+        self.is_writing = false;
+        if self.input.unread().len() > MAX_STRING {
+            return Err(io::Error::from_raw_os_error(libc::ENOMEM));
+        }
+        self.input.compact();
+        // Unbuffered input is for sharing a pipe with another process, so it must not read ahead.
+        let most = if self.buffering == Buffering::None { 1 } else { self.read_size };
+        let count = self.backend.read(&mut self.input.bytes, most)?;
+        if count == self.read_size {
+            self.read_size = (2 * count).min(BLOCK);
+        }
+        self.input_end = self.input_end.filter(|_| count > 0).map(|end| end + count as u64);
+        Ok(count)
+    }
+
+    /// Buffers as much as there is room for, and gives the rest.
+    #[inline(always)]
+    pub fn accept<'b>(&mut self, bytes: &'b [u8]) -> io::Result<&'b [u8]> {
+        if !self.is_writing && !bytes.is_empty() {
+            self.begin_writing()?;
+        }
+        let (taken, rest) = bytes.split_at(bytes.len().min(BLOCK - self.output.len()));
+        match *taken {
+            [byte] => self.output.push(byte),
+            _ => self.output.extend_from_slice(taken),
+        }
+        if self.buffering != Buffering::Full {
+            self.is_due |= self.buffering == Buffering::None || taken.contains(&b'\n');
+        }
+        Ok(rest)
+    }
+
+    #[inline(always)]
+    pub fn is_due(&self) -> bool {
+        self.is_due
+    }
+
+    #[cold]
+    fn begin_writing(&mut self) -> io::Result<()> {
+        if !self.backend.mode.writes {
+            return Err(io::Error::from_raw_os_error(libc::EBADF));
+        }
+        if self.buffering == Buffering::AsFitsDevice {
+            self.buffering = if self.backend.is_terminal() { Buffering::Line } else { Buffering::Full };
+        }
+        self.give_back_input();
+        self.input.clear();
+        self.is_writing = true;
+        Ok(())
+    }
+
+    /// Output that the system refuses is dropped, so that the failure is reported once.
+    pub fn drain(&mut self) -> io::Result<()> {
+        let written = self.backend.write(&self.output);
+        self.output.clear();
+        self.is_due = false;
+        written
+    }
+
+    /// Moves the file back over what was read ahead, if it can move.
+    fn give_back_input(&mut self) {
+        let unread = self.input.unread().len() as i64;
+        if unread == 0 || self.backend.seek(SeekFrom::Current(-unread)).is_ok() {
+            self.input.clear();
+        }
+        self.input_end = None;
+    }
+
+    /// Leaves the file as another process should find it.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.give_back_input();
+        self.drain()
+    }
+
+    pub fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        self.drain()?;
+        self.is_writing = false;
+        if let Some(position) = self.seek_within_input(target)? {
+            return Ok(position);
+        }
+        let position = self.backend.seek(match target {
+            SeekFrom::Current(offset) => SeekFrom::Current(offset.saturating_sub(self.input.unread().len() as i64)),
+            _ => target,
+        })?;
+        self.input.clear();
+        (self.read_size, self.input_end) = (FIRST_READ, Some(position));
+        Ok(position)
+    }
+
+    fn seek_within_input(&mut self, target: SeekFrom) -> io::Result<Option<u64>> {
+        let unread = self.input.unread().len() as u64;
+        if self.input_end.is_none() && unread > 0 && matches!(target, SeekFrom::Current(_)) {
+            self.input_end = Some(self.backend.seek(SeekFrom::Current(0))?);
+        }
+        let Some(end) = self.input_end else { return Ok(None) };
+        let Some(start) = end.checked_sub(self.input.bytes.len() as u64) else { return Ok(None) };
+        let position = match target {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::Current(offset) => (end - unread).checked_add_signed(offset),
+            SeekFrom::End(_) => None,
+        };
+        let position = position.filter(|position| (start..end).contains(position));
+        if let Some(position) = position {
+            (self.input.start, self.input.searched) = ((position - start) as usize, 0);
+        }
+        Ok(position)
+    }
+}
