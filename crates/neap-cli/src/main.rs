@@ -39,6 +39,9 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     let vm = Box::leak(Vm::new(Options { jit: arguments.warmup.and_then(jit), ..arguments.options.clone() }));
     vm.set_warning_sink(Box::new(report::warning_sink()));
     *vm.state() = Program::new(arguments);
+    if shows_statistics {
+        *vm.state() = console::BeforeExit(Some(|call| report::write_statistics(&call.statistics())));
+    }
     let has_succeeded = run(vm, &program::MAIN) & run(vm, &CLOSE);
     if shows_statistics {
         report::write_statistics(&vm.statistics());

@@ -41,3 +41,9 @@ fn each_turn_of_a_loop_is_one_reduction() {
     };
     assert_eq!(reductions("for i = 1, 3000 do end") - reductions("for i = 1, 1000 do end"), 2000);
 }
+
+#[test]
+fn statistics_are_written_at_os_exit_too() {
+    let (stdout, stderr) = neap(["--stats", "-e", "io.write 'a' os.exit(3)"]).exits(3);
+    assert!(stdout == "a" && stderr.starts_with("reductions "), "{stderr}");
+}

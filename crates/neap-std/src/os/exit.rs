@@ -1,5 +1,6 @@
 //! `os.exit`.
 
+use crate::console::BeforeExit;
 use neap_vm::api::{Call, Event, Flow, Result, Type, Value};
 
 /// The frame, while the isolate is being closed.
@@ -36,5 +37,8 @@ fn close_next(call: &mut Call<'_>) -> Result<Flow> {
 
 fn leave(call: &mut Call<'_>) -> Result<Flow> {
     crate::io::flush_all(call);
+    if let Some(hook) = call.state::<BeforeExit>().0 {
+        hook(call);
+    }
     std::process::exit(call.get(STATUS).as_integer().unwrap_or(1) as i32)
 }
