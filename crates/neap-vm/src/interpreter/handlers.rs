@@ -363,6 +363,10 @@ fn go_round(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> Outcom
 #[cold]
 #[inline(never)]
 fn stop_at_back_edge(vm: &mut Vm, base: Slot, pc: Pc, _: &'static Handlers) -> Outcome {
-    let in_use = usize::from(pc.a) + if pc.op == Op::ForLoop { 4 } else { 0 };
-    vm.trap(base, base.at(in_use), Next::Run(pc)).into()
+    vm.trap(base, base.at(registers_in_use(pc)), Next::Run(pc)).into()
+}
+
+/// At a back edge.
+pub(super) fn registers_in_use(pc: Pc) -> usize {
+    usize::from(pc.a) + if pc.op == Op::ForLoop { 4 } else { 0 }
 }

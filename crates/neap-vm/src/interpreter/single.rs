@@ -1,6 +1,7 @@
 //! One instruction at a time, for a hooked thread.
 
 use super::calls::{layout, value_count};
+use super::handlers::registers_in_use;
 use super::steps::{Step, step_for};
 use super::{HANDLERS, Handlers};
 use crate::Vm;
@@ -19,6 +20,10 @@ static STOPS: Handlers = Handlers([|_, _, pc, _| Outcome::results(pc.address());
 pub fn run_one(vm: &mut Vm, base: Slot, pc: Pc) -> Result<Pc, Unwind> {
     if crate::site::is_call(pc.op) {
         return Err(lay_out_call(vm, base, pc));
+    }
+    if matches!(pc.op, Op::Loop | Op::ForLoop) {
+        // A hook's frame lies above every register, so dead ones would keep their values from ever being collected.
+        base.clear_range(registers_in_use(pc), base.proto().frame_size.into());
     }
     let outcome = HANDLERS.0[pc.op as usize](vm, base, pc, &STOPS);
     #[cfg(dispatch_in_loop)]
