@@ -17,7 +17,13 @@ use program::Program;
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
-fn jit(_mode: Warmup) -> Option<Jit> {
+#[cfg(feature = "jit")]
+fn jit(warmup: Warmup) -> Option<Jit> {
+    Some(neap_jit::jit(warmup))
+}
+
+#[cfg(not(feature = "jit"))]
+fn jit(_: Warmup) -> Option<Jit> {
     None
 }
 

@@ -42,6 +42,22 @@ pub mod seen {
     pub const OTHER: u8 = 64;
     /// More shapes or callees than are worth noting.
     pub const MANY: u8 = 128;
+    /// For `==`: two tables, with no metamethod.
+    pub const TABLES: u8 = 128;
+
+    #[inline(always)]
+    pub(crate) fn of_operands(a: super::Value, b: super::Value) -> u8 {
+        use super::Tag;
+        match (a.tag(), b.tag()) {
+            (Tag::Integer, Tag::Integer) => INTEGERS,
+            (Tag::Float, Tag::Float) => FLOATS,
+            (Tag::Integer, Tag::Float) => INTEGER_FLOAT,
+            (Tag::Float, Tag::Integer) => FLOAT_INTEGER,
+            (Tag::String, Tag::String) => STRINGS,
+            (Tag::Table, _) => META,
+            _ => OTHER,
+        }
+    }
 }
 
 /// Added to a cached shape: it has no such field.

@@ -19,7 +19,7 @@ pub const MAX_STACK: usize = 2_000_000;
 /// Room for a message handler after an overflow.
 pub const OVERFLOW_STACK: usize = 4_000;
 /// No frame reaches further above its callee's base, so a stack that shrinks keeps this much above its top.
-const MAX_FRAME: usize = 256;
+pub const MAX_FRAME: usize = 256;
 
 pub mod flag {
     pub const QUEUED_FOR_TRACING: u8 = 1;

@@ -34,6 +34,27 @@ pub enum Tag {
 
 impl Tag {
     pub const COUNT: usize = Tag::Channel as usize + 1;
+    pub const ALL: [Tag; Tag::COUNT] = {
+        use Tag::*;
+        [
+            Nil,
+            False,
+            True,
+            Integer,
+            Float,
+            LightUserdata,
+            Native,
+            DeadKey,
+            String,
+            Table,
+            Closure,
+            NativeClosure,
+            Userdata,
+            Thread,
+            Task,
+            Channel,
+        ]
+    };
 
     pub fn type_name(self) -> &'static str {
         match self {

@@ -74,6 +74,8 @@ pub struct Vm {
     pub(crate) warnings: Option<WarningSink>,
     /// What libraries keep in Rust, one value of each type.
     pub(crate) library_state: Vec<(TypeId, Box<dyn Any + Send>)>,
+    /// Which guard compiled code is leaving for, if it says.
+    pub(crate) blame: u64,
     pub(crate) compiled_functions: u64,
     pub(crate) compiled_exits: u64,
     pub(crate) options: Options,
@@ -111,6 +113,7 @@ impl Vm {
             requested_collection: None,
             warnings: None,
             library_state: Vec::new(),
+            blame: 0,
             compiled_functions: 0,
             compiled_exits: 0,
             options,

@@ -10,6 +10,9 @@ const WORK_RATIO: usize = 8;
 /// The least that a heap may grow between cycles, so that a small one does not pay for its roots all the time.
 const MIN_GROWTH: usize = 256 << 10;
 
+/// Removed allocations free nothing, so they count for this much less.
+const REMOVED_DISCOUNT: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
     Idle,
@@ -29,6 +32,8 @@ pub struct Pacing {
     pub(super) live: usize,
     /// Bytes of marking that the next trap must do.
     owed: usize,
+    /// Bytes that compiled code would have allocated, had it not removed them.
+    pub removed: usize,
     pub is_stopped: bool,
     /// The size at which a cycle starts, in percent of the live data.
     pub pause: usize,
@@ -46,6 +51,7 @@ impl Default for Pacing {
             threshold: MIN_GROWTH,
             live: 0,
             owed: 0,
+            removed: 0,
             is_stopped: false,
             pause: 200,
             cycles: 0,
@@ -125,6 +131,13 @@ impl Heap {
 
     /// The marking that allocation has asked for.
     pub fn take_owed_work(&mut self) -> usize {
+        // A program that makes garbage until something is collected must end, even if its garbage is never made.
+        let removed = std::mem::take(&mut self.pacing.removed) / REMOVED_DISCOUNT;
+        if removed > 0 {
+            self.pacing.threshold = self.pacing.threshold.saturating_sub(removed).max(STEP_BYTES);
+            self.note_work(removed);
+            self.meter.end_trap();
+        }
         std::mem::take(&mut self.pacing.owed)
     }
 

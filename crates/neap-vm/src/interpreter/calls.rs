@@ -64,6 +64,7 @@ fn call_native(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> Out
         return call_any(vm, base, pc, table);
     };
     arguments.set_link(Link::from_lua(Caller::Instruction, pc, wanted, usize::from(pc.a) + HEADER));
+    Vm::note_arguments(pc, native, arguments, count);
     vm.heap.meter.charge(1);
     let Ok(results) = (native.entry)(vm, arguments, count).count() else { return Outcome::UNWIND };
     vm.adjust_results(base.at(pc.a), results, pc.c.get());
@@ -80,6 +81,9 @@ fn call_any(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> Outcom
         arguments.set_link(Link::from_lua(Caller::Interpreter, pc, wanted, arguments.above(base)));
         let Ok(base) = vm.begin_lua(proto, arguments, count) else { return Outcome::UNWIND };
         dispatch!(vm, base, proto.code.get(), table);
+    }
+    if let Some(native) = callee.as_native() {
+        Vm::note_arguments(pc, native, arguments, count);
     }
     arguments.set_link(Link::from_lua(Caller::Instruction, pc, wanted, arguments.above(base)));
     let Ok(results) = vm.call(arguments, count).count() else { return Outcome::UNWIND };

@@ -25,9 +25,9 @@ mod operators;
 mod single;
 mod steps;
 
-pub use operators::finish_operator;
+pub use operators::{finish_operator, join};
 pub use single::{prepare_return, run_one};
-pub use steps::step_for;
+pub use steps::{new_closure, step_for};
 
 use crate::Vm;
 use crate::frame::Outcome;

@@ -97,15 +97,7 @@ pub fn finish_operator(vm: &mut Vm, base: Slot, link: Link, callee: Slot, result
 
 #[inline(always)]
 fn see_operands(pc: Pc, a: Value, b: Value) {
-    pc.see(match (a.tag(), b.tag()) {
-        (Tag::Integer, Tag::Integer) => seen::INTEGERS,
-        (Tag::Float, Tag::Float) => seen::FLOATS,
-        (Tag::Integer, Tag::Float) => seen::INTEGER_FLOAT,
-        (Tag::Float, Tag::Integer) => seen::FLOAT_INTEGER,
-        (Tag::String, Tag::String) => seen::STRINGS,
-        (Tag::Table, _) => seen::META,
-        _ => seen::OTHER,
-    });
+    pc.see(seen::of_operands(a, b));
 }
 
 pub fn arithmetic(vm: &mut Vm, base: Slot, pc: Pc) -> Stepped {
@@ -135,9 +127,10 @@ pub fn unary(vm: &mut Vm, base: Slot, pc: Pc) -> Stepped {
 pub fn equal(vm: &mut Vm, base: Slot, pc: Pc, op: Op) -> Stepped {
     let (a, b) = (base.at(pc.a).get(), if op == Op::JumpEq { base.at(pc.b).get() } else { pc.constant(pc.b) });
     let applied = vm.equal(a, b);
-    match (&applied, a.tag()) {
-        (Applied::Value(_), Tag::Table) => pc.see(seen::OTHER),
-        (Applied::Call(..), _) => pc.see(seen::META),
+    match (&applied, a.tag(), b.tag()) {
+        (Applied::Call(..), ..) => pc.see(seen::META),
+        (_, Tag::Table, Tag::Table) => pc.see(seen::TABLES),
+        (_, Tag::Table, _) => pc.see(seen::OTHER),
         _ => see_operands(pc, a, b),
     }
     apply(vm, base, pc, Ok(applied), &[])
@@ -187,7 +180,7 @@ fn concat_values(vm: &mut Vm, base: Slot, pc: Pc, mut count: usize) -> Stepped {
 
 /// Joins strings and numbers. `None` if the result would be too long.
 #[inline(always)]
-fn join(heap: &mut Heap, first: Slot, count: usize) -> Option<Value> {
+pub fn join(heap: &mut Heap, first: Slot, count: usize) -> Option<Value> {
     // A short result is put together here, so that its numbers never become strings of their own.
     let (mut buffer, mut len) = ([0u8; 128], 0);
     let mut append = |part: &[u8]| {

@@ -4,6 +4,8 @@ use super::calls::value_count;
 use super::{access, operators};
 use crate::Vm;
 use crate::frame::Unwind;
+use crate::function::Closure;
+use crate::heap::Gc;
 use crate::meta::Event;
 use crate::site::{Pc, seen};
 use crate::table::TableLayout;
@@ -96,14 +98,17 @@ fn set_list(vm: &mut Vm, base: Slot, pc: Pc) -> Stepped {
 
 #[inline(always)]
 fn closure(vm: &mut Vm, base: Slot, pc: Pc) -> Stepped {
-    let (parent, thread) = (base.closure(), vm.thread);
-    let proto = parent.proto.body().children[pc.cache.get() as usize];
-    let closure = vm.heap.closure(proto, |heap, index| match proto.function().upvalues[index].from {
+    base.at(pc.a).set(new_closure(vm, base, base.closure(), pc.cache.get() as usize));
+    Ok(false)
+}
+
+#[inline(always)]
+pub fn new_closure(vm: &mut Vm, base: Slot, parent: Gc<Closure>, child: usize) -> Gc<Closure> {
+    let (proto, thread) = (parent.proto.body().children[child], vm.thread);
+    vm.heap.closure(proto, |heap, index| match proto.function().upvalues[index].from {
         Capture::Register(register) => thread.capture(heap, base.at(register)),
         Capture::Upvalue(index) => parent.upvalue(index),
-    });
-    base.at(pc.a).set(closure);
-    Ok(false)
+    })
 }
 
 #[inline(always)]

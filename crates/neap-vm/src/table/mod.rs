@@ -87,7 +87,7 @@ pub struct TableLayout {
 }
 
 impl TableLayout {
-    const MAX_INLINE: usize = (crate::heap::MAX_CELL - size_of::<Table>()) / size_of::<Value>();
+    pub const MAX_INLINE: usize = (crate::heap::MAX_CELL - size_of::<Table>()) / size_of::<Value>();
 
     #[inline(always)]
     pub fn new(fields: usize, items: usize) -> TableLayout {

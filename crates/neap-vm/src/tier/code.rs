@@ -10,11 +10,16 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// Calls machine code at `entry`. `way` is the number of arguments, or the negated number of a way back in.
-pub type Trampoline = unsafe extern "C" fn(vm: &mut Vm, base: Slot, way: isize, entry: usize) -> Outcome;
+pub type Trampoline =
+    unsafe extern "C" fn(vm: &mut Vm, base: Slot, way: isize, links: *const usize, entry: usize) -> Outcome;
 
 /// One entry of an isolate's table of links, described without reference to any heap.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum LinkSpec {
+    /// The compiled function's prototype.
+    Owner,
+    /// Its first site.
+    Sites,
     String(Arc<[u8]>),
     Shape(Vec<Arc<[u8]>>),
 }
@@ -56,7 +61,9 @@ pub struct Shared {
     pub(crate) bytes: usize,
     pub(crate) heat: AtomicU32,
     pub(crate) is_queued: AtomicBool,
-    /// How many times it has been compiled, or refused.
+    /// Of the snapshot that was last compiled. The same feedback would give the same code.
+    pub(crate) fingerprint: AtomicU64,
+    /// How many times it has been compiled.
     pub(crate) version: AtomicU32,
     newest: Mutex<Option<Arc<Code>>>,
 }
@@ -76,6 +83,7 @@ impl Shared {
             function,
             heat: AtomicU32::new(0),
             is_queued: AtomicBool::new(false),
+            fingerprint: AtomicU64::new(0),
             version: AtomicU32::new(0),
             newest: Mutex::new(None),
         })
@@ -90,6 +98,10 @@ impl Shared {
     pub fn publish(&self, code: Option<Code>) {
         let Some(code) = code else { return };
         *self.newest.lock().expect("nothing panics under this lock") = Some(Arc::new(code));
+        self.skip_version();
+    }
+
+    pub(crate) fn skip_version(&self) {
         self.heat.store(0, Relaxed);
         self.version.fetch_add(1, Relaxed);
         self.is_queued.store(false, Relaxed);

@@ -1,12 +1,15 @@
 //! Feedback that does not fit in a site: the other shapes and callees that it has met.
 
+use super::Intrinsic;
 use crate::Vm;
 use crate::frame::Frame;
+use crate::function::Native;
 use crate::heap::{Gc, Heap};
 use crate::shape::Shape;
 use crate::site::{ADDS, Pc, Target, is_call, seen};
 use crate::table::flag;
 use crate::value::{Slot, Value};
+use neap_compiler::bytecode::Op;
 
 /// Shapes or callees that one site is specialised for.
 const MAX_CASES: usize = 4;
@@ -20,9 +23,6 @@ pub struct Note {
     /// With whether the store added the shape's last field. For an operator, the shapes of the metatables.
     pub shapes: Vec<(Gc<Shape>, bool)>,
     pub targets: Vec<Target>,
-    /// Compilations whose code has left at this site.
-    pub failures: u8,
-    pub failed_version: u32,
 }
 
 impl Note {
@@ -78,6 +78,14 @@ impl Vm {
         pc.cache_target(target);
         if let Some(proto) = target.as_proto() {
             self.heap.barrier_object(base.proto(), proto);
+        }
+    }
+
+    /// Records the types of an intrinsic's first two arguments, as if they were an operator's.
+    #[inline(always)]
+    pub(crate) fn note_arguments(pc: Pc, native: &Native, arguments: Slot, count: usize) {
+        if native.intrinsic.is_some_and(Intrinsic::is_numeric) && count > 0 && pc.op != Op::IterCall {
+            pc.see(seen::of_operands(arguments.get(), arguments.at(count.min(2) - 1).get()));
         }
     }
 

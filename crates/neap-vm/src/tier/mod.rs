@@ -4,8 +4,11 @@
 //! the [`Compiler`] makes [`Code`] that holds no isolate's address. Each isolate then installs that code with its own
 //! table of links.
 
+pub mod abi;
 mod code;
+mod exit;
 mod feedback;
+mod helpers;
 mod snapshot;
 mod warmth;
 
@@ -14,6 +17,9 @@ pub use snapshot::{Callee, Profile, ShapeUse, SiteProfile, Snapshot};
 pub(crate) use warmth::{Warmth, cool_loop, no_trampoline};
 
 use std::sync::Arc;
+
+/// The first entry of every table of links is [`LinkSpec::Owner`].
+pub const OWNER_LINK: u32 = 0;
 
 pub trait Compiler: Send + Sync {
     /// Compiles on the calling thread. `None` if the function is not worth it or too large.
@@ -65,4 +71,11 @@ pub enum Intrinsic {
     StringLen,
     TableInsert,
     TableRemove,
+}
+
+impl Intrinsic {
+    fn is_numeric(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, Abs | Ceil | Floor | Max | Min | Sqrt)
+    }
 }

@@ -8,6 +8,7 @@ use crate::shape::Shape;
 use crate::site::{ADDS, Site, Target, has_name, is_call};
 use neap_compiler::Function;
 use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 /// Callees longer than this are never inlined, so their feedback is not needed.
@@ -22,6 +23,8 @@ pub struct Snapshot {
     pub shapes: Vec<Vec<Arc<[u8]>>>,
     /// How many times it has been compiled before.
     pub version: u32,
+    /// The [`blame`](super::abi::blame) of each instruction where a guard keeps failing.
+    pub blamed: Vec<u64>,
     /// Whether code that has not run may be left out.
     pub trusts_feedback: bool,
 }
@@ -38,8 +41,6 @@ pub struct SiteProfile {
     pub seen: u8,
     /// For a call: it often returns after a yield or a wait.
     pub is_resumed: bool,
-    /// Compilations whose code has left here.
-    pub failures: u8,
     pub shapes: Vec<ShapeUse>,
     pub callees: Vec<Callee>,
 }
@@ -75,7 +76,18 @@ impl Snapshot {
                 (0..).zip(&body.sites).map(|(pc, site)| copier.site(site, notes.get(&pc).unwrap_or(&empty))).collect();
             profiles.push(Profile { function: next.shared.function.clone(), id: next.shared.id, sites });
         }
-        Snapshot { shared: proto.shared.clone(), profiles, shapes: copier.shapes, version, trusts_feedback }
+        let blamed = proto.body().warmth.borrow().blamed();
+        Snapshot { shared: proto.shared.clone(), profiles, shapes: copier.shapes, version, blamed, trusts_feedback }
+    }
+
+    /// Changes when anything new has been seen.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+        (self.blamed.len(), self.trusts_feedback).hash(&mut hasher);
+        for site in self.profiles.iter().flat_map(|profile| &profile.sites) {
+            (site.seen, site.is_resumed, site.shapes.len(), site.callees.len()).hash(&mut hasher);
+        }
+        hasher.finish()
     }
 }
 
@@ -90,7 +102,6 @@ impl Copier {
         SiteProfile {
             seen: site.seen(),
             is_resumed: is_call(site.op) && site.operand() >= OFTEN_RESUMED,
-            failures: note.failures,
             shapes: shapes.map(|(shape, is_added)| ShapeUse { shape: self.shape(shape), is_added }).collect(),
             callees: note.targets.iter().copied().chain(target).map(|target| self.callee(target)).collect(),
         }

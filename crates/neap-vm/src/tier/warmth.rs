@@ -23,6 +23,7 @@ const HOT: u32 = 4;
 /// From this version on, code that has not run is compiled too.
 const DOUBTING_VERSION: u32 = 12;
 const MAX_VERSIONS: u32 = 20;
+const OFTEN_FAILED: u32 = 3;
 
 /// In a call's operand, above the count of resumptions.
 const WAY_SHIFT: u32 = 8;
@@ -35,17 +36,32 @@ pub struct Warmth {
     installed: Vec<Installed>,
     pub(super) version: u32,
     exits: u32,
+    /// How often each guard that no feedback covers has failed.
+    blames: HashMap<u64, u32, foldhash::fast::FixedState>,
 }
 
 struct Installed {
     code: Arc<Code>,
-    links: Box<[Gc<Header>]>,
+    links: Box<[usize]>,
 }
 
 impl Warmth {
     pub fn trace(&self, heap: &mut Heap) {
         self.notes.values().for_each(|note| note.trace(heap));
-        self.installed.iter().flat_map(|installed| &installed.links).for_each(|link| heap.mark(*link));
+        self.installed.iter().for_each(|installed| installed.trace(heap));
+    }
+
+    pub(super) fn blamed(&self) -> Vec<u64> {
+        self.blames.iter().filter(|(_, failures)| **failures >= OFTEN_FAILED).map(|(blame, _)| *blame).collect()
+    }
+}
+
+impl Installed {
+    fn trace(&self, heap: &mut Heap) {
+        for (_, &link) in self.code.links.iter().zip(&self.links).filter(|(spec, _)| **spec != LinkSpec::Sites) {
+            // SAFETY: `Vm::link` made every other kind from an object.
+            heap.mark(unsafe { Gc::<Header>::from_address(link) });
+        }
     }
 }
 
@@ -69,7 +85,7 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn enter_compiled(&mut self, proto: Gc<Proto>, base: Slot, way: isize) -> Outcome {
         // SAFETY: `install` set the entry, the links and the trampoline from one `Code`, which the prototype keeps.
-        unsafe { (self.trampoline)(self, base, way, proto.entry.get()) }
+        unsafe { (self.trampoline)(self, base, way, proto.links.get(), proto.entry.get()) }
     }
 
     fn warmup(&self) -> Option<Warmup> {
@@ -147,15 +163,18 @@ impl Vm {
         if pc.operand() < OFTEN_RESUMED {
             Vm::note_resumed(base, pc);
         } else if pc.operand() == OFTEN_RESUMED {
-            self.count_exit(base.proto());
+            self.count_exit(base.proto(), 0);
         }
     }
 
     /// The function's code, if it has any, was not good for something.
-    pub(super) fn count_exit(&mut self, proto: Gc<Proto>) {
+    pub(super) fn count_exit(&mut self, proto: Gc<Proto>, blame: u64) {
         let exits = {
             let mut warmth = proto.body().warmth.borrow_mut();
-            warmth.exits += 1;
+            if blame != 0 {
+                *warmth.blames.entry(blame).or_default() += 1;
+            }
+            warmth.exits = warmth.exits.wrapping_add(1);
             warmth.exits
         };
         if exits.is_multiple_of(EXITS_PER_TICK) || self.warmup() == Some(Warmup::Hasty) {
@@ -179,6 +198,11 @@ impl Vm {
                 return;
             }
             let snapshot = Snapshot::of(proto, version, jit.warmup != Warmup::Eager && version < DOUBTING_VERSION);
+            let fingerprint = snapshot.fingerprint();
+            if shared.fingerprint.swap(fingerprint, Relaxed) == fingerprint {
+                // Whatever keeps failing is not in the feedback. Enough rounds of this lead to code that doubts it.
+                return shared.skip_version();
+            }
             if jit.warmup == Warmup::Background {
                 return jit.compiler.submit(snapshot);
             }
@@ -190,9 +214,12 @@ impl Vm {
     fn install(&mut self, proto: Gc<Proto>) {
         let version = proto.shared.version.load(Relaxed);
         let Some(code) = proto.shared.newest() else { return };
-        let links: Box<[_]> = code.links.iter().map(|spec| self.link(spec)).collect();
-        links.iter().for_each(|link| self.heap.barrier_object(proto, *link));
         let body = proto.body();
+        body.warmth.borrow_mut().version = version;
+        if code.entry == proto.entry.get() {
+            return;
+        }
+        let links: Box<[_]> = code.links.iter().map(|spec| self.link(proto, spec)).collect();
         let mut warmth = body.warmth.borrow_mut();
         let old_ways = warmth.installed.last().into_iter().flat_map(|old| &old.code.ways).map(|pc| (0, pc));
         for (way, &pc) in old_ways.chain((1..).zip(&code.ways)) {
@@ -207,25 +234,30 @@ impl Vm {
         self.compiled_functions += u64::from(warmth.installed.is_empty());
         self.trampoline = code.trampoline;
         proto.entry.set(code.entry);
-        proto.links.set(links.as_ptr().cast());
+        proto.links.set(links.as_ptr());
         proto.extent.set(code.extent);
         proto.heat.set(0);
-        warmth.version = version;
-        warmth.installed.push(Installed { code, links });
+        let installed = Installed { code, links };
+        if self.heap.needs_barrier(proto) {
+            installed.trace(&mut self.heap);
+        }
+        warmth.installed.push(installed);
     }
 
-    fn link(&mut self, spec: &LinkSpec) -> Gc<Header> {
+    fn link(&mut self, proto: Gc<Proto>, spec: &LinkSpec) -> usize {
         match spec {
-            LinkSpec::String(bytes) => self.heap.string(bytes).header(),
+            LinkSpec::Owner => proto.address(),
+            LinkSpec::Sites => proto.code.get().address(),
+            LinkSpec::String(bytes) => self.heap.string(bytes).address(),
             LinkSpec::Shape(names) => {
                 let names: Vec<_> = names.iter().map(|name| self.heap.string(name)).collect();
-                self.heap.shape_of(names).header()
+                self.heap.shape_of(names).address()
             }
         }
     }
 }
 
 /// Stands in until the first code is installed.
-pub extern "C" fn no_trampoline(_: &mut Vm, _: Slot, _: isize, _: usize) -> Outcome {
+pub extern "C" fn no_trampoline(_: &mut Vm, _: Slot, _: isize, _: *const usize, _: usize) -> Outcome {
     unreachable!("no function has been compiled")
 }

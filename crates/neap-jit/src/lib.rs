@@ -1,0 +1,31 @@
+//! Compiles hot Lua functions to machine code.
+//!
+//! `translate` walks the bytecode once, with the interpreter's feedback, and writes Cranelift's IR. What is particular
+//! to Lua (types, guards, inlining, removed allocations) happens during that walk. `backend` does the rest.
+
+mod analysis;
+mod backend;
+mod emit;
+mod queue;
+mod state;
+mod translate;
+
+use neap_vm::tier::{Code, Compiler, Jit, Snapshot, Warmup};
+use std::sync::Arc;
+
+/// Nothing is set up, and no thread starts, until a function is hot.
+pub fn jit(warmup: Warmup) -> Jit {
+    Jit { compiler: Arc::new(Cranelift), warmup }
+}
+
+struct Cranelift;
+
+impl Compiler for Cranelift {
+    fn compile(&self, snapshot: &Snapshot) -> Option<Code> {
+        backend::compile(snapshot)
+    }
+
+    fn submit(&self, snapshot: Snapshot) {
+        queue::submit(snapshot);
+    }
+}

@@ -1,0 +1,398 @@
+//! Calls that are really made, returns, and `...`.
+
+use super::{Emitted, Gone, Translator};
+use crate::emit::Address;
+use crate::state::{Cell, Content, Top, Types, Val};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, Value};
+use neap_compiler::bytecode::{MULTI, Op};
+use neap_vm::api::Native;
+use neap_vm::tier::abi::{self, Caller, FrameLink, HEADER, Helper, Tag, VALUE_BYTES, offset, seen};
+use neap_vm::tier::{Callee, Intrinsic};
+
+/// Below this many values, passing `...` on is free.
+pub const FREE_VALUES: usize = 16;
+
+#[derive(Clone, Copy)]
+pub enum Arguments {
+    Fixed(usize),
+    /// From this slot up to the stored top.
+    Open(usize),
+}
+
+/// A call whose callee and arguments are in their slots.
+#[derive(Clone, Copy)]
+pub struct CallSite {
+    pub callee: usize,
+    pub arguments: Arguments,
+    pub wanted: u8,
+    pub caller: Caller,
+    pub is_tail: bool,
+}
+
+impl Translator<'_, '_> {
+    /// The values from the slot `first` that an operand counts.
+    pub(super) fn value_count(&self, first: usize, operand: u8) -> Arguments {
+        match self.state.top {
+            _ if operand != MULTI => Arguments::Fixed(operand.into()),
+            Top::At(top) => Arguments::Fixed(top - first),
+            Top::Stored | Top::Closed => Arguments::Open(first),
+        }
+    }
+
+    pub(super) fn count_word(&mut self, values: Arguments) -> Value {
+        match values {
+            Arguments::Fixed(count) => self.emit.word(count as i64),
+            Arguments::Open(first) => {
+                let (top, first) = (self.emit.load(self.vm, offset::TOP), self.pointer_to(first));
+                let bytes = self.emit.ins().isub(top, first);
+                self.emit.ins().ushr_imm_u(bytes, i64::from(VALUE_BYTES.ilog2()))
+            }
+        }
+    }
+
+    pub(super) fn call_instruction(&mut self) -> Emitted {
+        let (op, callee) = (self.op(), self.slot(self.op().a));
+        let (arguments, is_tail) = (self.value_count(callee + HEADER, op.b), op.op == Op::TailCall);
+        self.call(CallSite {
+            callee,
+            arguments,
+            wanted: if is_tail { MULTI } else { op.c },
+            caller: Caller::Instruction,
+            is_tail,
+        })?;
+        self.allow_resuming()
+    }
+
+    /// Tries the callees that are worth knowing, and then calls whatever it is. Leaves the results from the callee's
+    /// slot on.
+    pub(super) fn call(&mut self, call: CallSite) -> Emitted {
+        let (site, mut returned) = (self.site(), Vec::new());
+        let slow = self.slow.take();
+        let known: Vec<Callee> =
+            site.callees.iter().copied().filter(|callee| self.is_worth_knowing(call, *callee)).collect();
+        let is_open_ended = known.len() < site.callees.len() || known.is_empty() || site.seen & seen::MANY != 0;
+        let is_open_ended =
+            is_open_ended || !self.snapshot.trusts_feedback || call.is_tail && site.seen & seen::OTHER != 0;
+        let mut is_reached = true;
+        for (case, &callee) in known.iter().enumerate() {
+            self.slow = (is_open_ended || case + 1 < known.len()).then(Vec::new);
+            let is_it = self.choosing(|this| this.expect_callee(call.callee, callee));
+            let others = self.slow.take().unwrap_or_default();
+            if is_it.and_then(|()| self.call_known(call, callee)).is_ok() {
+                returned.push(self.park());
+            }
+            is_reached = self.merge(others).is_ok();
+            if !is_reached {
+                break;
+            }
+        }
+        if is_reached && self.call_unknown(call).is_ok() {
+            returned.push(self.park());
+        }
+        self.slow = slow;
+        self.merge(returned)
+    }
+
+    fn is_worth_knowing(&self, call: CallSite, callee: Callee) -> bool {
+        match callee {
+            _ if self.site().seen & seen::MANY != 0 => false,
+            Callee::Lua { profile, .. } => profile.is_some_and(|profile| self.can_inline(call, profile)),
+            Callee::Native { has_state, .. } => !has_state || self.site().callees.len() == 1,
+        }
+    }
+
+    pub(super) fn expect_native(&mut self, value: Val, address: u64) -> Emitted {
+        let known = Val::Constant(Tag::Native, address);
+        let value = self.expect_types(value, Types::of(Tag::Native))?;
+        if value.is_static() && value != known {
+            return Err(self.fail());
+        }
+        if value != known {
+            let bits = self.bits_of(value);
+            let is_it = self.emit.is(bits, address as i64);
+            self.guard(is_it);
+            self.state.replace(value, known);
+        }
+        Ok(())
+    }
+
+    fn expect_callee(&mut self, slot: usize, callee: Callee) -> Emitted {
+        let value = self.get_slot(slot);
+        match callee {
+            Callee::Lua { id, .. } => self.expect_function(value, id),
+            Callee::Native { native, has_state: false } => self.expect_native(value, abi::native_address(native)),
+            Callee::Native { native, has_state: true } => {
+                let closure = self.expect(value, Tag::NativeClosure)?;
+                let actual = self.emit.load(closure, offset::NATIVE_CLOSURE_NATIVE);
+                let is_it = self.emit.is(actual, abi::native_address(native) as i64);
+                self.guard(is_it);
+                Ok(())
+            }
+        }
+    }
+
+    fn call_known(&mut self, call: CallSite, callee: Callee) -> Emitted {
+        match callee {
+            Callee::Lua { profile, .. } => self.inline(call, profile.expect("it can be inlined")),
+            Callee::Native { native, .. } => {
+                self.intrinsic(call, native).unwrap_or_else(|| self.call_native(call, native))
+            }
+        }
+    }
+
+    pub(super) fn link_for(&self, call: CallSite) -> FrameLink {
+        // An operator's link has a note in place of a count, and arithmetic needs none.
+        let wanted = if call.caller == Caller::Operator { 0 } else { call.wanted };
+        let distance = (call.callee + HEADER - self.current().base) as u16;
+        FrameLink { caller: call.caller, pc: self.pc() as u32, wanted, distance, is_tail_called: false }
+    }
+
+    /// Flushes for a call, and gives its base and its count.
+    fn lay_out(&mut self, call: CallSite, link: FrameLink) -> (Value, Value) {
+        self.set_content(call.callee + 1, Content::Link(link));
+        if let Arguments::Fixed(_) = call.arguments {
+            self.state.top = Top::Closed;
+        }
+        self.flush();
+        (self.pointer_to(call.callee + HEADER), self.count_word(call.arguments))
+    }
+
+    fn call_native(&mut self, call: CallSite, native: &'static Native) -> Emitted {
+        if call.is_tail {
+            self.close_upvalues(0);
+        }
+        self.charge();
+        let (base, count) = self.lay_out(call, self.link_for(call));
+        let outcome = self.emit.call(abi::native_entry(native), &[self.vm, base, count]);
+        self.take_results(call, outcome);
+        Ok(())
+    }
+
+    fn call_unknown(&mut self, call: CallSite) -> Emitted {
+        if call.is_tail {
+            let (callee, mut natives) = (self.get_slot(call.callee), Vec::new());
+            let functions = Types::of(Tag::Closure).or(Types::of(Tag::Native)).or(Types::of(Tag::NativeClosure));
+            let callee = self.expect_types(callee, functions)?;
+            self.close_upvalues(0);
+            if self.narrow(callee, Types::of(Tag::Closure), &mut natives).is_ok() {
+                self.tail_call(call);
+            }
+            self.merge(natives)?;
+        }
+        self.call_dynamic(call, self.link_for(call));
+        Ok(())
+    }
+
+    /// Calls compiled code directly, and anything else through the machine.
+    pub(super) fn call_dynamic(&mut self, call: CallSite, link: FrameLink) {
+        let callee = self.get_allocated(call.callee);
+        let (base, count) = self.lay_out(call, link);
+        let site = self.site();
+        let is_lua = |callee: &Callee| matches!(callee, Callee::Lua { .. });
+        let is_only_lua = site.callees.iter().all(is_lua) && site.seen & seen::MANY == 0;
+        let after = self.emit.next_block();
+        let other = self.emit.new_block(is_only_lua || self.emit.is_cold(after));
+        if callee.types().has(Tag::Closure) {
+            if let Val::Boxed { tag, .. } = callee {
+                let is_closure = self.emit.is(tag, Tag::Closure as i64);
+                self.emit.stay_if(is_closure, other, &[]);
+            }
+            let closure = self.bits_of(callee);
+            let (entry, links) = self.code_of(closure, other);
+            let outcome = self.emit.call_compiled(entry, [self.vm, base, count, links]);
+            self.emit.jump(after, &[outcome]);
+        } else {
+            self.emit.jump(other, &[]);
+        }
+        self.emit.enter(other);
+        let outcome = self.helper(Helper::Call, &[self.vm, base, count]);
+        self.emit.jump(after, &[outcome]);
+        self.emit.enter(after);
+        let outcome = self.emit.add_parameter(after, I64);
+        self.take_results(call, outcome);
+    }
+
+    /// A closure's entry and links. Goes to `interpreted` if it has none.
+    fn code_of(&mut self, closure: Value, interpreted: cranelift_codegen::ir::Block) -> (Value, Value) {
+        let proto = self.emit.load(closure, offset::CLOSURE_PROTO);
+        let entry = self.emit.load(proto, offset::PROTO_ENTRY);
+        self.emit.stay_if(entry, interpreted, &[]);
+        (entry, self.emit.load(proto, offset::PROTO_LINKS))
+    }
+
+    fn take_results(&mut self, call: CallSite, outcome: Value) {
+        self.unwind_if_asked(outcome);
+        self.after_other_code(call.callee);
+        self.release_stored();
+        let first = self.pointer_to(call.callee);
+        if call.wanted == MULTI {
+            let bytes = self.emit.shift_left(outcome, VALUE_BYTES.ilog2());
+            let top = self.emit.ins().iadd(first, bytes);
+            self.emit.store(Address(self.vm, offset::TOP), top);
+            self.state.top = Top::Stored;
+            return;
+        }
+        self.state.top = Top::Closed;
+        for index in 0..usize::from(call.wanted) {
+            let (is_missing, address) = (
+                self.emit.compare(IntCC::UnsignedLessThanOrEqual, outcome, index as i64),
+                self.address(call.callee + index),
+            );
+            self.emit.when(is_missing, true, |emit| {
+                let nil = emit.byte(Tag::Nil as u8);
+                emit.store(address.plus(offset::VALUE_TAG), nil);
+            });
+        }
+    }
+
+    /// Lets a frame come back in just after the current call, if that is often suspended.
+    pub(super) fn allow_resuming(&mut self) -> Emitted {
+        if !self.is_in_root() || !self.site().is_resumed {
+            return Ok(());
+        }
+        let call = self.pc();
+        self.current_mut().pc += 1;
+        let mut edge = self.park();
+        self.drop_dead(&mut edge.state);
+        self.resume(edge);
+        self.flush();
+        self.release_stored();
+        let keeps = |cell: &Cell| if cell.types().single().is_some() { *cell } else { Cell::UNKNOWN };
+        let (expected, top): (Vec<_>, _) = (self.state.cells.iter().map(keeps).collect(), self.state.top);
+        self.state.cells.clone_from(&expected);
+        self.go_to(call + 1);
+        if self.open_way([call], &expected, top).is_ok() {
+            self.state.cells = expected;
+            self.go_to(call + 1);
+        }
+        self.current_mut().pc = call;
+        Err(Gone)
+    }
+
+    /// Where the compiled function's own call was laid out.
+    fn root_origin(&mut self) -> Value {
+        if !self.snapshot.profiles[0].function.is_vararg {
+            return self.base;
+        }
+        let distance = self.emit.load_u32(self.base, offset::LINK_DISTANCE - VALUE_BYTES);
+        let bytes = self.emit.shift_left(distance, VALUE_BYTES.ilog2());
+        self.emit.ins().isub(self.base, bytes)
+    }
+
+    /// The callee is a closure, and the frame's upvalues have been closed.
+    fn tail_call(&mut self, call: CallSite) -> Gone {
+        if let Some(sink) = self.current().sink {
+            return self.tail_call_from_inlined(call, sink);
+        }
+        let callee = self.get_slot(call.callee);
+        let (closure, count, origin) = (self.bits_of(callee), self.count_word(call.arguments), self.root_origin());
+        if let Arguments::Fixed(count) = call.arguments {
+            let values: Vec<Val> = (0..count).map(|index| self.get_allocated(call.callee + HEADER + index)).collect();
+            let marks = self.emit.byte(abi::TAIL_CALLED);
+            self.emit.store(Address(origin, -(HEADER as i32) * VALUE_BYTES), closure);
+            self.emit.store(Address(origin, offset::LINK_MARKS - VALUE_BYTES), marks);
+            (0..)
+                .zip(values)
+                .for_each(|(index, value)| self.store_value(Address(origin, index * VALUE_BYTES), value, None));
+        } else {
+            self.store_slots(call.callee..self.state.cells.len());
+            let arguments = self.pointer_to(call.callee + HEADER);
+            self.helper(Helper::ReplaceFrame, &[origin, arguments, count]);
+        }
+        self.settle_budget();
+        self.report_removed();
+        let interpreted = self.emit.new_block(true);
+        let (entry, links) = self.code_of(closure, interpreted);
+        self.emit.tail_call_compiled(entry, [self.vm, origin, count, links]);
+        self.emit.enter(interpreted);
+        let outcome = self.helper(Helper::CallLater, &[self.vm, origin, count]);
+        self.finish(outcome)
+    }
+
+    pub(super) fn return_instruction(&mut self) -> Emitted {
+        let (op, first) = (self.op(), self.slot(self.op().a));
+        if op.c != 0 {
+            self.close(0)?;
+        }
+        let results = self.value_count(first, op.b);
+        if let Some(sink) = self.current().sink {
+            return Err(self.return_from_inlined(sink, first, results));
+        }
+        let (count, to) = (self.count_word(results), Address(self.root_origin(), -(HEADER as i32) * VALUE_BYTES));
+        if let Arguments::Fixed(count) = results {
+            let values: Vec<Val> = (first..first + count).map(|slot| self.get_allocated(slot)).collect();
+            (0..).zip(values).for_each(|(index, value)| self.store_value(to.plus(index * VALUE_BYTES), value, None));
+        } else {
+            self.copy_open(first, to, count);
+        }
+        self.settle_budget();
+        self.report_removed();
+        Err(self.finish(count))
+    }
+
+    /// Copies the `count` values from the slot `first` down to `to`.
+    pub(super) fn copy_open(&mut self, first: usize, to: Address, count: Value) {
+        self.store_slots(first..self.state.cells.len());
+        let (from, to) = (self.pointer_to(first), self.emit.pointer(to));
+        self.helper(Helper::CopyDown, &[from, to, count]);
+    }
+
+    /// The first of the compiled function's own extra arguments, and their count.
+    pub(super) fn root_varargs(&mut self) -> (Address, Value) {
+        let (parameters, origin) = (i32::from(self.function().parameters), self.root_origin());
+        let distance = self.emit.load_u32(self.base, offset::LINK_DISTANCE - VALUE_BYTES);
+        (Address(origin, parameters * VALUE_BYTES), self.emit.add(distance, -i64::from(parameters) - HEADER as i64))
+    }
+
+    pub(super) fn vararg(&mut self) -> Emitted {
+        let (op, activation) = (self.op(), self.current());
+        if self.is_in_root() {
+            return if op.b == MULTI { self.pass_root_varargs() } else { self.take_root_varargs() };
+        }
+        let extra = activation.origin + usize::from(self.function().parameters)..activation.base - HEADER;
+        let (first, count) = (self.slot(op.a), if op.b == MULTI { extra.len() } else { op.b.into() });
+        for index in 0..count {
+            let value = if index < extra.len() { self.get_slot(extra.start + index) } else { Val::NIL };
+            if op.b == MULTI { self.set_slot(first + index, value) } else { self.set(op.a + index as u8, value) }
+        }
+        if op.b == MULTI {
+            self.state.top = Top::At(first + count);
+        }
+        Ok(())
+    }
+
+    fn take_root_varargs(&mut self) -> Emitted {
+        let (op, (first, count)) = (self.op(), self.root_varargs());
+        for index in 0..op.b {
+            let index_word = self.emit.word(index.into());
+            let value = self.value_or_nil(first, index_word, count);
+            self.set(op.a + index, value);
+        }
+        Ok(())
+    }
+
+    /// The value at `index` among the `count` at `first`.
+    pub(super) fn value_or_nil(&mut self, first: Address, index: Value, count: Value) -> Val {
+        let (first, bytes) = (self.emit.pointer(first), self.emit.shift_left(index, VALUE_BYTES.ilog2()));
+        let (address, absent) = (self.emit.ins().iadd(first, bytes), self.emit.word(abi::absent_address() as i64));
+        let is_there = self.emit.ins().icmp(IntCC::UnsignedLessThan, index, count);
+        let address = self.emit.ins().select(is_there, address, absent);
+        self.load_value(Address(address, 0), Types::ANY)
+    }
+
+    fn pass_root_varargs(&mut self) -> Emitted {
+        let (next, site) = (self.function().code[self.pc() + 1], &self.current().profile.sites[self.pc() + 1]);
+        let is_select = |callee: &Callee| matches!(callee, Callee::Native { native, .. } if native.intrinsic() == Some(Intrinsic::Select));
+        if let [callee @ Callee::Native { native, .. }] = &site.callees[..]
+            && is_select(callee)
+            && (next.op, usize::from(next.a) + HEADER + 1) == (Op::Call, self.op().a.into())
+            && !self.is_blamed()
+            && let Some(emitted) = self.select_from_root_varargs(next, native)
+        {
+            return emitted;
+        }
+        self.step()
+    }
+}

@@ -1,0 +1,126 @@
+//! The ways into a compiled function: a call, a loop's back edge, and the return of a call that was suspended.
+
+use super::{Emitted, Translator};
+use crate::state::{Batch, Cell, Content, State, Top, Types, Val};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{Block, BlockCall, InstBuilder, JumpTableData, Value};
+use neap_vm::tier::abi::{HEADER, Helper, VALUE_BYTES, offset};
+
+impl Translator<'_, '_> {
+    /// ```text
+    /// way >= 0 -> checks -> begin -> the body
+    /// way < 0  -> dispatch -> guards -> a loop head, or just after a call
+    /// ```
+    pub(super) fn whole_function(&mut self, way: Value) {
+        let function = &*self.snapshot.profiles[0].function;
+        let (origin, start) = (self.base, self.emit.block());
+        let (checks, begin, fork) =
+            (self.emit.new_block(false), self.emit.new_block(false), self.emit.new_block(false));
+        let body = self.emit.new_block(false);
+        if function.is_vararg {
+            self.base = self.emit.add_parameter(fork, I64);
+        }
+        self.emit.enter(checks);
+        let wanted = self.emit.word(1);
+        self.batches.insert(wanted, 1);
+        (self.state.batch, self.state.pending) = (Some(Batch { constant: wanted, spent: 1 }), 1);
+        self.emit.enter(body);
+        self.walk(0, HEADER, HEADER, None);
+
+        let refused = self.emit.new_block(true);
+        self.emit.enter(refused);
+        let outcome = self.helper(Helper::CannotBegin, &[self.vm, origin, way]);
+        self.emit.ins().return_(&[outcome]);
+        self.emit.enter(checks);
+        self.check_on_entry(origin, way, wanted, refused);
+        self.emit.jump(begin, &[]);
+
+        self.emit.enter(begin);
+        let parameters = self.emit.word(function.parameters.into());
+        if function.is_vararg {
+            // The body and the ways must share one value for the base, so a call passes the fork too.
+            let base = self.helper(Helper::MoveAboveVarargs, &[origin, way, parameters]);
+            self.emit.jump(fork, &[base]);
+            self.emit.enter(fork);
+            self.fork_on_way(way, body, None);
+            self.emit.enter(start);
+            return self.fork_on_way(way, checks, Some((fork, origin)));
+        }
+        if function.parameters > 0 {
+            let lacks_some = self.emit.ins().icmp(IntCC::UnsignedLessThan, way, parameters);
+            self.emit.when(lacks_some, true, |emit| _ = emit.call(Helper::Clear.address(), &[origin, way, parameters]));
+        }
+        self.emit.jump(body, &[]);
+        self.emit.enter(start);
+        self.fork_on_way(way, checks, None);
+    }
+
+    fn check_on_entry(&mut self, origin: Value, count: Value, wanted: Value, refused: Block) {
+        let function = &*self.snapshot.profiles[0].function;
+        let mut end = self.emit.add(origin, (self.extent - HEADER) as i64 * i64::from(VALUE_BYTES));
+        if function.is_vararg {
+            let most = self.emit.add(count, i64::from(function.parameters) + HEADER as i64);
+            let bytes = self.emit.shift_left(most, VALUE_BYTES.ilog2());
+            end = self.emit.ins().iadd(end, bytes);
+        }
+        let mut checks = vec![
+            (end, IntCC::UnsignedLessThanOrEqual, offset::STACK_END),
+            (wanted, IntCC::SignedLessThanOrEqual, offset::BUDGET),
+        ];
+        if self.makes_calls {
+            checks.push((
+                self.emit.ins().get_stack_pointer(I64),
+                IntCC::UnsignedGreaterThanOrEqual,
+                offset::NATIVE_LIMIT,
+            ));
+        }
+        for (value, condition, limit) in checks {
+            let limit = self.emit.load(self.vm, limit);
+            let passes = self.emit.ins().icmp(condition, value, limit);
+            self.emit.stay_if(passes, refused, &[]);
+        }
+    }
+
+    /// Goes to `called` for a call. Any other way goes through `detour` with its argument, or else to its own block.
+    fn fork_on_way(&mut self, way: Value, called: Block, detour: Option<(Block, Value)>) {
+        let Some(&(_, last)) = self.ways.last() else { return self.emit.jump(called, &[]) };
+        let (is_call, other) = (self.emit.compare(IntCC::SignedGreaterThanOrEqual, way, 0), self.emit.new_block(true));
+        self.emit.ins().brif(is_call, called, &[], other, &[]);
+        self.emit.enter(other);
+        if let Some((block, argument)) = detour {
+            return self.emit.jump(block, &[argument]);
+        }
+        if self.ways.len() == 1 {
+            return self.emit.jump(last, &[]);
+        }
+        let index = self.emit.ins().bnot(way);
+        let index = self.emit.ins().ireduce(I32, index);
+        let function = &mut *self.emit.cursor.func;
+        let mut to = |block: Block| BlockCall::new(block, [], &mut function.dfg.value_lists);
+        let (default, targets): (_, Vec<_>) = (to(last), self.ways.iter().map(|(_, block)| to(*block)).collect());
+        let table = function.create_jump_table(JumpTableData::new(default, &targets));
+        self.emit.ins().br_table(index, table);
+    }
+
+    /// Starts a block that a frame enters from the instructions at `from`, wholly in memory, and checks there what
+    /// `expected` assumes. If that does not hold, the frame goes on in the interpreter at the current instruction.
+    pub(super) fn open_way(&mut self, from: impl IntoIterator<Item = usize>, expected: &[Cell], top: Top) -> Emitted {
+        let block = self.emit.new_block(false);
+        self.ways.extend(from.into_iter().map(|pc| (pc as u32, block)));
+        self.emit.enter(block);
+        self.state = State { top, ..State::on_entry(self.fresh_number()) };
+        for (slot, cell) in expected.iter().enumerate().skip(HEADER).filter(|(_, cell)| cell.types() != Types::ANY) {
+            let value = self.get_slot(slot);
+            let value = self.expect_types(value, cell.types())?;
+            if let Content::Value(constant @ (Val::Constant(..) | Val::Text(_))) = cell.content
+                && value != constant
+            {
+                let (actual, wanted) = (self.bits_of(value), self.bits_of(constant));
+                let is_same = self.emit.same(actual, wanted);
+                self.guard(is_same);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,183 @@
+//! Walking a callee's bytecode in place of a call. Its frame is where the interpreter would have put it.
+
+use super::calls::{Arguments, CallSite, FREE_VALUES};
+use super::instructions::has_never_run;
+use super::{Emitted, Gone, Sink, Translator};
+use crate::emit::Address;
+use crate::state::{Content, Fact, Top, Val};
+use cranelift_codegen::ir::InstBuilder;
+use neap_compiler::bytecode::MULTI;
+use neap_vm::tier::Profile;
+use neap_vm::tier::abi::{Caller, FrameLink, HEADER, Helper, MAX_EXTENT, Tag, VALUE_BYTES, offset};
+
+/// A callee this short takes no more code than calling it does.
+const TINY: usize = 12;
+const MAX_CALLEE: usize = 48;
+/// Of all callees but the tiny ones.
+const MAX_TOTAL: usize = 200;
+const MAX_DEPTH: usize = 6;
+
+/// The instructions that would be translated.
+fn cost(profile: &Profile) -> usize {
+    (0..profile.sites.len()).filter(|&pc| !has_never_run(profile, pc)).count()
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn can_inline(&self, call: CallSite, index: usize) -> bool {
+        let (profile, Arguments::Fixed(count)) = (&self.snapshot.profiles[index], call.arguments) else { return false };
+        let (function, cost) = (&profile.function, cost(profile));
+        // Its own `...` may be passed on, and a list that it returns lies above its frame too.
+        let reach = call.callee + 2 * HEADER + usize::from(function.frame_size) + 3 * FREE_VALUES;
+        let fits = cost <= TINY && self.inlined_instructions < 4 * MAX_TOTAL
+            || cost <= MAX_CALLEE && self.inlined_instructions + cost <= MAX_TOTAL;
+        let replaces_varargs =
+            call.is_tail && self.current().sink.is_none() && self.snapshot.profiles[0].function.is_vararg;
+        fits && self.activations.len() <= MAX_DEPTH
+            && reach <= MAX_EXTENT
+            && count < FREE_VALUES
+            && !replaces_varargs
+            && !self.emit.is_cold(self.emit.block())
+            && !self.site().is_resumed
+            && !profile.sites.iter().any(|site| site.is_resumed)
+            && !self.activations.iter().any(|activation| activation.profile.id == profile.id)
+            && !self.has_closers(profile)
+            && !self.analysis(index).is_tangled
+    }
+
+    pub(super) fn expect_function(&mut self, value: Val, id: u64) -> Emitted {
+        let closure = self.expect(value, Tag::Closure)?;
+        if !self.state.facts.contains(&Fact::Function(closure, id)) {
+            let proto = self.emit.load(closure, offset::CLOSURE_PROTO);
+            let actual = self.emit.load(proto, offset::PROTO_ID);
+            let is_it = self.emit.is(actual, id as i64);
+            self.guard(is_it);
+            self.state.facts.push(Fact::Function(closure, id));
+        }
+        Ok(())
+    }
+
+    pub(super) fn inline(&mut self, call: CallSite, profile: usize) -> Emitted {
+        let Arguments::Fixed(count) = call.arguments else { unreachable!("`can_inline` has seen to that") };
+        self.check_budget();
+        self.inlined_instructions += cost(&self.snapshot.profiles[profile]);
+        self.state.top = Top::Closed;
+        if call.is_tail {
+            self.close_upvalues(0);
+            let (origin, sink) = (self.current().origin, self.current().sink);
+            self.replace_frame(call, count);
+            self.current_mut().is_replaced = true;
+            self.begin_inlined(profile, origin, count, sink);
+            self.current_mut().is_replaced = false;
+            return Err(Gone);
+        }
+        let link = self.link_for(call);
+        self.set_content(call.callee + 1, Content::Link(link));
+        self.sinks.push(Sink { first: call.callee, wanted: call.wanted, link, edges: Vec::new() });
+        self.begin_inlined(profile, call.callee + HEADER, count, Some(self.sinks.len() - 1));
+        let sink = self.sinks.pop().expect("it was just pushed");
+        self.merge(sink.edges)
+    }
+
+    fn begin_inlined(&mut self, profile: usize, origin: usize, count: usize, sink: Option<usize>) {
+        let function = &self.snapshot.profiles[profile].function;
+        let (parameters, mut base) = (usize::from(function.parameters), origin);
+        (count..parameters).for_each(|index| self.set_slot(origin + index, Val::NIL));
+        if function.is_vararg {
+            let distance = count.max(parameters) + HEADER;
+            base += distance;
+            self.move_slots(origin - HEADER, base - HEADER, 1);
+            self.move_slots(origin, base, parameters);
+            (origin..origin + parameters).for_each(|slot| self.state.kill(slot));
+            let link = FrameLink {
+                caller: Caller::Vararg,
+                pc: 0,
+                wanted: 0,
+                distance: distance as u16,
+                is_tail_called: false,
+            };
+            self.set_content(base - 1, Content::Link(link));
+        }
+        self.walk(profile, origin, base, sink);
+    }
+
+    fn move_slots(&mut self, from: usize, to: usize, count: usize) {
+        let values: Vec<Val> = (from..from + count).map(|slot| self.get_slot(slot)).collect();
+        (to..).zip(values).for_each(|(slot, value)| self.set_slot(slot, value));
+    }
+
+    /// Moves a tail call down to where the current function was called.
+    fn replace_frame(&mut self, call: CallSite, count: usize) {
+        let (origin, sink) = (self.current().origin, self.current().sink);
+        self.move_slots(call.callee, origin - HEADER, 1);
+        self.move_slots(call.callee + HEADER, origin, count);
+        self.state.kill_from(origin + count);
+        let link = sink.map(|sink| FrameLink { is_tail_called: true, ..self.sinks[sink].link });
+        self.set_content(origin - 1, link.map_or(Content::TailMark, Content::Link));
+    }
+
+    /// A real call, on behalf of the inlined function's caller.
+    pub(super) fn tail_call_from_inlined(&mut self, call: CallSite, sink: usize) -> Gone {
+        let Sink { first, wanted, link, .. } = self.sinks[sink];
+        let origin = self.current().origin;
+        let mut arguments = call.arguments;
+        if let Arguments::Fixed(count) = arguments {
+            self.replace_frame(call, count);
+        } else {
+            let (closure, count) = (self.get_slot(call.callee), self.count_word(arguments));
+            self.move_open_list(call.callee + HEADER, origin, count);
+            self.set_slot(first, closure);
+            arguments = Arguments::Open(origin);
+        }
+        let was_replaced = std::mem::replace(&mut self.current_mut().is_replaced, true);
+        self.call_dynamic(
+            CallSite { callee: first, arguments, wanted, ..call },
+            FrameLink { is_tail_called: true, ..link },
+        );
+        self.current_mut().is_replaced = was_replaced;
+        self.send_to_sink(sink)
+    }
+
+    /// Moves the open list at the slot `from` down to the slot `to`.
+    fn move_open_list(&mut self, from: usize, to: usize, count: cranelift_codegen::ir::Value) {
+        self.copy_open(from, self.address(to), count);
+        self.state.cells.truncate(to);
+        let (first, bytes) = (self.pointer_to(to), self.emit.shift_left(count, VALUE_BYTES.ilog2()));
+        let top = self.emit.ins().iadd(first, bytes);
+        self.emit.store(Address(self.vm, offset::TOP), top);
+        (self.state.top, self.state.checkpoint) = (Top::Stored, None);
+    }
+
+    pub(super) fn return_from_inlined(&mut self, sink: usize, from: usize, results: Arguments) -> Gone {
+        let (first, wanted) = (self.sinks[sink].first, self.sinks[sink].wanted);
+        if let Arguments::Fixed(count) = results {
+            let values = (from..from + count).map(|slot| self.get_slot(slot)).collect();
+            self.give_results(first, wanted, values);
+        } else {
+            let count = self.count_word(results);
+            self.move_open_list(from, first, count);
+            if wanted != MULTI {
+                let (pointer, wanted) = (self.pointer_to(first), self.emit.word(wanted.into()));
+                self.helper(Helper::Clear, &[pointer, count, wanted]);
+                self.state.top = Top::Closed;
+            }
+        }
+        self.send_to_sink(sink)
+    }
+
+    /// Puts a call's results in the slots from `first` on, as many as are wanted.
+    pub(super) fn give_results(&mut self, first: usize, wanted: u8, mut values: Vec<Val>) {
+        if wanted != MULTI {
+            values.resize(wanted.into(), Val::NIL);
+        }
+        let end = first + values.len();
+        (first..).zip(values).for_each(|(slot, value)| self.set_slot(slot, value));
+        self.state.kill_from(end);
+        self.state.top = if wanted == MULTI { Top::At(end) } else { Top::Closed };
+    }
+
+    fn send_to_sink(&mut self, sink: usize) -> Gone {
+        let edge = self.park();
+        self.sinks[sink].edges.push(edge);
+        Gone
+    }
+}

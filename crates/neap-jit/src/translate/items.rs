@@ -1,0 +1,284 @@
+//! Reading and writing by computed key, and `#`.
+
+use super::arithmetic::INTEGER;
+use super::{Edge, Emitted, Translator};
+use crate::emit::Address;
+use crate::state::{Fact, Place, Types, Val};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, Value};
+use neap_compiler::bytecode::{MAX_SHORT_STRING, Op};
+use neap_vm::tier::abi::{self, Event, Helper, Tag, VALUE_BYTES, offset, seen, table_flag};
+
+const TABLE: Types = Types::of(Tag::Table);
+const PRESENT: Types = Types::ANY.without(Types::of(Tag::Nil));
+const ANY_KEY: u8 = seen::HIT | seen::MISS | seen::HASHED | seen::STRINGS;
+
+impl Translator<'_, '_> {
+    fn key(&mut self) -> Val {
+        let op = self.op();
+        if matches!(op.op, Op::GetItem | Op::SetItem) {
+            Val::integer(op.k.into())
+        } else {
+            self.get_allocated(self.slot(op.c))
+        }
+    }
+
+    /// Whether an integer key lies in the array part.
+    pub(super) fn is_in_array(&mut self, table: Value, key: Value) -> Value {
+        let (index, capacity) = (self.emit.add(key, -1), self.header_count(table, offset::TABLE_CAPACITY));
+        self.emit.ins().icmp(IntCC::UnsignedLessThan, index, capacity)
+    }
+
+    pub(super) fn item_address(&mut self, table: Value, key: Val) -> Address {
+        let array = self.header_word(table, offset::TABLE_ARRAY);
+        if let Some(key) = key.as_integer().and_then(|key| i16::try_from(key).ok()) {
+            return Address(array, (i32::from(key) - 1) * VALUE_BYTES);
+        }
+        let key = self.unboxed(key);
+        let bytes = self.emit.shift_left(key, VALUE_BYTES.ilog2());
+        Address(self.emit.ins().iadd(array, bytes), -VALUE_BYTES)
+    }
+
+    /// The index in a virtual table's items that a constant key names.
+    fn virtual_item(&mut self) -> Option<(u32, usize)> {
+        let (key, Val::Virtual(id)) = (self.key(), self.get(self.op().b)) else { return None };
+        let index = usize::try_from(key.as_integer()?.checked_sub(1)?).ok()?;
+        (index < self.state.virtual_table(id).items.len()).then_some((id, index))
+    }
+
+    pub(super) fn get_computed(&mut self) -> Emitted<Val> {
+        let seen = self.seen_or(ANY_KEY);
+        let (table, value) = match self.virtual_item() {
+            Some((id, index)) => (Val::Virtual(id), self.state.virtual_table(id).items[index]),
+            None => {
+                let table = self.expect_register(self.op().b, Tag::Table)?;
+                (Val::Typed(Tag::Table, table), self.raw_item(table, seen)?)
+            }
+        };
+        if seen & seen::MISS == 0 {
+            return self.expect_present(value);
+        }
+        if let (Val::Boxed { tag, .. }, Val::Typed(_, table)) = (value, table) {
+            // Most tables have no metatable, and then it does not matter whether the value is nil.
+            let metatable = self.header_word(table, offset::TABLE_METATABLE);
+            let (lacks_one, checkpoint) = (self.emit.is(metatable, 0), self.state.checkpoint);
+            let is_final = self.emit.or_else(lacks_one, lacks_one, |emit| {
+                let (events, is_present) =
+                    (emit.load_byte(metatable, offset::TABLE_EVENT_BITS), emit.compare(IntCC::NotEqual, tag, 0));
+                let ignores = emit.lacks(events, Event::Index.bit());
+                emit.ins().bor(ignores, is_present)
+            });
+            self.state.checkpoint = checkpoint;
+            self.guard(is_final);
+        } else if value.types().has(Tag::Nil) {
+            self.expect_value_ignores(table, Event::Index.bit());
+        }
+        Ok(value)
+    }
+
+    fn raw_item(&mut self, table: Value, seen: u8) -> Emitted<Val> {
+        let mut key = self.key();
+        if seen & seen::STRINGS == 0 {
+            key = self.expect_types(key, INTEGER)?;
+        }
+        if let Some(value) = self.state.held_at(Place::Item(table, key)) {
+            return Ok(value);
+        }
+        let address = if key.types() == INTEGER && seen & (seen::BEYOND | seen::HASHED) == 0 {
+            let integer = self.unboxed(key);
+            let is_inside = self.is_in_array(table, integer);
+            self.guard(is_inside);
+            self.item_address(table, key)
+        } else {
+            self.find_anywhere(table, key, seen)
+        };
+        let value = self.load_value(address, Types::ANY);
+        self.state.facts.push(Fact::Holds(Place::Item(table, key), value));
+        Ok(value)
+    }
+
+    /// Where the value of any key is, with the likely cases inline. Leaves the state as it is.
+    fn find_anywhere(&mut self, table: Value, key: Val, seen: u8) -> Address {
+        let (found, facts) = (self.emit.next_block(), self.state.facts.clone());
+        let (tag, bits, general) = (self.tag_of(key), self.bits_of(key), self.emit.next_block());
+        for (wanted, is_likely) in
+            [(Tag::Integer, seen & (seen::HIT | seen::BEYOND) != 0), (Tag::String, seen & seen::STRINGS != 0)]
+        {
+            if !is_likely || !key.types().has(wanted) {
+                continue;
+            }
+            let (has_type, next) = (self.emit.is(tag, wanted as i64), self.emit.next_block());
+            self.emit.stay_if(has_type, next, &[]);
+            if wanted == Tag::Integer {
+                let (is_inside, outside) = (self.is_in_array(table, bits), self.emit.next_block());
+                self.emit.stay_if(is_inside, outside, &[]);
+                let address = self.item_address(table, Val::Typed(Tag::Integer, bits));
+                let address = self.emit.pointer(address);
+                self.emit.jump(found, &[address]);
+                self.emit.enter(outside);
+                let (flags, absent) =
+                    (self.emit.load_byte(table, offset::TABLE_FLAGS), self.emit.word(abi::absent_address() as i64));
+                let is_dictionary = self.emit.and(flags, table_flag::DICTIONARY.into());
+                self.emit.stay_if(is_dictionary, found, &[absent]);
+                self.emit.jump(general, &[]);
+            } else {
+                let len = self.emit.load(bits, offset::STRING_LEN);
+                let is_short = self.emit.compare(IntCC::UnsignedLessThanOrEqual, len, MAX_SHORT_STRING as i64);
+                self.emit.stay_if(is_short, general, &[]);
+                self.find_short(table, bits, true, found);
+            }
+            self.emit.enter(next);
+        }
+        self.emit.jump(general, &[]);
+        self.emit.enter(general);
+        let address = self.helper(Helper::Find, &[table, tag, bits]);
+        self.emit.jump(found, &[address]);
+        self.emit.enter(found);
+        self.state.facts = facts;
+        Address(self.emit.add_parameter(found, I64), 0)
+    }
+
+    pub(super) fn set_computed(&mut self) -> Emitted {
+        let (op, seen) = (self.op(), self.seen_or(ANY_KEY));
+        let value = self.get_allocated(self.slot(op.a));
+        if let Some((id, index)) = self.virtual_item()
+            && !value.types().or(self.state.virtual_table(id).items[index].types()).has(Tag::Nil)
+        {
+            self.state.virtual_table_mut(id).items[index] = value;
+            return Ok(());
+        }
+        let table = self.expect_register(op.b, Tag::Table)?;
+        let (key, mut others) = (self.key(), Vec::new());
+        let mut done = Vec::new();
+        if seen & (seen::HIT | seen::BEYOND) == 0 {
+            others.push(self.park());
+        } else if let Ok(key) = self.require(key, INTEGER, (seen & seen::STRINGS != 0).then_some(&mut others)) {
+            let (value, may_grow) = (self.get(op.a), seen & (seen::MISS | seen::BEYOND | seen::HASHED) != 0);
+            if may_grow {
+                self.store_item(table, key, value, &mut done, &mut others);
+            } else if self.overwrite_item(table, key, value).is_ok() {
+                done.push(self.park());
+            }
+        }
+        done.into_iter().for_each(|edge| self.send(edge, self.pc() + 1));
+        self.merge(others)?;
+        let (key, value) = (self.key(), self.get(op.a));
+        self.store_by_helper(table, key, value);
+        Ok(())
+    }
+
+    fn overwrite_item(&mut self, table: Value, key: Val, value: Val) -> Emitted {
+        let value = self.expect_present(value)?;
+        let old = self.raw_item(table, seen::HIT)?;
+        let old = self.expect_present(old)?;
+        // What is known of the old value may have come from outside the array.
+        let integer = self.unboxed(key);
+        let is_inside = self.is_in_array(table, integer);
+        self.guard(is_inside);
+        let address = self.item_address(table, key);
+        self.write_item(table, address, value, old.types().single());
+        self.state.facts.push(Fact::Holds(Place::Item(table, key), value));
+        Ok(())
+    }
+
+    fn write_item(&mut self, table: Value, address: Address, value: Val, stored_tag: Option<Tag>) {
+        self.store_value(address, value, stored_tag);
+        self.barrier(table, value);
+        self.state.forget(|fact| matches!(fact, Fact::Holds(Place::Item(..), _)));
+        self.state.checkpoint = None;
+    }
+
+    /// Stores under an integer key if that needs no growth and removes nothing. Otherwise control goes to `others`.
+    pub(super) fn store_item(
+        &mut self,
+        table: Value,
+        key: Val,
+        value: Val,
+        done: &mut Vec<Edge>,
+        others: &mut Vec<Edge>,
+    ) {
+        let Ok(value) = self.narrow(value, PRESENT, others) else { return };
+        let integer = self.unboxed(key);
+        let is_inside = self.is_in_array(table, integer);
+        others.push(self.branch(is_inside));
+        let address = self.item_address(table, key);
+        let (write, emit) = (self.emit.next_block(), &mut self.emit);
+        let old = emit.load_byte(address.0, address.1 + offset::VALUE_TAG);
+        let was_nil = emit.is(old, 0);
+        emit.stay_if(was_nil, write, &[]);
+
+        // A hole. Filling the one after the border moves the border, by one unless the next item is there too.
+        let (hard, flags) = (emit.new_block(true), emit.load_byte(table, offset::TABLE_FLAGS));
+        let is_open = emit.lacks(flags, table_flag::GUARDED);
+        emit.stay_if(is_open, hard, &[]);
+        let (metatable, plain) = (emit.load(table, offset::TABLE_METATABLE), emit.next_block());
+        emit.stay_if(metatable, plain, &[]);
+        let events = emit.load_byte(metatable, offset::TABLE_EVENT_BITS);
+        let ignores = emit.lacks(events, Event::NewIndex.bit());
+        emit.ins().brif(ignores, plain, &[], hard, &[]);
+        emit.enter(plain);
+        let (border, before) = (emit.load_u32(table, offset::TABLE_BORDER), emit.add(integer, -1));
+        let (appends, moves) = (emit.same(border, before), emit.next_block());
+        emit.stay_if(appends, write, &[]);
+        let capacity = emit.load_u32(table, offset::TABLE_CAPACITY);
+        let has_next = emit.ins().icmp(IntCC::NotEqual, integer, capacity);
+        emit.stay_if(has_next, moves, &[]);
+        let next = emit.load_byte(address.0, address.1 + VALUE_BYTES + offset::VALUE_TAG);
+        emit.ins().brif(next, hard, &[], moves, &[]);
+        emit.enter(moves);
+        emit.store_u32(Address(table, offset::TABLE_BORDER), integer);
+        emit.jump(write, &[]);
+        emit.enter(write);
+        others.push(Edge { block: hard, state: self.state.clone() });
+        self.state.run = self.fresh_number();
+        self.write_item(table, address, value, None);
+        self.state.forget(|fact| matches!(fact, Fact::Word(Address(_, offset::TABLE_BORDER), _)));
+        done.push(self.park());
+    }
+
+    pub(super) fn store_by_helper(&mut self, table: Value, key: Val, value: Val) {
+        let arguments = [self.vm, table, self.tag_of(key), self.bits_of(key), self.tag_of(value), self.bits_of(value)];
+        let is_done = self.helper(Helper::Set, &arguments);
+        self.guard(is_done);
+        self.after_rearranging();
+    }
+
+    pub(super) fn length(&mut self) -> Emitted<Val> {
+        let (register, seen) = (self.op().b, self.seen_or(seen::HIT | seen::STRINGS));
+        let (value, mut others, mut lengths) = (self.get(register), Vec::new(), Vec::new());
+        if seen & seen::STRINGS == 0 {
+            others.push(self.park());
+        } else if let Ok(string) =
+            self.require(value, Types::of(Tag::String), (seen & seen::HIT != 0).then_some(&mut others))
+        {
+            let len = self.string_length(string);
+            lengths.push(self.park_with(len));
+        }
+        if self.merge(others).is_ok() {
+            let value = self.get(register);
+            if let Ok(table) = self.expect_types(value, TABLE) {
+                self.expect_value_ignores(table, Event::Length.bit());
+                let len = self.border(table);
+                lengths.push(self.park_with(len));
+            }
+        }
+        self.merge_carried(lengths)
+    }
+
+    pub(super) fn string_length(&mut self, string: Val) -> Val {
+        if let Val::Text(link) = string {
+            return Val::integer(self.bytes(link).len() as i64);
+        }
+        let string = self.bits_of(string);
+        Val::Typed(Tag::Integer, self.emit.load(string, offset::STRING_LEN))
+    }
+
+    pub(super) fn border(&mut self, table: Val) -> Val {
+        if let Val::Virtual(id) = table {
+            return Val::integer(self.state.virtual_table(id).items.len() as i64);
+        }
+        let table = self.bits_of(table);
+        Val::Typed(Tag::Integer, self.header_count(table, offset::TABLE_BORDER))
+    }
+}

@@ -1,0 +1,139 @@
+//! The layouts and numbers that machine code depends on.
+
+pub use super::exit::{Exit, FrameLink, RemovedTable, Restored, Source};
+pub use super::helpers::{Helper, step_address};
+pub use crate::frame::{Caller, HEADER, TAIL_CALLED};
+pub use crate::heap::CELL_ALIGN;
+pub use crate::meta::Event;
+pub use crate::shape::MAX_FIELDS;
+pub use crate::site::seen;
+pub use crate::table::{TableLayout, flag as table_flag};
+pub use crate::value::Tag;
+
+use crate::function::Native;
+use neap_compiler::Function;
+use neap_compiler::bytecode::Instruction;
+
+/// Byte offsets.
+pub mod offset {
+    use crate::Vm;
+    use crate::function::{Closure, Native, NativeClosure, Proto, Upvalue};
+    use crate::string::Str;
+    use crate::table::{DictionaryHeader, EntryData, InheritedEntry, Table};
+    use crate::thread::Thread;
+    use crate::userdata::Userdata;
+
+    macro_rules! offsets {
+        ($($name:ident = $owner:ident $(. $field:ident)*;)*) => {$(
+            pub const $name: i32 = offsets!(@ $owner $($field)*) as i32;
+        )*};
+        (@ $owner:ident) => { size_of::<$owner>() };
+        (@ $owner:ident $($field:ident)+) => { std::mem::offset_of!($owner, $($field).+) };
+    }
+
+    pub const VALUE_TAG: i32 = 8;
+    pub const LINK_MARKS: i32 = std::mem::offset_of!(crate::frame::Link, marks) as i32;
+    pub const LINK_DISTANCE: i32 = std::mem::offset_of!(crate::frame::Link, distance) as i32;
+    pub const OBJECT_MARK: i32 = 1;
+    pub const FREE_CELL_NEXT: i32 = 8;
+
+    offsets! {
+        BUDGET = Vm.heap.meter.budget;
+        BARRIER_MARK = Vm.heap.barrier_mark;
+        FREE_LISTS = Vm.heap.free;
+        REMOVED_BYTES = Vm.heap.pacing.removed;
+        INHERITED_FIRST = Vm.heap.inherited.first;
+        INHERITED_MASK = Vm.heap.inherited.offset_mask;
+        INHERITED_EPOCH = Vm.heap.inherited.epoch;
+        THREAD = Vm.thread;
+        STACK_END = Vm.stack_end;
+        TOP = Vm.top;
+        NATIVE_LIMIT = Vm.native_limit;
+        TYPE_METATABLES = Vm.type_metatables;
+        BLAME = Vm.blame;
+        OPEN_UPVALUES = Thread.open_upvalues;
+        ENTRY_METATABLE = InheritedEntry.metatable;
+        ENTRY_KEY = InheritedEntry.key;
+        ENTRY_EPOCH = InheritedEntry.epoch;
+        ENTRY_SLOT = InheritedEntry.slot;
+        TABLE_FLAGS = Table.flags;
+        TABLE_EVENT_BITS = Table.event_bits;
+        TABLE_FIELD_CAPACITY = Table.field_capacity;
+        TABLE_SHAPE = Table.shape;
+        TABLE_FIELDS = Table.fields;
+        TABLE_METATABLE = Table.metatable;
+        TABLE_ARRAY = Table.array;
+        TABLE_CAPACITY = Table.capacity;
+        TABLE_BORDER = Table.border;
+        TABLE_INLINE = Table;
+        DICTIONARY_BUCKETS = DictionaryHeader.buckets;
+        DICTIONARY_MASK = DictionaryHeader.mask;
+        PAIR_KEY_TAG = EntryData.key_tag;
+        PAIR_KEY_BITS = EntryData.key_bits;
+        PAIR_NEXT = EntryData.next;
+        STRING_HASH = Str.hash;
+        STRING_LEN = Str.len;
+        STRING_BYTES = Str;
+        CLOSURE_PROTO = Closure.proto;
+        CLOSURE_UPVALUES = Closure;
+        UPVALUE_SLOT = Upvalue.slot;
+        PROTO_ID = Proto.id;
+        PROTO_CODE = Proto.code;
+        PROTO_CONSTANTS = Proto.constants;
+        PROTO_ENTRY = Proto.entry;
+        PROTO_LINKS = Proto.links;
+        NATIVE_CLOSURE_NATIVE = NativeClosure.native;
+        NATIVE_ENTRY = Native.entry;
+        USERDATA_METATABLE = Userdata.metatable;
+    }
+
+    const _: () = assert!(TABLE_BORDER == TABLE_CAPACITY + 4 && TABLE_SHAPE == 8);
+}
+
+pub const VALUE_BYTES: i32 = size_of::<crate::value::Value>() as i32;
+pub const SITE_BYTES: i64 = size_of::<crate::site::Site>() as i64;
+pub const MAX_INLINE_VALUES: usize = TableLayout::MAX_INLINE;
+/// The most slots that compiled code may use above its base. A stack that shrinks keeps this many.
+pub const MAX_EXTENT: usize = crate::thread::MAX_FRAME;
+/// The most reductions that one check may cover.
+pub const MAX_BATCH: u32 = 64;
+
+/// A nil that lookups point at for a key with no place.
+pub fn absent_address() -> usize {
+    crate::value::Slot::absent().pointer() as usize
+}
+
+pub fn native_address(native: &'static Native) -> u64 {
+    crate::value::Value::from(native).bits()
+}
+
+pub fn native_entry(native: &'static Native) -> usize {
+    native.entry as usize
+}
+
+pub fn link_word(link: FrameLink) -> u64 {
+    let marks = if link.is_tail_called { TAIL_CALLED } else { 0 };
+    crate::frame::Link::word(link.caller, marks, link.wanted, link.distance.into())
+}
+
+pub fn table_layout(instruction: Instruction, function: &Function) -> TableLayout {
+    let (fields, items) = crate::site::Site::table_size(instruction, function);
+    TableLayout::new(fields, items)
+}
+
+/// The first eight bytes of a new table.
+pub fn table_header(layout: TableLayout, event_bits: u8) -> u64 {
+    let inline = std::mem::offset_of!(crate::table::Table, inline) as i32;
+    let bytes = [
+        (0, crate::heap::Kind::Table as usize),
+        (offset::TABLE_EVENT_BITS, event_bits.into()),
+        (inline, layout.field_room + layout.item_room),
+        (offset::TABLE_FIELD_CAPACITY, layout.field_room),
+    ];
+    bytes.into_iter().map(|(offset, byte)| (byte as u64) << (8 * offset)).sum()
+}
+
+/// What a guard that no feedback covers stores at [`offset::BLAME`] before it leaves.
+pub fn blame(function_id: u64, pc: usize) -> u64 {
+    function_id << 24 | pc as u64
+}

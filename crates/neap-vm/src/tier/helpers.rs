@@ -1,0 +1,171 @@
+//! The functions that machine code calls. Each is a thin way into what the interpreter uses.
+//!
+//! Only those that give an [`Outcome`] look at frames or can run other code.
+
+use crate::frame::{HEADER, Outcome};
+use crate::function::Closure;
+use crate::heap::{Gc, Header};
+use crate::meta::Event;
+use crate::string::Str;
+use crate::table::Table;
+use crate::thread::Next;
+use crate::value::{Slot, Tag, Value};
+use crate::{Vm, builtins, call, interpreter};
+use neap_compiler::bytecode::Op;
+use neap_compiler::number;
+
+/// The address of the function that does all of an instruction: `(vm, base, pc) -> unwound, next or jump`.
+pub fn step_address(op: Op) -> usize {
+    interpreter::step_for(op) as usize
+}
+
+#[inline(always)]
+fn value(tag: Tag, bits: u64) -> Value {
+    // SAFETY: `Code::new` has the compiler's word that they belong together.
+    unsafe { Value::from_parts(tag, bits) }
+}
+
+macro_rules! helpers {
+    ($($(#[$doc:meta])* $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? $body:block)*) => {
+        /// Each takes and gives whole words, or else floats.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Helper {
+            /// `(vm, base, links, exit, words)`
+            Leave,
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Helper {
+            pub fn address(self) -> usize {
+                match self {
+                    Helper::Leave => super::exit::leave as *const () as usize,
+                    $(Helper::$name => {
+                        extern "C" fn helper($($argument: $type),*) $(-> $result)? $body
+                        helper as *const () as usize
+                    })*
+                }
+            }
+        }
+    };
+}
+
+helpers! {
+    /// A check on entry has failed.
+    CannotBegin(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+        let proto = base.proto();
+        let varargs = if proto.is_vararg { count + usize::from(proto.parameters) + HEADER } else { 0 };
+        let end = base.at(varargs + usize::from(proto.extent.get()));
+        vm.thread.save(base, base.at(count), Next::Call);
+        if vm.is_native_stack_low() || end > vm.stack_end && vm.grow_stack(end) {
+            return Outcome::UNWIND;
+        }
+        // Near the end of the budget or of the stack, the interpreter finds the exact place.
+        let Ok(base) = vm.begin_lua(proto, base, count) else { return Outcome::UNWIND };
+        vm.stop(base, base.at(proto.frame_size), Next::Run(proto.code.get())).into()
+    }
+
+    Call(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+        vm.call(base, count)
+    }
+
+    /// Leaves a call to the driver.
+    CallLater(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+        vm.stop(base, base.at(count), Next::Call).into()
+    }
+
+    /// Gives the new base.
+    MoveAboveVarargs(origin: Slot, count: usize, parameters: usize) -> Slot {
+        origin.clear_range(count, parameters);
+        call::move_above_varargs(origin, parameters, count.max(parameters) + HEADER)
+    }
+
+    ReplaceFrame(origin: Slot, arguments: Slot, count: usize) {
+        call::replace_frame(origin, arguments, count);
+    }
+
+    CopyDown(from: Slot, to: Slot, count: usize) {
+        from.copy_down(to, count);
+    }
+
+    Clear(first: Slot, from: usize, to: usize) {
+        first.clear_range(from, to);
+    }
+
+    CloseUpvalues(vm: &mut Vm, from: Slot) {
+        vm.thread.close_upvalues(&mut vm.heap, from);
+    }
+
+    NewClosure(vm: &mut Vm, base: Slot, parent: Gc<Closure>, child: usize) -> Gc<Closure> {
+        interpreter::new_closure(vm, base, parent, child)
+    }
+
+    /// Gives the first cell of a new free list.
+    Refill(vm: &mut Vm, class: usize) -> usize {
+        vm.heap.refill(class).addr().get()
+    }
+
+    Mark(vm: &mut Vm, tag: Tag, bits: u64) {
+        vm.heap.mark_value(value(tag, bits));
+    }
+
+    MarkObject(vm: &mut Vm, object: Gc<Header>) {
+        vm.heap.mark(object);
+    }
+
+    FindShort(table: Gc<Table>, key: Gc<Str>) -> Slot {
+        table.find_short(key).unwrap_or(Slot::absent())
+    }
+
+    Find(table: Gc<Table>, tag: Tag, bits: u64) -> Slot {
+        table.find(value(tag, bits)).unwrap_or(Slot::absent())
+    }
+
+    /// Null if the chain holds anything but tables.
+    FindInherited(vm: &mut Vm, metatable: Gc<Table>, key: Gc<Str>) -> Slot {
+        vm.heap.find_inherited(metatable, key).unwrap_or(Slot::NULL)
+    }
+
+    /// Zero, with nothing done, if a metamethod might be needed. Charges for growth.
+    SetField(vm: &mut Vm, table: Gc<Table>, key: Gc<Str>, tag: Tag, bits: u64) -> usize {
+        let is_plain = !table.may_handle(Event::NewIndex);
+        is_plain.then(|| table.set_field(&mut vm.heap, key, value(tag, bits))).is_some().into()
+    }
+
+    /// The same, or if the key is not valid.
+    Set(vm: &mut Vm, table: Gc<Table>, key_tag: Tag, key: u64, tag: Tag, bits: u64) -> usize {
+        (!table.may_handle(Event::NewIndex) && table.set(&mut vm.heap, value(key_tag, key), value(tag, bits)).is_ok()).into()
+    }
+
+    GrowFields(vm: &mut Vm, table: Gc<Table>) {
+        table.grow_fields(&mut vm.heap);
+    }
+
+    /// Charges for a long list.
+    SetList(vm: &mut Vm, table: Gc<Table>, before: usize, values: Slot, count: usize) {
+        table.set_list(&mut vm.heap, before, values, count);
+    }
+
+    /// The string, or zero unless all are strings or numbers. Charges for a long result.
+    Concat(vm: &mut Vm, first: Slot, count: usize) -> u64 {
+        let are_text = first.values(count).all(crate::meta::is_text);
+        are_text.then(|| interpreter::join(&mut vm.heap, first, count)).flatten().map_or(0, Value::bits)
+    }
+
+    /// -1, 0 or 1. Charges for long strings.
+    CompareStrings(vm: &mut Vm, a: Gc<Str>, b: Gc<Str>) -> isize {
+        vm.heap.compare_strings(a, b) as isize
+    }
+
+    /// Zero, with nothing done, if `next` would raise.
+    StepPairs(state: Slot) -> usize {
+        builtins::step_pairs(state).into()
+    }
+
+    FloatModulo(a: f64, b: f64) -> f64 {
+        number::float_modulo(a, b)
+    }
+
+    Power(a: f64, b: f64) -> f64 {
+        number::power(a, b)
+    }
+}
