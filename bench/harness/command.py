@@ -3,12 +3,15 @@
 import argparse
 import sys
 
-from . import compute, concurrency
+from . import compute, concurrency, library
 from .engines import BenchError
 
 # The parts that time the compute workloads, and the engine that each one judges.
 TIERS = {"compute": "neap", "interpreter": "neap-off"}
 DEFAULT_PARTS = [*TIERS, "concurrency", "startup"]
+# One measurement gives both: the geometric mean of the library's cases, and the worst of them.
+LIBRARY_PARTS = ["library", "library-worst"]
+OTHER_PARTS = [*LIBRARY_PARTS, *concurrency.WORKLOADS]
 
 
 def main() -> int:
@@ -49,6 +52,10 @@ def _measure(parts: list[str], options: argparse.Namespace) -> dict[str, float]:
             if lead is not None:
                 leads[part] = lead
 
+    if neap and any(part in parts for part in LIBRARY_PARTS):
+        figures = library.compare(options.library, options.runs, options.all_cases)
+        leads |= {part: lead for part, lead in figures.items() if part in parts}
+
     if "startup" in parts:
         milliseconds = compute.startup([*neap, "lua54"], options.runs)
         if neap:
@@ -59,7 +66,7 @@ def _measure(parts: list[str], options: argparse.Namespace) -> dict[str, float]:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog=f"Parts: {', '.join(DEFAULT_PARTS)} (together the default), or {', '.join(concurrency.WORKLOADS)}.",
+        epilog=f"Parts: {', '.join(DEFAULT_PARTS)} (together the default), or {', '.join(OTHER_PARTS)}.",
     )
     add = parser.add_argument
     add("parts", nargs="*", type=_part, metavar="PART[=FLOOR]", help="exit 1 if neap's lead is below FLOOR")
@@ -68,6 +75,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--peers-only", action="store_true", help="leave neap out")
     add("--program", action="append", default=[], metavar="NAME|FILE", help="compute: time only this; repeatable")
     add("--scale", type=float, default=1.0, metavar="X", help="compute: multiply each program's work")
+    add("--library", action="append", default=[], metavar="NAME", help="library: time only this one; repeatable")
+    add("--all-cases", action="store_true", help="library: print every case, not only the worst")
     add("--size", type=_count, metavar="N", help="concurrency: how many tasks, messages or connections")
     add("--threads", default="1", metavar="N", help="concurrency: threads for Go, Erlang, Tokio and may (default 1)")
     return parser
@@ -75,7 +84,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _part(text: str) -> tuple[str, float]:
     part, _, floor = text.partition("=")
-    if part not in DEFAULT_PARTS and part not in concurrency.WORKLOADS:
+    if part not in DEFAULT_PARTS and part not in OTHER_PARTS:
         raise argparse.ArgumentTypeError(f"unknown part '{part}'; --help lists them")
     try:
         return part, float(floor or 0)

@@ -13,6 +13,8 @@ mod array;
 mod dictionary;
 mod inherited;
 mod iterate;
+#[cfg(test)]
+mod tests;
 
 pub use dictionary::{Dictionary, DictionaryHeader, EntryData};
 pub use inherited::{Inherited, InheritedEntry};
