@@ -36,19 +36,26 @@ impl Function {
         self.locals.iter().filter(move |local| (local.start as usize..local.end as usize).contains(&pc))
     }
 
-    /// What a debugger numbers at `pc`, among the first `limit` registers: the variables, and then the temporaries.
-    /// Cursors and the registers kept for links are left out, since stock Lua has none.
-    pub fn variables_at(&self, pc: usize, limit: usize) -> impl Iterator<Item = (Option<&Local>, usize)> {
-        let locals = self.locals_at(pc).map(|local| (Some(local), usize::from(local.register)));
-        let temporaries = std::iter::once(()).flat_map(move |()| {
-            let first = self.locals_at(pc).last().map_or(0, |local| usize::from(local.register) + 1);
-            let links = self.pending_links(pc, first, limit);
-            (first..limit).filter(move |register| !links.contains(register)).map(|register| (None, register))
-        });
-        locals.filter(move |(_, register)| *register < limit).chain(temporaries)
+    /// The variable or temporary that a debugger finds at `position`, and its register, if that is below `limit`.
+    /// Cursors and the registers kept for links are not counted, since stock Lua has none.
+    pub fn variable_at(&self, pc: usize, position: usize, limit: usize) -> Option<(Option<&Local>, usize)> {
+        let (mut named, mut first) = (0, 0);
+        for local in self.locals_at(pc) {
+            let register = usize::from(local.register);
+            if named == position {
+                return (register < limit).then_some((Some(local), register));
+            }
+            (named, first) = (named + 1, register + 1);
+        }
+        let links = self.pending_links(pc, first, limit);
+        let register = links.iter().rev().try_fold(first.checked_add(position - named)?, |register, &link| {
+            register.checked_add(usize::from(link <= register))
+        })?;
+        (register < limit).then_some((None, register))
     }
 
-    /// The registers in `first..limit` that are kept for calls whose arguments are being worked out at `pc`.
+    /// The registers in `first..limit` that are kept for calls whose arguments are being worked out at `pc`,
+    /// highest first.
     fn pending_links(&self, pc: usize, first: usize, mut limit: usize) -> Vec<usize> {
         let mut links = Vec::new();
         for (pc, Instruction { op, a, .. }) in self.code.iter().copied().enumerate().skip(pc) {

@@ -147,12 +147,12 @@ pub(super) fn check_paths(function: &Function) -> Result<(), VerifyError> {
                 waiting.insert(stretch);
             }
         };
-        for pc in starts[stretch].. {
+        for (pc, instruction) in code.iter().enumerate().skip(starts[stretch]) {
             let jumping = state.advance(function, pc).map_err(|problem| VerifyError { problem, pc: Some(pc) })?;
-            if let Some(target) = code[pc].target(pc) {
+            if let Some(target) = instruction.target(pc) {
                 reach(target, jumping);
             }
-            if !code[pc].falls_through() {
+            if !instruction.falls_through() {
                 break;
             }
             if starts.get(stretch + 1) == Some(&(pc + 1)) {

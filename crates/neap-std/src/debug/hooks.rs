@@ -38,8 +38,7 @@ pub fn get_hook(call: &mut Call<'_>) -> Result<Flow> {
     let Some((function, events)) = thread.hook() else { return call.ret(Value::NIL) };
     let is_from_script = script_hooks(call).get(thread).raw_equal(function);
     let function = if is_from_script { function } else { call.string("external hook").into() };
-    let letters = [(events.calls, 'c'), (events.returns, 'r'), (events.lines, 'l')];
-    let letters: String = letters.into_iter().filter_map(|(is_set, letter)| is_set.then_some(letter)).collect();
-    let letters = call.string(letters);
+    let mask = usize::from(events.calls) | usize::from(events.returns) << 1 | usize::from(events.lines) << 2;
+    let letters = call.string(["", "c", "r", "cr", "l", "cl", "rl", "crl"][mask]);
     call.ret_all([function, letters.into(), i64::from(events.count).into()])
 }

@@ -10,7 +10,7 @@ fn check_level<'h>(call: &mut Call<'h>, thread: Thread<'h>, index: usize) -> Res
 }
 
 fn return_name_and_value<'h>(call: &mut Call<'h>, variable: Variable<'h>) -> Result<Flow> {
-    let name = call.string(&variable.name);
+    let name = call.string(variable.name);
     call.ret_all([name.into(), variable.get()])
 }
 

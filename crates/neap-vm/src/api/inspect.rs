@@ -8,14 +8,14 @@
 use super::value::handle;
 use super::{Call, HookEvents, Value};
 use crate::frame::{Caller, Frame};
-use crate::function::{NativeClosure, Upvalue};
+use crate::function::{NativeClosure, Proto, Upvalue};
 use crate::heap::Gc;
 use crate::hook::Transfer;
 use crate::site::Pc;
 use crate::thread::{Next, Status, flag};
 use crate::value::Slot;
 use crate::{thread, traceback};
-use neap_compiler::Origin;
+use neap_compiler::{Function, Origin};
 
 /// Frames that can be walked for one reduction.
 const FRAMES_PER_REDUCTION: usize = 4;
@@ -35,7 +35,7 @@ pub struct Activation<'h> {
 
 /// A local, a temporary, an extra argument or an upvalue.
 pub struct Variable<'h> {
-    pub name: Vec<u8>,
+    pub name: &'h [u8],
     place: Place<'h>,
 }
 
@@ -46,7 +46,14 @@ enum Place<'h> {
     NativeUpvalue(Gc<NativeClosure>, u8),
 }
 
+/// For a prototype that a handle with this lifetime leads to.
+fn code_of<'h>(proto: Gc<Proto>) -> &'h Function {
+    // SAFETY: by A1 the prototype outlives `'h`, and it never lets go of its code.
+    unsafe { &*std::ptr::from_ref(proto.function()) }
+}
+
 impl<'h> Call<'h> {
+    #[inline]
     pub fn running_thread(&self) -> Thread<'h> {
         self.vm.thread.set(flag::EXPOSED, true);
         Thread::new(self.vm.thread)
@@ -61,7 +68,7 @@ impl<'h> Call<'h> {
             Status::Finished => None,
             _ => thread.frame(),
         };
-        top.into_iter().flat_map(Frame::walk).filter(|frame| frame.is_visible())
+        std::iter::successors(top, |frame| frame.caller()).filter(|frame| frame.is_visible())
     }
 
     /// Level 0 is the thread's top frame, which in the running thread is this built-in.
@@ -106,27 +113,30 @@ impl<'h> Thread<'h> {
 }
 
 impl<'h> Value<'h> {
+    #[inline]
     pub fn as_thread(self) -> Option<Thread<'h>> {
         self.raw.as_thread().map(Thread::new)
     }
 
     /// Zero for anything but a closure.
+    #[inline]
     pub fn upvalue_count(self) -> u8 {
         let of_native = || self.raw.as_native_closure().map_or(0, |closure| closure.count);
         self.raw.as_closure().map_or_else(of_native, |closure| closure.count)
     }
 
     /// Those of a built-in have empty names.
+    #[inline]
     pub fn upvalue(self, index: u8) -> Option<Variable<'h>> {
         if index >= self.upvalue_count() {
             return None;
         }
         let Some(closure) = self.raw.as_closure() else {
             let place = Place::NativeUpvalue(self.raw.as_native_closure()?, index);
-            return Some(Variable { name: Vec::new(), place });
+            return Some(Variable { name: b"", place });
         };
-        let name = closure.proto.function().upvalues[usize::from(index)].name.as_deref().unwrap_or(b"(no name)");
-        Some(Variable { name: name.to_vec(), place: Place::Upvalue(closure.upvalue(index)) })
+        let name = code_of(closure.proto).upvalues[usize::from(index)].name.as_deref().unwrap_or(b"(no name)");
+        Some(Variable { name, place: Place::Upvalue(closure.upvalue(index)) })
     }
 }
 
@@ -158,7 +168,7 @@ impl<'h> Activation<'h> {
         let Transfer { first, count } = self.thread.raw.transfer(self.base)?;
         let below = self.pc.map_or(first, |pc| {
             let proto = self.frame().base.proto();
-            proto.function().variables_at(proto.index_of(pc), first).count()
+            (0..).take_while(|&below| proto.function().variable_at(proto.index_of(pc), below, first).is_some()).count()
         });
         Some((below + 1, count))
     }
@@ -176,8 +186,7 @@ impl<'h> Activation<'h> {
                 .then(|| self.slot(b"(C temporary)", self.base + position, is_writable));
         };
         let proto = self.frame().base.proto();
-        let (local, register) =
-            proto.function().variables_at(proto.index_of(pc), self.top - self.base).nth(position)?;
+        let (local, register) = code_of(proto).variable_at(proto.index_of(pc), position, self.top - self.base)?;
         Some(self.slot(local.map_or(b"(temporary)", |local| &local.name), self.base + register, true))
     }
 
@@ -187,12 +196,13 @@ impl<'h> Activation<'h> {
         (position < count).then(|| self.slot(b"(vararg)", self.thread.raw.index_of(first) + position, true))
     }
 
-    fn slot(self, name: &[u8], index: usize, is_writable: bool) -> Variable<'h> {
-        Variable { name: name.to_vec(), place: Place::Stack { thread: self.thread, index, is_writable } }
+    fn slot(self, name: &'h [u8], index: usize, is_writable: bool) -> Variable<'h> {
+        Variable { name, place: Place::Stack { thread: self.thread, index, is_writable } }
     }
 }
 
 impl<'h> Variable<'h> {
+    #[inline]
     fn slot(&self) -> Slot {
         match self.place {
             Place::Stack { thread, index, .. } => thread.raw.stack.get().at(index),
@@ -201,6 +211,7 @@ impl<'h> Variable<'h> {
         }
     }
 
+    #[inline]
     pub fn get(&self) -> Value<'h> {
         let value = self.slot().get();
         // A temporary may be what a call left behind, and the runtime's own functions are not for calling.
@@ -208,6 +219,7 @@ impl<'h> Variable<'h> {
     }
 
     /// False for a slot of a running built-in. I2 applies.
+    #[inline]
     pub fn set(&self, call: &mut Call<'h>, value: Value<'h>) -> bool {
         if matches!(self.place, Place::Stack { is_writable: false, .. }) {
             return false;
@@ -221,6 +233,7 @@ impl<'h> Variable<'h> {
     }
 
     /// For an upvalue, a light userdata that is the same exactly when the variable is.
+    #[inline]
     pub fn identity(&self) -> Value<'h> {
         let address = match self.place {
             Place::Upvalue(upvalue) => upvalue.address(),
