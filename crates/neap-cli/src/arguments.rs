@@ -3,7 +3,7 @@
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use neap_vm::tier::Warmup;
-use neap_vm::{Options, Stress};
+use neap_vm::{ClockKind, Console, Options, Preemption, Stress};
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
@@ -83,6 +83,22 @@ fn command() -> Command {
                 .value_name("N")
                 .value_parser(value_parser!(u32).range(1..))
                 .help("Reductions that a task runs for before the next has its turn"),
+            long("preempt")
+                .value_name("MODE")
+                .value_parser(["safe", "all", "none"])
+                .help("Interleave tasks except inside one library (the default), anywhere, or only where they wait"),
+            long("max-reductions")
+                .value_name("N")
+                .value_parser(value_parser!(u64))
+                .help("Kill the program once it has spent this many"),
+            long("clock")
+                .value_name("KIND")
+                .value_parser(["real", "virtual"])
+                .help("Virtual time advances 10 ns per reduction, and jumps when every task waits"),
+            long("seed")
+                .value_name("N")
+                .value_parser(value_parser!(u64))
+                .help("Seed math.random, and vary the schedule in the same way for the same N"),
             flag("stats", "At exit, write counters to stderr").long("stats"),
             long("stress").action(ArgAction::Append).value_parser(["collect", "stack"]).hide(true),
         ])
@@ -99,6 +115,7 @@ impl Arguments {
             Action::RunFile { path: (!is_stdin).then(|| words[at].clone()), is_script: true }
         }));
         let stresses = |kind: &str| matches.get_raw("stress").is_some_and(|mut kinds| kinds.any(|one| one == kind));
+        let choice = |name: &str| matches.get_one::<String>(name).map(String::as_str);
         let defaults = Options::default();
         Ok(Arguments {
             words,
@@ -111,6 +128,15 @@ impl Arguments {
             warmup: matches.get_one("jit").copied().flatten(),
             options: Options {
                 slice: matches.get_one("slice").copied().unwrap_or(defaults.slice),
+                preemption: match choice("preempt") {
+                    Some("all") => Preemption::All,
+                    Some("none") => Preemption::None,
+                    _ => Preemption::Safe,
+                },
+                max_reductions: matches.get_one("max-reductions").copied(),
+                clock: if choice("clock") == Some("virtual") { ClockKind::Virtual } else { ClockKind::Real },
+                seed: matches.get_one("seed").copied(),
+                console: Console { flush: neap_std::console::flush_isolate, ..defaults.console },
                 stress: Stress { collect: stresses("collect"), move_stack: stresses("stack") },
                 ..defaults
             },

@@ -12,7 +12,7 @@ use arguments::Arguments;
 use neap_std::console;
 use neap_vm::api::{Call, Flow, Native, Result};
 use neap_vm::tier::{Jit, Warmup};
-use neap_vm::{Options, Vm, native};
+use neap_vm::{Cause, Options, Vm, native};
 use program::Program;
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
@@ -48,22 +48,23 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     if shows_statistics {
         *vm.state() = console::BeforeExit(Some(|call| report::write_statistics(&call.statistics())));
     }
-    let has_succeeded = run(vm, &program::MAIN) & run(vm, &CLOSE);
+    let failure = run(vm, &program::MAIN);
+    // After a limit no more Lua code runs, not even a finalizer.
+    let late_failure = if failure == Some(Cause::Reductions) { None } else { run(vm, &CLOSE) };
     if shows_statistics {
         report::write_statistics(&vm.statistics());
     }
-    c_int::from(!has_succeeded)
+    c_int::from(failure.or(late_failure).is_some())
 }
 
-/// Tells whether it succeeded.
-fn run(vm: &mut Vm, task: &'static Native) -> bool {
-    let outcome = vm.run_main(task);
-    console::flush_isolate(vm);
-    let Err(failure) = outcome else { return true };
-    if !std::mem::take(&mut vm.state::<Program>().has_reported) {
-        report::write(&[b"neap: ", &failure.message, b"\n", &failure.traceback, b"\n"]);
+/// Tells why it failed, if it did.
+fn run(vm: &mut Vm, task: &'static Native) -> Option<Cause> {
+    let failure = vm.run_main(task).err()?;
+    if !std::mem::take(&mut vm.state::<Program>().has_reported) || failure.cause != Cause::Error {
+        let end: &[u8] = if failure.traceback.is_empty() { b"" } else { b"\n" };
+        report::write(&[b"neap: ", &failure.message, b"\n", &failure.traceback, end]);
     }
-    false
+    Some(failure.cause)
 }
 
 static CLOSE: Native = native!("close", close).hidden();

@@ -21,6 +21,7 @@ pub struct Program {
     script: usize,
     shows_version: bool,
     uses_environment: bool,
+    seed: Option<u64>,
     actions: VecDeque<Action>,
     /// The error that ended the main task is already on stderr.
     pub has_reported: bool,
@@ -28,6 +29,7 @@ pub struct Program {
 
 impl Program {
     pub fn new(arguments: Arguments) -> Program {
+        let seed = arguments.options.seed;
         let Arguments { words, script, actions, mut is_interactive, mut shows_version, uses_environment, .. } =
             arguments;
         let has_code = actions.iter().any(|action| matches!(action, Action::Execute { .. } | Action::RunFile { .. }));
@@ -41,12 +43,23 @@ impl Program {
             actions.extend((!is_interactive).then_some(Action::RunFile { path: None, is_script: false }));
         }
         actions.extend(is_interactive.then_some(Action::Interact));
-        Program { words, script: script.unwrap_or(0), shows_version, uses_environment, actions, has_reported: false }
+        Program {
+            words,
+            script: script.unwrap_or(0),
+            shows_version,
+            uses_environment,
+            seed,
+            actions,
+            has_reported: false,
+        }
     }
 }
 
 fn start(call: &mut Call<'_>) -> Result<Flow> {
     neap_std::open(call);
+    if let Some(seed) = call.state::<Program>().seed {
+        neap_std::seed_random(call, seed as i64);
+    }
     let program = call.state::<Program>();
     let (words, script, shows_version) = (std::mem::take(&mut program.words), program.script, program.shows_version);
     if program.uses_environment {

@@ -59,6 +59,7 @@ pub fn warning_sink() -> impl FnMut(&[u8], bool) {
 pub fn write_statistics(statistics: &Statistics) {
     let counters = [
         ("reductions", statistics.reductions),
+        ("switches", statistics.switches),
         ("compiled-functions", statistics.compiled_functions),
         ("compiled-exits", statistics.compiled_exits),
         ("gc-cycles", statistics.gc_cycles),

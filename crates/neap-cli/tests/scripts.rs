@@ -9,6 +9,7 @@
 //! | `-- flags: ...` | more flags for the command, which win over the mode's |
 //! | `-- skip: stress` | leaves out the stress modes |
 //! | `-- varies` | it observes the collector or a clock, so its reductions may differ between modes |
+//! | `-- interleaves` | its reductions depend on the slice, though on nothing else |
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::path::{Path, PathBuf};
@@ -54,7 +55,8 @@ impl Script {
     fn run(&self, mode: Mode) -> Output {
         Command::new("timeout")
             .args([TIME_LIMIT_SECONDS, env!("CARGO_BIN_EXE_neap"), "-E", "--stats", "--jit", mode.jit])
-            .args(mode.stress.map(|(_, flag)| flag))
+            // Filling `arg` is charged, so every mode has as many words.
+            .arg(mode.stress.map_or("--stats", |(_, flag)| flag))
             .args(self.directive("flags").unwrap_or_default().split_whitespace())
             .arg(self.path.file_name().expect("it is a file"))
             .current_dir(self.path.parent().expect("it is in a folder"))
@@ -78,7 +80,10 @@ impl Script {
             return Err(format!("expected {missing:?} on stderr, got:\n{stderr}").into());
         }
         self.check_lines(&String::from_utf8_lossy(&output.stdout))?;
-        let (spent, expected) = (reductions(&output)?, reductions(self.reference())?);
+        let has_own_count =
+            self.directive("interleaves").is_some() && mode.stress.is_some_and(|(name, _)| name == "slice");
+        let reference = if has_own_count { &self.run(Mode { jit: "off", ..mode }) } else { self.reference() };
+        let (spent, expected) = (reductions(&output)?, reductions(reference)?);
         if spent != expected && self.directive("varies").is_none() {
             return Err(format!("spent {spent} reductions, but {expected} when interpreted without stress").into());
         }

@@ -21,7 +21,7 @@ use neap_vm::api::{Call, Table};
 type Opener = for<'h> fn(&mut Call<'h>) -> Table<'h>;
 
 /// neap's own modules. They are not globals: `require` makes each on first use.
-const ON_DEMAND: &[(&str, Opener)] = &[];
+const ON_DEMAND: &[(&str, Opener)] = &[("neap.task", neap_vm::builtins::open_tasks)];
 
 fn opener_of(name: &[u8]) -> Option<Opener> {
     ON_DEMAND.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, open)| *open)

@@ -168,6 +168,7 @@ impl Vm {
         if link.caller.is_nested() {
             self.thread.depth.update(|depth| depth - 1);
         }
+        self.note_return(link);
         match link.caller {
             Caller::Operator => match interpreter::finish_operator(self, base, link, first, result) {
                 Ok(pc) => interpreter::run(self, base, pc),

@@ -129,6 +129,7 @@ impl Vm {
                 return self.call_handler(frame, handler);
             }
             Caller::Root if thread.role == Role::Coroutine && !thread.has(flag::CLOSING) => {
+                self.abandon_frames(frame.walk());
                 return self.fail_thread().into();
             }
             Caller::Root if thread.role == Role::Task && !self.error_is_final => {
@@ -189,6 +190,7 @@ impl Vm {
     fn drop_frames(&mut self, base: Slot) -> Slot {
         let top = Frame { base, top: base, pc: None };
         let origin = find_catcher(top).base.origin();
+        self.abandon_frames(top.walk().take_while(|frame| frame.base.origin() >= origin));
         let dropped = top.walk().take_while(|frame| frame.base.origin() > origin);
         let nested = dropped.filter(|frame| frame.link().caller.is_nested()).count();
         self.thread.depth.update(|depth| depth - nested as u16);
@@ -199,7 +201,6 @@ impl Vm {
     /// Turns the frame at `origin` into one that runs the `__close` handlers above it. It keeps its link, so an error
     /// in a handler comes to the same catcher, which starts again with the new error.
     pub(crate) fn start_closing(&mut self, origin: Slot, last: Slot, error: Option<Value>) -> Unwind {
-        static CLOSING: Native = native!("close", close_next).hidden();
         origin.callee().set(&CLOSING);
         self.thread.save(origin, last.at(1u8), Next::Continue(close_next));
         if !self.grow_stack(last.at(3u8)) {
@@ -213,6 +214,8 @@ impl Vm {
         Unwind
     }
 }
+
+pub static CLOSING: Native = native!("close", close_next).hidden();
 
 fn find_catcher(frame: Frame) -> Frame {
     let catches = |frame: &Frame| matches!(frame.link().caller, Caller::Protected | Caller::Handled | Caller::Root);

@@ -30,6 +30,6 @@ mod value;
 mod vm;
 
 pub use neap_compiler as compiler;
-pub use scheduler::Failure;
+pub use scheduler::{Cause, ClockKind, Console, Failure, Preemption, Progress};
 pub use trap::Stress;
 pub use vm::{Options, Statistics, Vm};

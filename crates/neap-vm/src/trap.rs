@@ -62,13 +62,14 @@ impl Vm {
     }
 
     fn step_collector(&mut self, work: usize) {
-        let Vm { heap, thread, globals, registry, loaded, type_metatables, error, finalizer, .. } = self;
+        let Vm { heap, thread, globals, registry, loaded, type_metatables, error, finalizer, scheduler, .. } = self;
         let roots = |heap: &mut Heap| {
             heap.mark(*thread);
             [*globals, *registry, *loaded].into_iter().for_each(|table| heap.mark(table));
             type_metatables.iter().for_each(|metatable| heap.mark_optional(*metatable));
             heap.mark_value(*error);
             heap.mark_optional(*finalizer);
+            scheduler.mark_roots(heap);
         };
         // SAFETY: only `serve_trap` comes here, so no native frame is left, and these are all the roots.
         unsafe { heap.step(work, &roots) };

@@ -2,6 +2,7 @@
 
 use crate::function::{Closure, Native, NativeClosure};
 use crate::heap::{Gc, Header};
+use crate::scheduler::{Channel, Task};
 use crate::string::Str;
 use crate::table::Table;
 use crate::thread::Thread;
@@ -109,6 +110,8 @@ tagged! {
     NativeClosure NativeClosure as_native_closure,
     Userdata Userdata as_userdata,
     Thread Thread as_thread,
+    Task Task as_task,
+    Channel Channel as_channel,
 }
 
 impl Value {

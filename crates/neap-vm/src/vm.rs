@@ -3,6 +3,7 @@
 use crate::driver::Pause;
 use crate::frame::Link;
 use crate::heap::{Gc, Heap};
+use crate::scheduler::{ClockKind, Console, Preemption, Scheduler};
 use crate::table::Table;
 use crate::thread::{Role, Thread};
 use crate::tier::{Jit, Trampoline, no_trampoline};
@@ -15,19 +16,37 @@ use std::time::Duration;
 pub struct Options {
     /// Reductions that a task runs for before its siblings get a turn.
     pub slice: u32,
+    pub preemption: Preemption,
+    /// Every task is killed once this many have been spent.
+    pub max_reductions: Option<u64>,
+    pub clock: ClockKind,
+    /// Varies the lengths of slices and the order of tasks, in the same way for the same seed.
+    pub seed: Option<u64>,
+    pub console: Console,
     pub jit: Option<Jit>,
     pub stress: Stress,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { slice: 10_000, jit: None, stress: Stress::default() }
+        Options {
+            slice: 10_000,
+            preemption: Preemption::default(),
+            max_reductions: None,
+            clock: ClockKind::default(),
+            seed: None,
+            console: Console::default(),
+            jit: None,
+            stress: Stress::default(),
+        }
     }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Statistics {
     pub reductions: u64,
+    /// Times that one task took over from another.
+    pub switches: u64,
     pub compiled_functions: u64,
     /// Times that compiled code met something that it was not compiled for.
     pub compiled_exits: u64,
@@ -47,6 +66,7 @@ pub struct Vm {
     pub(crate) stack_end: Slot,
     /// The coroutine that has just yielded or ended. Read only by its resumer, before any trap, so it is no root.
     pub(crate) last_left: Gc<Thread>,
+    pub(crate) scheduler: Scheduler,
     pub(crate) trampoline: Trampoline,
     /// Where an open list of values ends, between the instruction that leaves it and the one that takes it.
     pub(crate) top: Slot,
@@ -95,6 +115,7 @@ impl Vm {
             thread,
             stack_end: thread.end(),
             last_left: thread,
+            scheduler: Scheduler::new(&mut heap, &options),
             trampoline: no_trampoline,
             top: Slot::NULL,
             native_limit: 0,
@@ -143,6 +164,7 @@ impl Vm {
     pub fn statistics(&self) -> Statistics {
         Statistics {
             reductions: self.heap.meter.spent(),
+            switches: self.scheduler.switches,
             compiled_functions: self.compiled_functions,
             compiled_exits: self.compiled_exits,
             gc_cycles: self.heap.pacing.cycles,

@@ -192,13 +192,22 @@ fn fail<'h, const WRAPPED: bool>(call: &mut Call<'h>, error: Value<'h>) -> Resul
 fn resumed<const WRAPPED: bool>(call: &mut Call<'_>) -> Result<Flow> {
     let coroutine = call.vm.last_left;
     if coroutine.status.get() == Status::Failed {
+        let error = Value::new(coroutine.rare().error.get().unwrap_or(Value::NIL.raw));
+        if call.vm.is_cancellation(error.raw) {
+            call.push(error);
+            return close_then(call, coroutine, |call| {
+                take_error(call);
+                let error = call.pop();
+                Err(call.raise(error))
+            });
+        }
         if WRAPPED {
             return close_then(call, coroutine, |call| {
                 let error = take_error(call).unwrap_or(Value::NIL);
                 fail::<true>(call, error)
             });
         }
-        return fail::<false>(call, Value::new(coroutine.rare().error.get().unwrap_or(Value::NIL.raw)));
+        return fail::<false>(call, error);
     }
     let count = coroutine.top().above(coroutine.base());
     call.set_len(0);

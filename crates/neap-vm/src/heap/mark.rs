@@ -2,6 +2,7 @@
 
 use super::{Gc, Header, Heap, Kind};
 use crate::function::{Closure, NativeClosure, Proto, Upvalue};
+use crate::scheduler::{Channel, Segment, Task};
 use crate::shape::Shape;
 use crate::string::Str;
 use crate::table::Table;
@@ -102,11 +103,16 @@ impl Heap {
                 done += TABLE_PIECE * size_of::<Value>();
             }
             while self.partly_traced.is_none() && done < work {
-                let Some(object) = self.gray.pop() else { return true };
-                done += self.trace(object);
+                if let Some(object) = self.gray.pop() {
+                    done += self.trace(object);
+                } else {
+                    let Some(task) = self.tasks.next_to_mark() else { return true };
+                    self.mark(task);
+                    done += size_of_val(&task);
+                }
             }
         }
-        self.gray.is_empty() && self.partly_traced.is_none()
+        self.gray.is_empty() && self.partly_traced.is_none() && self.tasks.are_marked()
     }
 
     /// Marks what the object points at, and tells how many bytes that went through.
@@ -127,6 +133,9 @@ impl Heap {
                 Kind::Shape => object.cast::<Shape>().trace(self),
                 Kind::Proto => object.cast::<Proto>().trace(self),
                 Kind::Userdata => object.cast::<Userdata>().trace(self),
+                Kind::Task => object.cast::<Task>().trace(self),
+                Kind::Channel => object.cast::<Channel>().trace(self),
+                Kind::Segment => object.cast::<Segment>().trace(self),
                 Kind::String | Kind::Free => unreachable!("{:?} is never queued", object.kind),
             }
         };

@@ -18,6 +18,7 @@ pub use pacing::{Pacing, Phase};
 pub use pages::{CELL_ALIGN, MAX_CELL};
 
 use crate::meter::Meter;
+use crate::scheduler::Tasks;
 use crate::shape::Shapes;
 use crate::string::Strings;
 use crate::table::{Inherited, Table};
@@ -40,6 +41,9 @@ pub enum Kind {
     Proto,
     Userdata,
     Thread,
+    Task,
+    Channel,
+    Segment,
 }
 
 /// The first two bytes of every object.
@@ -130,6 +134,7 @@ pub struct Heap {
     /// Objects with a `__gc`, in the order in which they got it.
     pub finalizable: Vec<Value>,
     pub to_finalize: VecDeque<Value>,
+    pub tasks: Tasks,
     pub strings: Strings,
     pub shapes: Shapes,
     pub inherited: Inherited,
@@ -150,6 +155,7 @@ impl Heap {
             weak: weak::WeakTables::default(),
             finalizable: Vec::new(),
             to_finalize: VecDeque::new(),
+            tasks: Tasks::default(),
             strings: Strings::default(),
             shapes: Shapes::default(),
             inherited: Inherited::default(),

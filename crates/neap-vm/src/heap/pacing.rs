@@ -161,6 +161,7 @@ impl Heap {
             self.marked = 3 - self.marked;
             self.barrier_mark = self.marked;
             (self.pacing.phase, self.pacing.live) = (Phase::Marking, 0);
+            self.tasks.start_marking();
         }
         // Roots have no barrier. There are few, so each step marks them again.
         roots(self);

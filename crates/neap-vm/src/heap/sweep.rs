@@ -2,6 +2,7 @@
 
 use super::{Gc, Header, Heap, Kind};
 use crate::function::{Proto, Upvalue};
+use crate::scheduler::Task;
 use crate::shape::Shape;
 use crate::string::Str;
 use crate::table::Table;
@@ -26,7 +27,7 @@ impl Heap {
         unsafe {
             match object.kind {
                 Kind::Table => object.cast::<Table>().release(self),
-                Kind::Free | Kind::Closure | Kind::NativeClosure => {}
+                Kind::Free | Kind::Closure | Kind::NativeClosure | Kind::Channel | Kind::Segment => {}
                 Kind::String => self.strings.forget(object.cast::<Str>()),
                 Kind::Upvalue => object.cast::<Upvalue>().unlink(),
                 _ => self.release_rare(object),
@@ -51,6 +52,11 @@ impl Heap {
                     object.cast::<Thread>().release_stack(self);
                     self.drop_object::<Thread>(object, 0);
                 }
+                Kind::Task => {
+                    object.cast::<Task>().drop_body(self);
+                    self.drop_object::<Task>(object, object.cast::<Task>().owned_bytes());
+                }
+                Kind::Channel | Kind::Segment => {}
                 Kind::Free | Kind::Closure | Kind::NativeClosure | Kind::Table | Kind::String | Kind::Upvalue => {}
             }
         }

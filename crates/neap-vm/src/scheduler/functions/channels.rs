@@ -1,0 +1,80 @@
+//! `task.channel`, and a channel's methods.
+
+use super::tasks::slowly;
+use crate::api::{Call, Error, Flow, Native, Result, Value};
+use crate::frame::Outcome;
+use crate::heap::Gc;
+use crate::scheduler::Channel;
+use crate::scheduler::task::State;
+use crate::value::Slot;
+use crate::{Vm, native};
+
+pub static NEW: Native = native!("task.channel", new);
+
+pub static METHODS: [Native; 3] =
+    [Native::new("send", enter_send), Native::new("recv", enter_receive), native!("close", close)];
+
+pub static METAMETHODS: [Native; 2] = [native!("__close", close), native!("__len", len)];
+
+fn check_channel(call: &mut Call<'_>) -> Result<Gc<Channel>> {
+    call.get(0).raw.as_channel().ok_or_else(|| call.type_error(0, "channel"))
+}
+
+fn new(call: &mut Call<'_>) -> Result<Flow> {
+    let capacity = match call.get(0).as_float() {
+        Some(f64::INFINITY) => i64::MAX,
+        _ => call.optional(0, Call::check_integer)?.unwrap_or(0),
+    };
+    if capacity < 0 {
+        return Err(call.argument_error(0, format!("capacity must not be negative, got {capacity}")));
+    }
+    let channel = call.vm.heap.channel(usize::try_from(capacity).unwrap_or(usize::MAX));
+    call.ret(Value::new(channel.into()))
+}
+
+pub fn closed_error(call: &mut Call<'_>) -> Error {
+    call.error("send on a closed channel")
+}
+
+extern "C" fn enter_send(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+    let channel = (count > 1).then(|| base.get().as_channel()).flatten();
+    let Some(channel) = channel.filter(|channel| !channel.is_closed.get()) else {
+        return slowly(vm, base, count, |call| {
+            check_channel(call)?;
+            call.check_any(1)?;
+            Err(closed_error(call))
+        });
+    };
+    if vm.try_send(channel, base.at(1u8).get()) {
+        return Outcome::results(0);
+    }
+    vm.queue_on(vm.scheduler.current, State::Sending, channel);
+    vm.wait(base, 2)
+}
+
+extern "C" fn enter_receive(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+    let Some(channel) = (count > 0).then(|| base.get().as_channel()).flatten() else {
+        return slowly(vm, base, count, |call| Err(call.type_error(0, "channel")));
+    };
+    let value = vm.try_receive(channel);
+    if value.is_none() && !channel.is_closed.get() {
+        vm.queue_on(vm.scheduler.current, State::Receiving, channel);
+        return vm.wait(base, 1);
+    }
+    base.callee().set(value.unwrap_or(Value::NIL.raw));
+    base.below(1).set(value.is_some());
+    Outcome::results(2)
+}
+
+fn close(call: &mut Call<'_>) -> Result<Flow> {
+    let channel = check_channel(call)?;
+    let woken = call.vm.close_channel(channel);
+    call.charge(woken);
+    Ok(Flow::returning(0))
+}
+
+/// The values in its buffer.
+fn len(call: &mut Call<'_>) -> Result<Flow> {
+    let channel = check_channel(call)?;
+    call.ret(channel.len() as i64)
+}

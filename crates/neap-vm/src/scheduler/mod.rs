@@ -1,0 +1,212 @@
+//! Tasks, and who runs next.
+//!
+//! Q1. A task that has not ended is in `Heap::tasks`, which the collector goes through in pieces. So the run queue, the
+//!     timers and the wait queues are no roots, and their links need no barrier.
+//! Q2. A task is in the run queue exactly when it is ready, or has the flag `RESERVED`, or was killed while there.
+//! Q3. A built-in that waits saves its frame as a call that has not begun. Whoever wakes the task says in its state
+//!     what the call returns, or else the call is made again. So a wake-up touches no stack.
+//! Q4. The schedule depends on the program, the slice and the clock alone: never on the collector or the tier.
+
+mod cancel;
+mod channel;
+mod clock;
+mod ending;
+mod functions;
+mod members;
+mod options;
+mod permits;
+mod random;
+mod report;
+mod run_queue;
+mod stacks;
+mod task;
+mod timers;
+mod turn;
+mod wait_queue;
+mod waiting;
+
+pub use channel::{Channel, Segment};
+pub use functions::open_tasks;
+pub use options::{ClockKind, Console, Preemption};
+pub use task::{Task, Tasks};
+
+use crate::function::Native;
+use crate::heap::{Gc, Heap};
+use crate::table::Table;
+use crate::thread::Thread;
+use crate::{Options, Vm};
+use std::time::Instant;
+
+/// Why a program failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The main task raised an error.
+    Error,
+    /// Other tasks did, which has been reported, and nobody joined them.
+    Unjoined,
+    Deadlock,
+    Reductions,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    pub cause: Cause,
+    pub message: Vec<u8>,
+    /// Empty if there is none.
+    pub traceback: Vec<u8>,
+}
+
+/// How far [`Vm::poll`] has got.
+#[derive(Debug)]
+pub enum Progress {
+    /// Every task has ended.
+    Done(Result<(), Failure>),
+    /// There is more to do at once.
+    Busy,
+    /// There is nothing to do before this instant.
+    Idle(Instant),
+}
+
+pub struct Scheduler {
+    /// The task that runs, or ran last.
+    current: Gc<Task>,
+    main: Gc<Task>,
+    queue: run_queue::RunQueue,
+    timers: timers::Timers,
+    clock: clock::Clock,
+    /// Reductions spent when the current task's own count was last brought up to date.
+    counted: u64,
+    /// Reductions spent at which the timers are next looked at.
+    next_tick: u64,
+    /// Whether an option has a say in each slice.
+    adjusts_turns: bool,
+    pub switches: u64,
+    spawned: u32,
+    /// Tasks that have not ended, apart from daemons.
+    foreground: usize,
+    has_new_daemons: bool,
+    /// Tasks that have failed and not been joined.
+    unjoined: usize,
+    /// At least the calls of `task.atomic` that are under way. While there is none, nobody looks for one.
+    atomic_calls: usize,
+    /// What the current task has stopped to have killed.
+    doomed: Option<Gc<Task>>,
+    spare_threads: Vec<Gc<Thread>>,
+    random: random::Random,
+    /// The metatable of the errors that cancel tasks.
+    error_metatable: Option<Gc<Table>>,
+    failure: Option<Failure>,
+}
+
+impl Scheduler {
+    pub fn new(heap: &mut Heap, options: &Options) -> Scheduler {
+        let nobody = heap.task(0);
+        Scheduler {
+            current: nobody,
+            main: nobody,
+            queue: Default::default(),
+            timers: Default::default(),
+            clock: clock::Clock::new(options.clock),
+            counted: 0,
+            next_tick: 0,
+            adjusts_turns: options.seed.is_some()
+                || options.max_reductions.is_some()
+                || options.stress.collect
+                || options.stress.move_stack,
+            switches: 0,
+            spawned: 0,
+            foreground: 0,
+            has_new_daemons: false,
+            unjoined: 0,
+            atomic_calls: 0,
+            doomed: None,
+            spare_threads: Vec::new(),
+            random: random::Random::new(options.seed.unwrap_or(0)),
+            error_metatable: None,
+            failure: None,
+        }
+    }
+
+    pub fn mark_roots(&self, heap: &mut Heap) {
+        heap.mark(self.current);
+        heap.mark(self.main);
+        heap.mark_optional(self.error_metatable);
+        self.spare_threads.iter().for_each(|thread| heap.mark(*thread));
+    }
+}
+
+impl Vm {
+    /// Runs `main` as a task, until it and all the others have ended. Blocks the thread while they sleep.
+    pub fn run_main(&mut self, main: &'static Native) -> Result<(), Failure> {
+        self.start_main(main);
+        loop {
+            match self.poll(u64::MAX) {
+                Progress::Done(result) => return result,
+                Progress::Busy => {}
+                Progress::Idle(until) => {
+                    self.flush_output();
+                    std::thread::sleep(until.saturating_duration_since(Instant::now()));
+                }
+            }
+        }
+    }
+
+    /// Queues `main` as the task whose error ends the program.
+    pub fn start_main(&mut self, main: &'static Native) {
+        let task = self.spawn(main.into(), crate::value::Slot::NULL, 0, false);
+        (self.scheduler.main, self.scheduler.current) = (task, task);
+    }
+
+    /// Runs tasks for about this many reductions, rounded up to a slice or two. Never blocks.
+    pub fn poll(&mut self, reductions: u64) -> Progress {
+        let until = self.heap.meter.spent().saturating_add(reductions.max(1));
+        loop {
+            let spent = self.heap.meter.spent();
+            // Every turn costs something, so this comes round even if no task uses up its slice.
+            if spent >= self.scheduler.next_tick {
+                self.scheduler.next_tick = spent + u64::from(self.options.slice);
+                self.serve_timers();
+                if spent >= until {
+                    return Progress::Busy;
+                }
+            }
+            if let Some(task) = self.next_task(spent) {
+                self.take_turn(task);
+            } else if let Some(progress) = self.idle() {
+                return progress;
+            }
+        }
+    }
+
+    /// No task is ready. `None` if that has changed.
+    #[inline(never)]
+    fn idle(&mut self) -> Option<Progress> {
+        if self.heap.tasks.is_empty() {
+            return Some(Progress::Done(self.conclude()));
+        }
+        if self.serve_timers() {
+            return None;
+        }
+        let Some(deadline) = self.scheduler.timers.next_deadline() else {
+            let message = [&b"deadlock: every task is waiting\n"[..], &self.dump()].concat();
+            self.abort(Failure { cause: Cause::Deadlock, message, traceback: Vec::new() });
+            return None;
+        };
+        self.scheduler.clock.wait_until(deadline, self.heap.meter.spent()).map(Progress::Idle)
+    }
+
+    fn conclude(&mut self) -> Result<(), Failure> {
+        self.flush_output();
+        let message = match std::mem::take(&mut self.scheduler.unjoined) {
+            0 => None,
+            1 => Some("1 task failed and was never joined".into()),
+            count => Some(format!("{count} tasks failed and were never joined")),
+        };
+        let unjoined = message.map(|text| Failure { cause: Cause::Unjoined, message: text.into(), traceback: vec![] });
+        self.scheduler.failure.take().or(unjoined).map_or(Ok(()), Err)
+    }
+
+    fn flush_output(&mut self) {
+        (self.options.console.flush)(self);
+    }
+}

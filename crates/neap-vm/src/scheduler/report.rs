@@ -1,0 +1,149 @@
+//! Tasks as text: tracebacks, the dump, and the reports of failures.
+
+use super::Task;
+use super::stacks::chain_frames;
+use super::task::{State, flag};
+use crate::api::{Call, Flow, Native, Result};
+use crate::heap::Gc;
+use crate::meta::Event;
+use crate::value::Value;
+use crate::{Vm, native, traceback};
+use std::collections::HashMap;
+
+/// Tasks of a group that the dump names.
+const NAMED_IN_GROUP: usize = 3;
+
+impl State {
+    /// As `t:status()` gives it.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            State::Running => "running",
+            State::Done => "done",
+            State::Failed => "failed",
+            State::Cancelled | State::Killed => "cancelled",
+            _ if self.is_waiting() => "waiting",
+            _ => "ready",
+        }
+    }
+
+    fn activity(self) -> &'static str {
+        match self {
+            State::Sleeping => "sleeping",
+            State::Sending => "waiting to send",
+            State::Receiving => "waiting to receive",
+            State::Acquiring => "waiting for a lock or a permit",
+            State::Joining => "waiting to join",
+            State::Gathering => "waiting for the tasks of its scope",
+            State::Selecting => "waiting in a select",
+            _ => self.name(),
+        }
+    }
+}
+
+/// Tasks that do the same thing at the same place.
+struct Group {
+    members: Vec<Gc<Task>>,
+    activity: String,
+    traceback: Vec<u8>,
+}
+
+impl Vm {
+    /// Such as `task 7 "poller"`.
+    pub(super) fn title_of(&self, task: Gc<Task>) -> String {
+        let kind = if task.has(flag::DAEMON) { "daemon" } else { "task" };
+        match task.rare_if_any().and_then(|rare| rare.name.get()) {
+            Some(name) => format!("{kind} {} {:?}", task.id, String::from_utf8_lossy(name.bytes())),
+            None if task == self.scheduler.main => "the main task".into(),
+            None => format!("{kind} {}", task.id),
+        }
+    }
+
+    /// Through its coroutines. If it is the current task, its thread must have been saved.
+    pub(super) fn traceback_of(&mut self, task: Gc<Task>) -> Vec<u8> {
+        if !task.state.get().has_ended() {
+            return self.peek(task, |vm, thread| vm.traceback(chain_frames(thread).map(|(_, frame)| frame)));
+        }
+        let recorded = task.rare_if_any().map(|rare| rare.traceback.borrow().clone());
+        recorded.filter(|text| !text.is_empty()).unwrap_or_else(|| self.traceback(std::iter::empty()))
+    }
+
+    fn activity_of(&self, task: Gc<Task>) -> String {
+        let activity = task.state.get().activity();
+        match task.awaited_task().filter(|awaited| awaited.owner().is_none()) {
+            Some(awaited) => format!("{activity} {}", self.title_of(awaited)),
+            None => activity.into(),
+        }
+    }
+
+    /// Every task, what it waits for and where. The current task's thread must have been saved.
+    pub(super) fn dump(&mut self) -> Vec<u8> {
+        let (mut groups, mut positions) = (Vec::<Group>::new(), HashMap::new());
+        for task in self.heap.tasks.oldest_first() {
+            // Finding the names for a traceback is slow, so it is done once for each distinct stack.
+            let places: Vec<_> = self.peek(task, |_, thread| {
+                let function = |value: Value| value.as_closure().map_or(value.bits(), |own| own.proto.address() as u64);
+                let place = |frame: crate::frame::Frame| (function(frame.function()), traceback::current_line(frame));
+                chain_frames(thread).map(|(_, frame)| place(frame)).collect()
+            });
+            let position = *positions.entry((task.state.get().activity(), places)).or_insert(groups.len());
+            if position == groups.len() {
+                let traceback = self.traceback_of(task);
+                groups.push(Group { members: Vec::new(), activity: self.activity_of(task), traceback });
+            }
+            groups[position].members.push(task);
+        }
+        let describe = |Group { members, activity, traceback }: Group| {
+            let mut heading = members.iter().take(NAMED_IN_GROUP).map(|task| self.title_of(*task)).collect::<Vec<_>>();
+            heading.extend((members.len() > NAMED_IN_GROUP).then(|| "...".into()));
+            let heading = match members.len() {
+                1 => format!("{}: {activity}\n", heading[0]),
+                count => format!("{count} tasks ({}): {}\n", heading.join(", "), members[0].state.get().activity()),
+            };
+            [heading.into_bytes(), traceback].concat()
+        };
+        groups.into_iter().map(describe).collect::<Vec<_>>().join(&b"\n\n"[..])
+    }
+
+    pub(super) fn error_text(&mut self, error: Value) -> Vec<u8> {
+        match (error.as_string(), error.as_number()) {
+            (Some(text), _) => text.bytes().to_vec(),
+            (_, Some(number)) => crate::format::NumberText::new(number).as_bytes().to_vec(),
+            _ => format!("(error object is a {} value)", error.tag().type_name()).into(),
+        }
+    }
+
+    /// An error that can describe itself runs Lua code to do so, which takes a task.
+    pub(super) fn report_failure(&mut self, task: Gc<Task>) {
+        static REPORTING: Native = native!("__tostring", describe_and_report).hidden();
+        let error = task.value();
+        if error.as_string().is_some() || self.metamethod(error, Event::ToString).is_nil() {
+            return self.write_report(task, error);
+        }
+        let mut argument = Value::from(task);
+        self.spawn((&REPORTING).into(), crate::value::Slot::new(&raw mut argument), 1, false);
+    }
+
+    fn write_report(&mut self, task: Gc<Task>, error: Value) {
+        let heading = format!("neap: {} failed: ", self.title_of(task)).into_bytes();
+        let text = [heading, self.error_text(error), b"\n".into(), self.traceback_of(task), b"\n".into()].concat();
+        self.flush_output();
+        (self.options.console.report)(&text);
+    }
+}
+
+/// Its argument is a task that has failed.
+fn describe_and_report(call: &mut Call<'_>) -> Result<Flow> {
+    fn failed_task(call: &Call<'_>) -> Option<Gc<Task>> {
+        call.get(0).raw.as_task().filter(|task| matches!(task.body(), super::task::Body::Value))
+    }
+    let error = crate::api::Value::new(failed_task(call).map_or(Value::NIL, Gc::<Task>::value));
+    let at = call.prepare_call(call.metamethod(error, Event::ToString));
+    call.push(error);
+    call.protected_call_then(at, false, |call| {
+        let text = Some(call.take_result().raw).filter(|text| !call.has_failed() && text.as_string().is_some());
+        if let Some(task) = failed_task(call) {
+            call.vm.write_report(task, text.unwrap_or(task.value()));
+        }
+        Ok(Flow::returning(0))
+    })
+}

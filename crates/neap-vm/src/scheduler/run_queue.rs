@@ -1,0 +1,124 @@
+//! The order in which ready tasks run: first come, first served, with two exceptions. Each gets a slice's worth of
+//! reductions at a time, so that no task is starved.
+//!
+//! - Tasks that a timer has woken go first, so that they do not wait for every spinner.
+//! - In a crowd, a task that waits for those it has just spawned has them run next, and then runs itself. A tree of
+//!   tasks is then walked depth first, and takes memory for its depth rather than for its width.
+
+use super::Task;
+use super::random::Random;
+use super::task::flag;
+use crate::heap::Gc;
+use std::collections::VecDeque;
+
+/// Ready tasks that make a crowd.
+const CROWD: usize = 256;
+/// The most tasks that one wait brings forward.
+const MAX_BROOD: usize = 256;
+/// How far from the front a seeded schedule picks.
+const SHUFFLED: usize = 4;
+
+#[derive(Default)]
+pub struct RunQueue {
+    ordinary: VecDeque<Gc<Task>>,
+    /// How many at the back of `ordinary` the current task has just spawned.
+    brood: usize,
+    /// Whether any field below holds a task.
+    has_exceptions: bool,
+    /// A task that no sibling may interrupt.
+    first: Option<Gc<Task>>,
+    due: VecDeque<Gc<Task>>,
+    /// Reductions spent when `due` began to go first, and when it may again.
+    due_since: Option<u64>,
+    due_again: u64,
+    /// A stack, and the reductions spent when it was begun.
+    forward: Vec<Gc<Task>>,
+    forward_since: u64,
+}
+
+impl RunQueue {
+    pub fn due_len(&self) -> usize {
+        self.due.len()
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, task: Gc<Task>) {
+        self.ordinary.push_back(task);
+        self.brood = 0;
+    }
+
+    #[inline(always)]
+    pub fn push_new(&mut self, task: Gc<Task>) {
+        self.ordinary.push_back(task);
+        self.brood += 1;
+    }
+
+    pub fn push_due(&mut self, task: Gc<Task>) {
+        self.due.push_back(task);
+        self.has_exceptions = true;
+    }
+
+    pub fn push_first(&mut self, task: Gc<Task>) {
+        (self.first, self.has_exceptions) = (Some(task), true);
+    }
+
+    /// The current task, `parent`, is about to wait for another.
+    #[inline]
+    pub fn bring_brood_forward(&mut self, parent: Gc<Task>, spent: u64) {
+        let brood = std::mem::take(&mut self.brood);
+        if brood == 0 || brood > MAX_BROOD || parent.has(flag::RESERVED) {
+            return;
+        }
+        if self.forward.is_empty() {
+            if self.ordinary.len() < CROWD {
+                return;
+            }
+            self.forward_since = spent;
+        }
+        parent.set(flag::RESERVED, true);
+        self.forward.push(parent);
+        self.forward.extend(self.ordinary.drain(self.ordinary.len() - brood..).rev());
+        self.has_exceptions = true;
+    }
+
+    /// The current task has turned out not to wait or yield.
+    pub fn take_back(&mut self, task: Gc<Task>) {
+        self.ordinary.pop_back_if(|last| *last == task);
+        if task.has(flag::RESERVED) {
+            task.set(flag::RESERVED, false);
+            let position = self.forward.iter().rposition(|queued| *queued == task);
+            self.forward.remove(position.expect("Q2"));
+        }
+    }
+
+    pub fn shuffle(&mut self, random: &mut Random) {
+        if self.ordinary.len() > 1 {
+            self.ordinary.swap(0, random.below(self.ordinary.len().min(SHUFFLED)));
+        }
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self, spent: u64, slice: u64) -> Option<Gc<Task>> {
+        self.brood = 0;
+        if self.has_exceptions { self.pop_exception(spent, slice) } else { self.ordinary.pop_front() }
+    }
+
+    #[inline(never)]
+    fn pop_exception(&mut self, spent: u64, slice: u64) -> Option<Gc<Task>> {
+        if self.first.is_some() {
+            return self.first.take();
+        }
+        if !self.due.is_empty() && spent >= self.due_again {
+            if spent - *self.due_since.get_or_insert(spent) < slice {
+                return self.due.pop_front();
+            }
+            self.due_again = spent + slice;
+        }
+        self.due_since = None;
+        if !self.forward.is_empty() && spent - self.forward_since >= slice {
+            self.ordinary.extend(self.forward.drain(..).rev());
+        }
+        self.has_exceptions = !self.due.is_empty() || !self.forward.is_empty();
+        self.forward.pop().or_else(|| self.ordinary.pop_front()).or_else(|| self.due.pop_front())
+    }
+}

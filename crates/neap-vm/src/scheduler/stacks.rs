@@ -1,0 +1,305 @@
+//! Gives tasks their threads, and takes them back.
+//!
+//! A task has a thread only while it needs one. In a crowd, one that is likely to wait for long is *packed*: the used
+//! part of its stack moves to a block of just that size, and the next task gets its thread.
+
+use super::Task;
+use super::task::{Body, State, flag};
+use crate::Vm;
+use crate::frame::{Caller, Frame, HEADER, Link, TAIL_CALLED};
+use crate::function::Closure;
+use crate::heap::{Gc, Heap};
+use crate::thread::{self, Next, Role, Status, Thread};
+use crate::value::{Slot, Value};
+
+/// They are roots, so they are few and small.
+const MAX_SPARE_THREADS: usize = 32;
+const MAX_SPARE_SLOTS: usize = 64;
+/// Tasks that make a crowd.
+const CROWD: usize = 1024;
+/// Waits are timed in units of 8,192 switches. After a few of those, the stack has left the cache anyway.
+const WAIT_UNIT_SHIFT: u32 = 13;
+const LONG_WAIT: u8 = 3;
+
+/// The first function, and then the slots from its base to the top. The top frame is a call to be made (Q3).
+#[derive(Clone, Copy)]
+pub struct Packed {
+    pub block: *mut Gc<Closure>,
+    /// As indices into the stack.
+    pub base: u8,
+    pub top: u8,
+}
+
+impl Packed {
+    #[inline(always)]
+    fn new(heap: &mut Heap, function: Gc<Closure>, slots: Slot, base: usize, top: usize) -> Packed {
+        let mut packed = Packed { block: std::ptr::null_mut(), base: base as u8, top: top as u8 };
+        packed.block = heap.allocate_buffer(packed.bytes()).cast();
+        // SAFETY: the block starts with room for it.
+        unsafe { packed.block.write(function) };
+        slots.copy_to(packed.slots(), packed.len());
+        packed
+    }
+
+    #[inline(always)]
+    fn len(self) -> usize {
+        usize::from(self.top) - HEADER
+    }
+
+    #[inline(always)]
+    fn bytes(self) -> usize {
+        size_of::<Gc<Closure>>() + self.len() * size_of::<Value>()
+    }
+
+    #[inline(always)]
+    fn function(self) -> Gc<Closure> {
+        // SAFETY: `new` wrote it.
+        unsafe { self.block.read() }
+    }
+
+    #[inline(always)]
+    fn slots(self) -> Slot {
+        Slot::new(self.block.wrapping_add(1).cast())
+    }
+
+    pub fn trace(self, heap: &mut Heap) -> usize {
+        heap.mark(self.function());
+        heap.mark_values(self.slots(), self.len());
+        self.bytes()
+    }
+
+    /// The caller replaces the body that holds it.
+    #[inline(always)]
+    pub fn free(self, heap: &mut Heap) {
+        // SAFETY: `new` made it with this size.
+        unsafe { heap.free_buffer(self.block.cast(), self.bytes()) }
+    }
+}
+
+impl Gc<Task> {
+    /// The base of the built-in that it waits in.
+    #[inline(always)]
+    pub(super) fn waiting_frame(self) -> Slot {
+        match self.body() {
+            Body::Thread(thread) => thread.base(),
+            Body::Packed(packed) => packed.slots().at(usize::from(packed.base) - HEADER),
+            _ => unreachable!("a task that waits has frames"),
+        }
+    }
+
+    /// Only for a task that is not running.
+    pub(super) fn has_started(self) -> bool {
+        self.reductions.get() > 0
+    }
+}
+
+/// The frames of a chain of coroutines, each with its thread, from the top.
+pub fn chain_frames(innermost: Gc<Thread>) -> impl Iterator<Item = (Gc<Thread>, Frame)> + Clone {
+    chain(innermost).flat_map(|thread| thread.frame().into_iter().flat_map(Frame::walk).map(move |f| (thread, f)))
+}
+
+pub fn chain(innermost: Gc<Thread>) -> impl Iterator<Item = Gc<Thread>> + Clone {
+    std::iter::successors(Some(innermost), |thread| thread.parent.get())
+}
+
+#[inline(always)]
+fn is_anonymous(thread: Gc<Thread>) -> bool {
+    !thread.has(thread::flag::EXPOSED | thread::flag::OVERFLOWED) && thread.rare_if_any().is_none()
+}
+
+impl Vm {
+    /// Queues a task that calls `function` with the `count` values at `arguments`.
+    #[inline(always)]
+    pub(super) fn spawn(&mut self, function: Value, arguments: Slot, count: usize, is_daemon: bool) -> Gc<Task> {
+        self.scheduler.spawned = self.scheduler.spawned.wrapping_add(1);
+        let task = self.heap.task(self.scheduler.spawned);
+        match function.as_closure() {
+            Some(closure) if count <= 1 => {
+                task.set_body(Body::Function(closure));
+                if count == 1 {
+                    task.set(flag::HAS_ARGUMENT, true);
+                    task.set_value(&mut self.heap, arguments.get());
+                }
+            }
+            _ => self.store_call(task, function, arguments, count),
+        }
+        task.set(flag::DAEMON, is_daemon);
+        self.scheduler.foreground += usize::from(!is_daemon);
+        self.scheduler.has_new_daemons |= is_daemon;
+        self.heap.add_task(task);
+        self.scheduler.queue.push_new(task);
+        task
+    }
+
+    #[inline(never)]
+    fn store_call(&mut self, task: Gc<Task>, function: Value, arguments: Slot, count: usize) {
+        self.heap.meter.charge(count / 16);
+        task.set_body(match function.as_closure().filter(|_| HEADER + count <= MAX_SPARE_SLOTS) {
+            Some(closure) => Body::Packed(Packed::new(&mut self.heap, closure, arguments, HEADER, HEADER + count)),
+            None => {
+                let thread = self.new_thread(function, count);
+                arguments.copy_down(thread.base(), count);
+                thread.set_top(thread.base().at(count));
+                Body::Thread(thread)
+            }
+        });
+    }
+
+    #[inline(never)]
+    fn new_thread(&mut self, function: Value, slots: usize) -> Gc<Thread> {
+        let thread = self.heap.thread(Role::Task, function, slots);
+        thread.status.set(Status::Active);
+        thread
+    }
+
+    /// A thread that is about to call `function`, with room for `slots` above its base.
+    #[inline(always)]
+    fn thread_for(&mut self, function: Gc<Closure>, slots: usize) -> Gc<Thread> {
+        let Some(thread) = self.scheduler.spare_threads.pop() else { return self.new_thread(function.into(), slots) };
+        let needed = HEADER + slots.max(function.proto.frame_size.into());
+        if needed > thread.size() {
+            thread.resize(&mut self.heap, needed);
+        }
+        thread.stack.get().set(function);
+        // It may have been traced while it was spare.
+        thread.base().set_link(Link::ROOT);
+        thread
+    }
+
+    /// The thread that a task goes on with. The caller puts it back in the body, or runs it.
+    #[inline(always)]
+    pub(super) fn take_thread(&mut self, task: Gc<Task>) -> Gc<Thread> {
+        let thread = match task.body() {
+            Body::Thread(thread) => thread,
+            Body::Function(function) => {
+                let thread = self.thread_for(function, 1);
+                if task.has(flag::HAS_ARGUMENT) {
+                    thread.base().set(task.value());
+                    thread.set_top(thread.base().at(1u8));
+                    task.set(flag::HAS_ARGUMENT, false);
+                }
+                thread
+            }
+            Body::Packed(packed) => {
+                let thread = self.unpack(task, packed);
+                packed.free(&mut self.heap);
+                thread
+            }
+            _ => unreachable!("a task that has not ended has something to run"),
+        };
+        task.set_body(Body::Nothing);
+        thread
+    }
+
+    #[inline(always)]
+    pub(super) fn put_thread(&mut self, task: Gc<Task>, thread: Gc<Thread>) {
+        task.set_body(Body::Thread(thread));
+        self.heap.barrier_object(task, thread);
+    }
+
+    /// Shows the innermost thread of a task that has not ended. One that has no thread borrows one.
+    pub(super) fn peek<T>(&mut self, task: Gc<Task>, look: impl FnOnce(&Vm, Gc<Thread>) -> T) -> T {
+        let thread = match task.body() {
+            Body::Function(function) => self.thread_for(function, 0),
+            Body::Packed(packed) => self.unpack(task, packed),
+            Body::Thread(thread) => return look(self, thread),
+            _ => return look(self, self.thread),
+        };
+        self.heap.touch(thread);
+        let seen = look(self, thread);
+        self.retire_thread(thread);
+        seen
+    }
+
+    /// The current task has begun to wait.
+    #[inline(always)]
+    pub(super) fn park(&mut self, task: Gc<Task>) {
+        if (self.heap.tasks.len() > CROWD || self.options.stress.move_stack) && self.pack_if_worthwhile(task) {
+            return;
+        }
+        self.put_thread(task, self.thread);
+    }
+
+    #[inline(always)]
+    fn pack_if_worthwhile(&mut self, task: Gc<Task>) -> bool {
+        let now = (self.scheduler.switches >> WAIT_UNIT_SHIFT) as u8;
+        let was_long = now.wrapping_sub(task.waited_at.replace(now)) >= LONG_WAIT;
+        (was_long || !task.has(flag::HAS_WAITED) || self.options.stress.move_stack) && self.pack(task)
+    }
+
+    #[inline(never)]
+    fn pack(&mut self, task: Gc<Task>) -> bool {
+        task.set(flag::HAS_WAITED, true);
+        let (thread, stack) = (self.thread, self.thread.stack.get());
+        let (base, top) = (thread.index_of(thread.base()), thread.index_of(thread.top()));
+        let is_plain = thread.role == Role::Task && is_anonymous(thread) && thread.open_upvalues.get().is_none();
+        let fits = is_plain && top <= MAX_SPARE_SLOTS && matches!(thread.next(), Next::Call);
+        // One that a parent has reserved a place for is about to run again.
+        let Some(function) = stack.get().as_closure().filter(|_| fits && !task.has(flag::RESERVED)) else {
+            return false;
+        };
+        task.set(flag::TAIL_CALLED, stack.at(HEADER).link().marks & TAIL_CALLED != 0);
+        let packed = Packed::new(&mut self.heap, function, stack.at(HEADER), base, top);
+        task.set_body(Body::Packed(packed));
+        if self.heap.needs_barrier(task) {
+            packed.trace(&mut self.heap);
+        }
+        self.retire_thread(thread);
+        true
+    }
+
+    #[inline(never)]
+    fn unpack(&mut self, task: Gc<Task>, packed: Packed) -> Gc<Thread> {
+        let thread = self.thread_for(packed.function(), packed.len());
+        let (stack, bottom) = (thread.stack.get(), thread.base());
+        packed.slots().copy_to(bottom, packed.len());
+        thread.save(stack.at(packed.base), stack.at(packed.top), Next::Call);
+        let (mut base, mut end) = (thread.base(), thread.top());
+        while base != bottom {
+            let link = base.link();
+            // The collector's stamps are from some earlier cycle.
+            base.set_marks(link.marks & TAIL_CALLED);
+            thread.depth.update(|depth| depth + u16::from(link.caller.is_nested()));
+            base = base.below(link.distance as usize);
+            if let Some(closure) = base.callee().get().as_closure().filter(|_| link.caller != Caller::Vararg) {
+                end = end.max(base.at(closure.proto.frame_size));
+            }
+        }
+        bottom.set_marks(if task.has(flag::TAIL_CALLED) { TAIL_CALLED } else { 0 });
+        if end > thread.end() {
+            thread.resize(&mut self.heap, thread.index_of(end));
+        }
+        thread
+    }
+
+    /// For a task's own thread, with no upvalue open.
+    #[inline(always)]
+    pub(super) fn retire_thread(&mut self, thread: Gc<Thread>) {
+        let spare = &mut self.scheduler.spare_threads;
+        if !is_anonymous(thread) || thread.size() > MAX_SPARE_SLOTS || spare.len() == MAX_SPARE_THREADS {
+            return thread.release_stack(&mut self.heap);
+        }
+        let base = thread.stack.get().at(HEADER);
+        base.callee().clear();
+        base.set_link(Link::ROOT);
+        thread.save(base, base, Next::Call);
+        thread.status.set(Status::Active);
+        thread.depth.set(0);
+        spare.push(thread);
+    }
+
+    /// Drops a task's frames and runs none of their handlers.
+    pub(super) fn discard_frames(&mut self, task: Gc<Task>) {
+        debug_assert!(task.state.get() != State::Running);
+        if let Body::Thread(innermost) = task.body() {
+            let mut next = Some(innermost);
+            while let Some(thread) = next {
+                thread.release_stack(&mut self.heap);
+                thread.status.set(Status::Finished);
+                next = thread.parent.take();
+            }
+        }
+        task.set(flag::HAS_ARGUMENT, false);
+        task.drop_body(&mut self.heap);
+    }
+}

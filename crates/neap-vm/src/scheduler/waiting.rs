@@ -1,0 +1,88 @@
+//! Into a wait, and out of it.
+
+use super::task::{State, flag};
+use super::wait_queue::WaitQueue;
+use super::{Channel, Task};
+use crate::Vm;
+use crate::api::{Call, Continuation, Flow, Result};
+use crate::driver::Pause;
+use crate::frame::Outcome;
+use crate::heap::Gc;
+use crate::thread::Next;
+use crate::value::Slot;
+
+/// Makes a task ready, in this state.
+pub type Wake = fn(&mut Vm, Gc<Task>, State);
+
+impl Vm {
+    /// Stops the current task, which has been queued somewhere, in the built-in at `base` (Q3).
+    #[inline(always)]
+    pub(super) fn wait(&mut self, base: Slot, count: usize) -> Outcome {
+        self.pause = Some(Pause::Wait);
+        self.stop(base, base.at(count), Next::Call).into()
+    }
+
+    /// `object` holds the queue.
+    #[inline(always)]
+    fn enqueue<T>(&mut self, waiter: Gc<Task>, state: State, object: Gc<T>, queue: &WaitQueue) {
+        waiter.state.set(state);
+        waiter.awaited.set(object.address() as u64);
+        self.heap.barrier_object(waiter, object);
+        queue.push(waiter);
+    }
+
+    #[inline(always)]
+    pub(super) fn queue_on(&mut self, waiter: Gc<Task>, state: State, channel: Gc<Channel>) {
+        self.enqueue(waiter, state, channel, &channel.waiters);
+    }
+
+    /// Queues the current task for the end of a task or a scope.
+    pub(super) fn queue_for_end(&mut self, state: State, awaited: Gc<Task>) {
+        let (task, joiners) = (self.scheduler.current, &awaited.rare(&mut self.heap).joiners);
+        self.enqueue(task, state, awaited, joiners);
+        self.scheduler.queue.bring_brood_forward(task, self.heap.meter.spent());
+    }
+
+    /// Takes a task or a stand-in out of every queue that it waits in. The caller gives it its next state.
+    pub(super) fn withdraw(&mut self, waiter: Gc<Task>) {
+        if let Some(channel) = waiter.channel() {
+            channel.waiters.remove(waiter);
+        } else if let Some(awaited) = waiter.awaited_task() {
+            awaited.rare(&mut self.heap).joiners.remove(waiter);
+        } else if waiter.state.get() == State::Sleeping {
+            self.scheduler.timers.remove(waiter);
+        } else if waiter.state.get() == State::Selecting {
+            let cases = waiter.rare(&mut self.heap).cases.borrow();
+            cases.iter().take_while(|case| case.state.get().is_waiting()).for_each(|case| self.withdraw(*case));
+        }
+        waiter.state.set(State::Paused);
+    }
+
+    #[inline(always)]
+    pub(super) fn wake(&mut self, task: Gc<Task>, state: State) {
+        task.state.set(state);
+        if !task.has(flag::RESERVED) {
+            self.scheduler.queue.push(task);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn wake_on_time(&mut self, task: Gc<Task>, state: State) {
+        task.state.set(state);
+        if !task.has(flag::RESERVED) {
+            self.scheduler.queue.push_due(task);
+        }
+    }
+}
+
+impl Call<'_> {
+    /// As [`Vm::wait`].
+    pub(super) fn wait(&mut self) -> Result<Flow> {
+        Ok(self.suspend(Some(Pause::Wait), Next::Call))
+    }
+
+    /// Has the scheduler look at the task with no native frame left, and goes on with `then` in the same turn.
+    pub(super) fn attend_then(&mut self, then: Continuation) -> Result<Flow> {
+        Ok(self.suspend(Some(Pause::Wait), Next::Continue(then)))
+    }
+}
