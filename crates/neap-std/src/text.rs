@@ -1,6 +1,6 @@
 //! Any value as text, as `tostring` gives it.
 
-use neap_vm::api::{Access, BYTES_PER_REDUCTION, Call, Event, Result, Str, Value};
+use neap_vm::api::{Access, BYTES_PER_REDUCTION, Call, Event, Result, Str, Type, Value};
 
 /// After an [`Access::Call`] has been made, [`take_display`] gives the text.
 #[inline]
@@ -22,11 +22,7 @@ pub fn take_display<'h>(call: &mut Call<'h>) -> Result<Str<'h>> {
 
 fn describe<'h>(call: &mut Call<'h>, value: Value<'h>) -> Result<Str<'h>> {
     let Some(address) = value.address() else {
-        return Ok(call.string(match (value.is_nil(), value.is_truthy()) {
-            (true, _) => "nil",
-            (_, true) => "true",
-            _ => "false",
-        }));
+        return Ok(if value.is_nil() { call.type_text(Type::Nil) } else { call.boolean_text(value.is_truthy()) });
     };
     let name = call.metamethod(value, Event::Name).as_string().map_or(value.type_name().as_bytes(), Str::bytes);
     let digits: [u8; 16] = std::array::from_fn(|place| b"0123456789abcdef"[address >> (60 - 4 * place) & 15]);

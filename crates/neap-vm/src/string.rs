@@ -86,7 +86,7 @@ pub struct Strings {
     seed: RandomState,
     /// Weak: the sweep takes strings out.
     interned: HashTable<Gc<Str>>,
-    /// The name of each [`Event`].
+    /// The name of each [`Event`], and then the words that built-ins often give.
     pub events: Vec<Gc<Str>>,
 }
 
@@ -158,6 +158,10 @@ impl Heap {
             let name = self.intern(event.name().as_bytes());
             name.event_bit.set(event.bit());
             self.strings.events.push(name);
+        }
+        for word in crate::api::WORDS {
+            let word = self.intern(word.as_bytes());
+            self.strings.events.push(word);
         }
     }
 }

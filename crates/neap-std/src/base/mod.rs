@@ -46,9 +46,8 @@ pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
 }
 
 fn type_of(call: &mut Call<'_>) -> Result<Flow> {
-    let name = call.check_any(0)?.type_name();
-    let name = call.string(name);
-    call.ret(name)
+    let kind = call.check_any(0)?.type_of();
+    call.ret(call.type_text(kind))
 }
 
 fn select(call: &mut Call<'_>) -> Result<Flow> {

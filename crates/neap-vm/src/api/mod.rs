@@ -16,6 +16,7 @@ mod objects;
 mod operators;
 mod runtime;
 mod value;
+mod words;
 
 pub use crate::draft::Draft;
 pub use crate::format::NumberText;
@@ -33,6 +34,7 @@ pub use neap_compiler::number::Number;
 pub use objects::{Table, Userdata};
 pub use operators::Access;
 pub use value::{Str, Type, Value};
+pub(crate) use words::WORDS;
 
 #[doc(hidden)]
 pub use crate::{frame::Outcome, value::Slot as Base};

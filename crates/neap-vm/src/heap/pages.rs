@@ -13,10 +13,13 @@ pub const MAX_CELL: usize = 576;
 pub const CLASSES: usize = MAX_CELL / CELL_ALIGN + 1;
 const FIRST_PAGE_BYTES: usize = 256;
 const FULL_PAGE_BYTES: usize = 16 << 10;
+const _: () = assert!(FULL_PAGE_BYTES <= u16::MAX as usize, "`list_bytes` is too narrow");
 
 #[repr(C)]
 pub struct FreeCell {
     header: Header,
+    /// The size of this cell and of those after it in its list.
+    list_bytes: u16,
     next: *mut FreeCell,
 }
 
@@ -149,7 +152,11 @@ impl Heap {
         unsafe {
             for offset in (0..bytes).step_by(size).rev() {
                 let cell = page.add(1).byte_add(offset).cast::<FreeCell>();
-                cell.write(FreeCell { header: Header::new(Kind::Free), next: free });
+                cell.write(FreeCell {
+                    header: Header::new(Kind::Free),
+                    list_bytes: (bytes - offset) as u16,
+                    next: free,
+                });
                 free = cell;
             }
             page.write(Page { next: null_mut(), free, bytes, counted: 0 });
@@ -170,11 +177,11 @@ impl Heap {
                 live += size;
                 continue;
             }
-            let cell = address as *mut FreeCell;
+            let (cell, list_bytes) = (address as *mut FreeCell, (first + page.bytes - address - live) as u16);
             // SAFETY: marking ended without reaching it, and by H3 it is older than that.
             unsafe {
                 self.release(object);
-                cell.write(FreeCell { header: Header::new(Kind::Free), next: free });
+                cell.write(FreeCell { header: Header::new(Kind::Free), list_bytes, next: free });
             }
             free = cell;
         }
@@ -221,10 +228,7 @@ impl Heap {
 
     /// Bytes that are counted as allocated but still wait in a free list.
     pub(super) fn unused_bytes(&self) -> usize {
-        let length = |first: *mut FreeCell| {
-            // SAFETY: a free list holds only free cells.
-            std::iter::successors(NonNull::new(first), |cell| NonNull::new(unsafe { cell.as_ref().next })).count()
-        };
-        self.free.iter().enumerate().map(|(class, &first)| length(first) * class * CELL_ALIGN).sum()
+        // SAFETY: a free list holds only free cells.
+        self.free.iter().filter_map(|first| unsafe { first.as_ref() }).map(|cell| usize::from(cell.list_bytes)).sum()
     }
 }
