@@ -60,6 +60,7 @@ pub fn write_statistics(statistics: &Statistics) {
     let counters = [
         ("reductions", statistics.reductions),
         ("switches", statistics.switches),
+        ("library-cycles", statistics.library_cycles),
         ("compiled-functions", statistics.compiled_functions),
         ("compiled-exits", statistics.compiled_exits),
         ("gc-cycles", statistics.gc_cycles),

@@ -62,6 +62,9 @@ impl Vm {
     /// Does the checks on entering a Lua function, lays out its frame, and gives its base.
     #[inline(always)]
     pub(crate) fn begin_lua(&mut self, proto: Gc<Proto>, base: Slot, count: usize) -> Result<Slot, Unwind> {
+        if proto.is_gated() && self.queue_at_gate(proto) {
+            return Err(self.stop(base, base.at(count), Next::Call));
+        }
         let parameters = usize::from(proto.parameters);
         let distance = if proto.is_vararg { count.max(parameters) + HEADER } else { 0 };
         let end = base.at(distance + usize::from(proto.frame_size));

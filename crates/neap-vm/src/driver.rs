@@ -151,6 +151,9 @@ impl Vm {
 
     #[inline(always)]
     pub(crate) fn deliver(&mut self, first: Slot, count: usize, link: Link) -> Outcome {
+        if let Err(unwind) = self.check_return(first, count, link) {
+            return unwind.into();
+        }
         let base = first.at(HEADER).below(link.distance as usize);
         match link.caller {
             Caller::Interpreter | Caller::Instruction => {

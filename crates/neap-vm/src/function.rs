@@ -3,6 +3,7 @@
 use crate::Vm;
 use crate::frame::Outcome;
 use crate::heap::{Gc, Header, Heap, Kind};
+use crate::scheduler::Chunk;
 use crate::site::{Pc, Site};
 use crate::table::Table;
 use crate::tier::{Intrinsic, Shared, Warmth};
@@ -10,6 +11,7 @@ use crate::value::{Slot, Value};
 use neap_compiler::bytecode::MAX_SHORT_STRING;
 use neap_compiler::{Constant, Function};
 use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// One isolate's view of a shared function. It gets its body when it is first called.
@@ -36,6 +38,9 @@ pub struct Proto {
     pub shared: Arc<Shared>,
     /// Makes equal long strings in one chunk the same object.
     long_strings: Option<Gc<Table>>,
+    pub chunk: Rc<Chunk>,
+    /// Where `entry` waits while its library is gated.
+    pub gated_entry: Cell<usize>,
     pub owned_bytes: Cell<usize>,
     body: OnceCell<Box<Body>>,
 }
@@ -48,7 +53,7 @@ pub struct Body {
 }
 
 impl Heap {
-    fn proto(&mut self, shared: Arc<Shared>, long_strings: Option<Gc<Table>>) -> Gc<Proto> {
+    fn proto(&mut self, shared: Arc<Shared>, long_strings: Option<Gc<Table>>, chunk: Rc<Chunk>) -> Gc<Proto> {
         let proto = Proto {
             header: Header::new(Kind::Proto),
             parameters: shared.function.parameters,
@@ -64,6 +69,8 @@ impl Heap {
             id: Cell::new(0),
             shared,
             long_strings,
+            chunk,
+            gated_entry: Cell::new(0),
             owned_bytes: Cell::new(0),
             body: OnceCell::new(),
         };
@@ -73,7 +80,7 @@ impl Heap {
     /// A closure of a chunk's main function, whose first upvalue is `environment`.
     pub fn load(&mut self, shared: Arc<Shared>, environment: Value) -> Gc<Closure> {
         let long_strings = shared.has_long_strings.then(|| self.table(0, 0));
-        let proto = self.proto(shared, long_strings);
+        let proto = self.proto(shared, long_strings, Rc::default());
         self.adopt(proto, proto.shared.bytes);
         self.closure(proto, |heap, index| heap.closed_upvalue(if index == 0 { environment } else { Value::NIL }))
     }
@@ -142,13 +149,19 @@ impl Gc<Proto> {
     pub fn make_body(self, heap: &mut Heap) {
         let function = self.function();
         let mut constants: Box<[Value]> = function.constants.iter().map(|k| self.constant(heap, k)).collect();
-        let children = self.shared.children.iter().map(|child| heap.proto(child.clone(), self.long_strings)).collect();
+        let children = self
+            .shared
+            .children
+            .iter()
+            .map(|child| heap.proto(child.clone(), self.long_strings, self.chunk.clone()))
+            .collect();
         let sites: Box<[Site]> = function.code.iter().map(|&i| Site::new(heap, i, function, &constants)).collect();
         let bytes = size_of_val(&*sites) + size_of_val(&*constants) + size_of::<Body>();
         self.constants.set(Slot::new(constants.as_mut_ptr()));
         let body = self.body.get_or_init(|| Box::new(Body { sites, constants, children, warmth: RefCell::default() }));
         self.code.set(Pc::first_of(&body.sites));
         self.id.set(self.shared.id);
+        heap.libraries.add(self);
         heap.adopt(self, bytes);
         if heap.needs_barrier(self) {
             self.trace(heap);

@@ -198,6 +198,9 @@ impl Vm {
 
     fn deliver_hooked(&mut self, count: usize) -> Outcome {
         let (first, link) = self.returned;
+        if let Err(unwind) = self.check_return(first, count, link) {
+            return unwind.into();
+        }
         let base = first.at(HEADER).below(link.distance as usize);
         let next = match link.caller {
             Caller::Interpreter | Caller::Instruction => {
@@ -270,7 +273,7 @@ impl Vm {
     }
 
     /// Makes the stack reach `count` slots above `base`, even past its limit, and gives where that is now.
-    fn make_room(&mut self, base: Slot, count: usize) -> Slot {
+    pub(crate) fn make_room(&mut self, base: Slot, count: usize) -> Slot {
         let index = self.thread.index_of(base);
         if base.at(count) > self.stack_end && !self.grow_stack(base.at(count)) {
             self.thread.resize(&mut self.heap, index + count);

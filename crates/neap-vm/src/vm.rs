@@ -47,6 +47,8 @@ pub struct Statistics {
     pub reductions: u64,
     /// Times that one task took over from another.
     pub switches: u64,
+    /// Times that tasks waited for each other's libraries, and one was let in anyway.
+    pub library_cycles: u64,
     pub compiled_functions: u64,
     /// Times that compiled code met something that it was not compiled for.
     pub compiled_exits: u64,
@@ -165,6 +167,7 @@ impl Vm {
         Statistics {
             reductions: self.heap.meter.spent(),
             switches: self.scheduler.switches,
+            library_cycles: self.scheduler.holding.cycles,
             compiled_functions: self.compiled_functions,
             compiled_exits: self.compiled_exits,
             gc_cycles: self.heap.pacing.cycles,

@@ -1,7 +1,7 @@
 //! `require`. Its upvalue is `package`.
 
 use neap_vm::api::{Access, BYTES_PER_REDUCTION, Call, Flow, MAX_STRING, Machine, Native, Result, Step, Type, Value};
-use neap_vm::native;
+use neap_vm::{builtins, native};
 
 pub static REQUIRE: Native = native!("require", require);
 
@@ -11,7 +11,14 @@ const SEARCHERS: usize = 1;
 const LOADER_DATA: usize = 2;
 
 fn require(call: &mut Call<'_>) -> Result<Flow> {
-    let module = call.loaded().get(call.check_string(NAME)?);
+    let name = call.check_string(NAME)?;
+    if name.bytes() == b"neap.task" {
+        call.opt_in_to_preemption();
+    }
+    if let Some(flow) = call.await_module(name) {
+        return flow;
+    }
+    let module = call.loaded().get(name);
     if module.is_truthy() {
         return call.ret(module);
     }
@@ -69,7 +76,8 @@ impl Machine for Require {
                 }
                 Stage::NextSearcher => (Access::Call(self.prepare_searcher(call)?), Stage::Loader),
                 Stage::Loader if value.type_of() == Type::Function => {
-                    let at = call.prepare_call(value);
+                    let at = call.prepare_call(&builtins::RUN_MODULE);
+                    call.push(value);
                     call.push(name);
                     call.push(call.get(LOADER_DATA));
                     (Access::Call(at), Stage::LoaderResult)

@@ -33,9 +33,12 @@ impl<'h> Call<'h> {
         self.vm.statistics()
     }
 
-    /// A closure of a chunk from `neap_compiler`. Its first upvalue is `environment`.
+    /// A closure of a chunk from `neap_compiler`. Its first upvalue is `environment`. It belongs to the library of
+    /// the Lua function that loads it.
     pub fn load(&mut self, chunk: Arc<Function>, environment: Value<'h>) -> Value<'h> {
-        Value::new(self.vm.heap.load(Shared::new(chunk), environment.raw).into())
+        let closure = self.vm.heap.load(Shared::new(chunk), environment.raw);
+        closure.proto.chunk.home.set(self.calling_proto().and_then(|loader| loader.library()));
+        Value::new(closure.into())
     }
 
     /// The code of a Lua function.

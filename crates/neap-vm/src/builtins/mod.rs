@@ -5,7 +5,7 @@ mod coroutine;
 mod iteration;
 mod protected;
 
-pub use crate::scheduler::open_tasks;
+pub use crate::scheduler::{RUN_MODULE, open_tasks};
 pub use coroutine::COROUTINE;
 pub(crate) use iteration::step_pairs;
 pub use iteration::{IPAIRS, IPAIRS_STEP, NEXT, PAIRS};

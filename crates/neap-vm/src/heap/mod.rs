@@ -18,7 +18,7 @@ pub use pacing::{Pacing, Phase};
 pub use pages::{CELL_ALIGN, MAX_CELL};
 
 use crate::meter::Meter;
-use crate::scheduler::Tasks;
+use crate::scheduler::{Libraries, Tasks};
 use crate::shape::Shapes;
 use crate::string::Strings;
 use crate::table::{Inherited, Table};
@@ -135,6 +135,7 @@ pub struct Heap {
     pub finalizable: Vec<Value>,
     pub to_finalize: VecDeque<Value>,
     pub tasks: Tasks,
+    pub libraries: Libraries,
     pub strings: Strings,
     pub shapes: Shapes,
     pub inherited: Inherited,
@@ -156,6 +157,7 @@ impl Heap {
             finalizable: Vec::new(),
             to_finalize: VecDeque::new(),
             tasks: Tasks::default(),
+            libraries: Libraries::default(),
             strings: Strings::default(),
             shapes: Shapes::default(),
             inherited: Inherited::default(),

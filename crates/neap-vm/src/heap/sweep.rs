@@ -46,7 +46,10 @@ impl Heap {
                     self.shapes.forget(object.cast());
                     self.drop_object::<Shape>(object, object.cast::<Shape>().owned_bytes());
                 }
-                Kind::Proto => self.drop_object::<Proto>(object, object.cast::<Proto>().owned_bytes.get()),
+                Kind::Proto => {
+                    self.libraries.forget(object.cast());
+                    self.drop_object::<Proto>(object, object.cast::<Proto>().owned_bytes.get());
+                }
                 Kind::Userdata => self.drop_object::<Userdata>(object, object.cast::<Userdata>().owned_bytes.get()),
                 Kind::Thread => {
                     object.cast::<Thread>().release_stack(self);

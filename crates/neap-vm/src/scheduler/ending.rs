@@ -90,6 +90,9 @@ impl Vm {
         if task.rare_if_any().is_some() {
             self.release_dependants(task);
         }
+        if self.scheduler.holding.is_active() {
+            self.free_libraries(task, &[]);
+        }
         self.scheduler.foreground -= usize::from(!task.has(flag::DAEMON));
         if self.scheduler.foreground == 0 && std::mem::take(&mut self.scheduler.has_new_daemons) {
             self.cancel_all();

@@ -71,6 +71,7 @@ impl Vm {
         self.withdraw(region);
         region.state.set(super::task::State::Done);
         self.cancel_members(region);
+        self.end_module(region);
         self.revive_region(region)
     }
 

@@ -12,7 +12,10 @@ mod channel;
 mod clock;
 mod ending;
 mod functions;
+mod holding;
+mod libraries;
 mod members;
+mod modules;
 mod options;
 mod permits;
 mod random;
@@ -27,6 +30,8 @@ mod waiting;
 
 pub use channel::{Channel, Segment};
 pub use functions::open_tasks;
+pub use libraries::{Chunk, Libraries};
+pub use modules::RUN_MODULE;
 pub use options::{ClockKind, Console, Preemption};
 pub use task::{Task, Tasks};
 
@@ -74,6 +79,8 @@ pub struct Scheduler {
     queue: run_queue::RunQueue,
     timers: timers::Timers,
     clock: clock::Clock,
+    pub holding: holding::Holding,
+    loading: modules::Loading,
     /// Reductions spent when the current task's own count was last brought up to date.
     counted: u64,
     /// Reductions spent at which the timers are next looked at.
@@ -107,6 +114,8 @@ impl Scheduler {
             queue: Default::default(),
             timers: Default::default(),
             clock: clock::Clock::new(options.clock),
+            holding: Default::default(),
+            loading: Default::default(),
             counted: 0,
             next_tick: 0,
             adjusts_turns: options.seed.is_some()
@@ -130,6 +139,7 @@ impl Scheduler {
     pub fn mark_roots(&self, heap: &mut Heap) {
         heap.mark(self.current);
         heap.mark(self.main);
+        self.holding.mark_roots(heap);
         heap.mark_optional(self.error_metatable);
         self.spare_threads.iter().for_each(|thread| heap.mark(*thread));
     }

@@ -35,6 +35,8 @@ impl State {
             State::Joining => "waiting to join",
             State::Gathering => "waiting for the tasks of its scope",
             State::Selecting => "waiting in a select",
+            State::Requiring => "waiting for another task's require",
+            State::Entering => "waiting for a library",
             _ => self.name(),
         }
     }
@@ -67,8 +69,12 @@ impl Vm {
         recorded.filter(|text| !text.is_empty()).unwrap_or_else(|| self.traceback(std::iter::empty()))
     }
 
-    fn activity_of(&self, task: Gc<Task>) -> String {
+    fn activity_of(&mut self, task: Gc<Task>) -> String {
         let activity = task.state.get().activity();
+        if let Some(library) = task.awaited_library().map(|index| self.heap.libraries.get(index)) {
+            let (name, holder) = (String::from_utf8_lossy(&library.name).into_owned(), library.holders[0]);
+            return format!("waiting for the library '{name}', which {} holds", self.title_of(holder));
+        }
         match task.awaited_task().filter(|awaited| awaited.owner().is_none()) {
             Some(awaited) => format!("{activity} {}", self.title_of(awaited)),
             None => activity.into(),
@@ -97,7 +103,11 @@ impl Vm {
             heading.extend((members.len() > NAMED_IN_GROUP).then(|| "...".into()));
             let heading = match members.len() {
                 1 => format!("{}: {activity}\n", heading[0]),
-                count => format!("{count} tasks ({}): {}\n", heading.join(", "), members[0].state.get().activity()),
+                count => format!(
+                    "{count} tasks ({}): {}\n",
+                    heading.join(", "),
+                    if members[0].state.get() == State::Joining { State::Joining.activity() } else { &activity }
+                ),
             };
             [heading.into_bytes(), traceback].concat()
         };

@@ -62,6 +62,16 @@ impl RunQueue {
         (self.first, self.has_exceptions) = (Some(task), true);
     }
 
+    /// Has a ready task run next, unless another must. Searches the queue.
+    pub fn move_first(&mut self, task: Gc<Task>) {
+        if self.first.is_none() {
+            self.ordinary.retain(|queued| *queued != task);
+            self.due.retain(|queued| *queued != task);
+            self.forward.retain(|queued| *queued != task);
+            self.push_first(task);
+        }
+    }
+
     /// The current task, `parent`, is about to wait for another.
     #[inline]
     pub fn bring_brood_forward(&mut self, parent: Gc<Task>, spent: u64) {

@@ -60,6 +60,10 @@ pub enum State {
     /// For the tasks of a scope.
     Gathering,
     Selecting,
+    /// For a module that another task is running.
+    Requiring,
+    /// For a library that another task holds.
+    Entering,
     // Ended. The results or the error are its value, or its body.
     Done,
     Failed,
@@ -146,7 +150,7 @@ pub struct Task {
     /// Its neighbours in a wait queue. In no queue, its value takes the place of both.
     pub next: Cell<Option<Gc<Task>>>,
     pub previous: Cell<Option<Gc<Task>>>,
-    /// A deadline, a channel or a task, as its state says.
+    /// A deadline, a channel, a task or a library, as its state says.
     pub awaited: Cell<u64>,
     body: Cell<usize>,
     rare: OnceCell<Box<Rare>>,
@@ -303,9 +307,9 @@ impl Gc<Task> {
         has_one.then(|| unsafe { Gc::from_address(self.awaited.get() as usize) })
     }
 
-    /// The task or the scope whose end it waits for.
+    /// The task or the region whose end it waits for.
     pub fn awaited_task(self) -> Option<Gc<Task>> {
-        let has_one = matches!(self.state.get(), State::Joining | State::Gathering);
+        let has_one = matches!(self.state.get(), State::Joining | State::Gathering | State::Requiring);
         // SAFETY: as in `channel`.
         has_one.then(|| unsafe { Gc::from_address(self.awaited.get() as usize) })
     }

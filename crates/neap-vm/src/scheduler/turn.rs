@@ -35,13 +35,22 @@ impl Vm {
         task.state.set(State::Running);
         self.thread = thread;
         self.heap.meter.refill(self.options.slice.into());
-        if task.has(flag::INTERRUPTED) || self.scheduler.adjusts_turns {
+        let is_holding = self.scheduler.holding.is_active();
+        if task.has(flag::INTERRUPTED) || self.scheduler.adjusts_turns || is_holding {
             self.adjust_turn(task, state);
         }
+        self.run_turn(task, is_holding);
+        if is_holding {
+            self.serve_urgent();
+        }
+    }
+
+    #[inline(always)]
+    fn run_turn(&mut self, task: Gc<Task>, is_holding: bool) {
         loop {
             let stop = self.run(self.thread);
             self.count_reductions();
-            let is_plain = !task.has(flag::INTERRUPTED) && !self.may_be_unable_to_wait();
+            let is_plain = !task.has(flag::INTERRUPTED) && !is_holding && !self.may_be_unable_to_wait();
             match stop {
                 Stop::Waiting if is_plain && task.state.get() != State::Running => return self.park(task),
                 Stop::Waiting if self.attend(task) => {}
@@ -89,6 +98,9 @@ impl Vm {
 
     #[inline(never)]
     fn adjust_turn(&mut self, task: Gc<Task>, state: State) {
+        if self.scheduler.holding.is_active() {
+            self.set_gates(task);
+        }
         if self.options.seed.is_some() {
             let slice = self.scheduler.random.slice(self.options.slice.into());
             self.heap.meter.refill(slice as i64);
@@ -121,9 +133,17 @@ impl Vm {
         if task.state.get() == State::Running {
             return self.kill_doomed();
         }
-        let obstacle = self.obstacle_to_waiting();
-        let is_interrupted = task.has(flag::INTERRUPTED) && self.interrupt(task, Occasion::Wait);
+        // A wait at a gate is none of the task's choosing, and counts as a preemption.
+        let is_at_gate = task.state.get() == State::Entering;
+        let (obstacle, occasion) =
+            if is_at_gate { (None, Occasion::SliceEnd) } else { (self.obstacle_to_waiting(), Occasion::Wait) };
+        let is_interrupted = task.has(flag::INTERRUPTED) && self.interrupt(task, occasion);
         if obstacle.is_none() && !is_interrupted {
+            if is_at_gate {
+                self.stop_at_gate(task);
+            } else {
+                self.free_libraries(task, &[]);
+            }
             self.park(task);
             return false;
         }
@@ -142,6 +162,7 @@ impl Vm {
     fn preempt(&mut self, task: Gc<Task>) {
         task.state.set(State::Paused);
         self.put_thread(task, self.thread);
+        self.take_libraries(task);
         let has_siblings = self.heap.tasks.len() > 1;
         if self.options.preemption == Preemption::None || has_siblings && self.is_atomic() {
             self.scheduler.queue.push_first(task);

@@ -52,6 +52,12 @@ impl WaitQueue {
         }
     }
 
+    pub fn move_to_front(&self, waiter: Gc<Task>) {
+        self.remove(waiter);
+        self.push(waiter);
+        self.first.set(Some(waiter));
+    }
+
     #[inline(always)]
     pub fn pop(&self) -> Option<Gc<Task>> {
         self.first().inspect(|first| self.remove(*first))

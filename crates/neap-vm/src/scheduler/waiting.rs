@@ -36,7 +36,7 @@ impl Vm {
         self.enqueue(waiter, state, channel, &channel.waiters);
     }
 
-    /// Queues the current task for the end of a task or a scope.
+    /// Queues the current task for the end of a task or a region.
     pub(super) fn queue_for_end(&mut self, state: State, awaited: Gc<Task>) {
         let (task, joiners) = (self.scheduler.current, &awaited.rare(&mut self.heap).joiners);
         self.enqueue(task, state, awaited, joiners);
@@ -49,6 +49,8 @@ impl Vm {
             channel.waiters.remove(waiter);
         } else if let Some(awaited) = waiter.awaited_task() {
             awaited.rare(&mut self.heap).joiners.remove(waiter);
+        } else if let Some(library) = waiter.awaited_library() {
+            self.heap.libraries.get(library).waiters.remove(waiter);
         } else if waiter.state.get() == State::Sleeping {
             self.scheduler.timers.remove(waiter);
         } else if waiter.state.get() == State::Selecting {

@@ -104,6 +104,10 @@ impl Vm {
         if !proto.has_body() {
             proto.make_body(&mut self.heap);
         }
+        if proto.is_gated() {
+            proto.heat.set(0);
+            return false;
+        }
         proto.heat.set(match self.warmup() {
             Some(Warmup::Background) => CALLS_PER_TICK,
             Some(Warmup::Hasty) => 1,
@@ -126,7 +130,8 @@ impl Vm {
             }
             pc.see(seen::HIT);
         }
-        Some((pc.cache.get() >> u32::BITS) as usize).filter(|&way| way != 0 && !self.thread.has(flag::HOOKED))
+        Some((pc.cache.get() >> u32::BITS) as usize)
+            .filter(|&way| way != 0 && !self.thread.has(flag::HOOKED) && self.is_compiled(base.proto()))
     }
 
     /// Runs the rest of a frame in compiled code, from the head of the loop whose back edge is at `pc`.
@@ -149,7 +154,7 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn resume_after_call(&mut self, base: Slot, pc: Pc) -> Outcome {
         let way = pc.operand() >> WAY_SHIFT;
-        if way != 0 && base.at(base.proto().extent.get()) <= self.stack_end {
+        if way != 0 && self.is_compiled(base.proto()) && base.at(base.proto().extent.get()) <= self.stack_end {
             return self.reenter(base, way);
         }
         if self.is_resuming && self.options.jit.is_some() {
@@ -184,7 +189,7 @@ impl Vm {
 
     /// Installs newer code if there is any. Otherwise adds a unit of heat, and compiles if that is enough.
     fn tick(&mut self, proto: Gc<Proto>) {
-        let Some(jit) = &self.options.jit else { return };
+        let Some(jit) = self.options.jit.as_ref().filter(|_| !proto.is_gated()) else { return };
         let shared = &proto.shared;
         let version = shared.version.load(Relaxed);
         if version == proto.body().warmth.borrow().version {

@@ -6,7 +6,7 @@ mod regions;
 mod select;
 mod tasks;
 
-pub use regions::{ATOMIC, is_region, is_shield};
+pub use regions::{ATOMIC, is_region, is_shield, own_region};
 
 use crate::api::{Call, Native, Result, Table};
 use crate::value::Tag;

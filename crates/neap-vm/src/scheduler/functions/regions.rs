@@ -23,7 +23,7 @@ static GATHER_ALL: Native = native!("task.scope", gather_all).hidden();
 struct Scope;
 
 pub fn is_region(native: &'static Native) -> bool {
-    [&TIMEOUT, &SCOPE].into_iter().any(|region| std::ptr::eq(region, native))
+    [&TIMEOUT, &SCOPE, &crate::scheduler::RUN_MODULE].into_iter().any(|region| std::ptr::eq(region, native))
 }
 
 pub fn is_shield(native: &'static Native) -> bool {
@@ -34,7 +34,7 @@ fn as_region(value: crate::value::Value) -> Option<Gc<Task>> {
     value.as_task().filter(|region| matches!(region.body(), Body::Region(_)))
 }
 
-fn own_region(call: &mut Call<'_>) -> Result<Gc<Task>> {
+pub fn own_region(call: &mut Call<'_>) -> Result<Gc<Task>> {
     as_region(call.get(0).raw).ok_or_else(|| call.error("the state of a built-in was replaced"))
 }
 

@@ -1,0 +1,239 @@
+//! The library rule: a library serves one task at a time.
+//!
+//! L1. A task takes its libraries when it is preempted in them, and they are gated only during others' turns. So the
+//!     rule costs nothing while no task is paused inside a library.
+//! L2. While `Holding::watches_returns`, every frame from before this turn is returned to through
+//!     [`Vm::check_return`]. The turn starts with no native frame, and each such frame has its link changed as it is
+//!     entered, so that it returns to the driver in its turn.
+
+use super::stacks::{chain, chain_frames};
+use super::task::State;
+use super::{Preemption, Task};
+use crate::api::{Flow, Native};
+use crate::driver::Pause;
+use crate::frame::{Caller, Frame, HEADER, Link, Unwind};
+use crate::function::Proto;
+use crate::heap::{Gc, Heap};
+use crate::thread::{Next, Role, Thread};
+use crate::value::Slot;
+use crate::{Vm, native, traceback};
+
+#[derive(Default)]
+pub struct Holding {
+    /// The libraries that have a holder.
+    held: Vec<u32>,
+    pub watches_returns: bool,
+    /// The call whose return frees a library that others wait for, by its thread and the index of its callee.
+    exit: Option<(Gc<Thread>, usize)>,
+    /// Tasks that have come to a gate inside `task.atomic`.
+    urgent: Vec<Gc<Task>>,
+    /// Waits at a gate so far.
+    tickets: u32,
+    pub cycles: u64,
+}
+
+impl Holding {
+    #[inline(always)]
+    pub fn is_active(&self) -> bool {
+        !self.held.is_empty()
+    }
+
+    pub fn mark_roots(&self, heap: &mut Heap) {
+        heap.mark_optional(self.exit.map(|(thread, _)| thread));
+        self.urgent.iter().for_each(|task| heap.mark(*task));
+    }
+}
+
+impl Gc<Task> {
+    /// The library at whose gate it waits. The rest of `awaited` is its ticket.
+    pub(super) fn awaited_library(self) -> Option<u32> {
+        (self.state.get() == State::Entering).then(|| self.awaited.get() as u32)
+    }
+}
+
+/// The frames above the topmost one that has opted in, each with its library. A finalizer is no part of that.
+fn library_frames(innermost: Gc<Thread>) -> impl Iterator<Item = (u32, Gc<Thread>, Frame)> {
+    let finalizer = chain(innermost).find(|thread| thread.role == Role::Finalizer);
+    chain_frames(finalizer.and_then(|thread| thread.parent.get()).unwrap_or(innermost))
+        // A call that has not begun is not inside, unless it has taken its caller's place.
+        .filter(|(_, frame)| frame.pc.is_some() || traceback::is_tail_called(*frame))
+        .filter_map(|(thread, frame)| Some((frame.function().as_closure()?.proto, thread, frame)))
+        .map_while(|(proto, thread, frame)| Some((proto.library()?, thread, frame)))
+}
+
+fn return_to_driver(base: Slot) {
+    let mut link = base.origin().link();
+    if link.caller == Caller::Interpreter {
+        link.caller = Caller::Instruction;
+        base.origin().set_link(link);
+    }
+}
+
+impl Vm {
+    /// At the start of a turn, gates the libraries that others hold.
+    pub(super) fn set_gates(&mut self, task: Gc<Task>) {
+        let (holding, mut wanted) = (&mut self.scheduler.holding, Vec::new());
+        (holding.watches_returns, holding.exit) = (false, None);
+        for &index in &holding.held {
+            let library = self.heap.libraries.get(index);
+            let is_own = library.holders.contains(&task);
+            library.set_gated(!is_own);
+            holding.watches_returns |= !is_own || library.waiters.first().is_some();
+            wanted.extend((is_own && library.waiters.first().is_some()).then_some(index));
+        }
+        if holding.watches_returns {
+            return_to_driver(self.thread.base());
+        }
+        // A task that keeps calling a library is inside it at nearly every slice's end, so it must stop as it leaves.
+        let last_frame =
+            |wanted: &u32| library_frames(self.thread).enumerate().filter(|(_, own)| own.0 == *wanted).last();
+        let exit = wanted.iter().filter_map(last_frame).min_by_key(|(depth, _)| *depth);
+        holding.exit = exit.map(|(_, (_, thread, frame))| (thread, thread.index_of(frame.base.origin().callee())));
+    }
+
+    /// The current task has stopped against its will. It takes the libraries that it is inside, and frees the others.
+    pub(super) fn take_libraries(&mut self, task: Gc<Task>) {
+        if self.options.preemption != Preemption::Safe || self.heap.libraries.is_empty() {
+            return;
+        }
+        let mut inside = Vec::new();
+        if self.heap.tasks.len() > 1 {
+            for (index, ..) in library_frames(self.thread) {
+                if !inside.contains(&index) {
+                    inside.push(index);
+                }
+            }
+        }
+        for &index in &inside {
+            let holders = &mut self.heap.libraries.get(index).holders;
+            if holders.is_empty() {
+                holders.push(task);
+                self.scheduler.holding.held.push(index);
+            }
+        }
+        self.free_libraries(task, &inside);
+    }
+
+    /// Each goes to its longest waiter.
+    pub(super) fn free_libraries(&mut self, task: Gc<Task>, kept: &[u32]) {
+        let mut held = std::mem::take(&mut self.scheduler.holding.held);
+        held.retain(|index| {
+            let library = self.heap.libraries.get(*index);
+            library.holders.retain(|holder| *holder != task || kept.contains(index));
+            if !library.holders.is_empty() {
+                return true;
+            }
+            let Some(heir) = library.waiters.first() else {
+                library.set_gated(false);
+                return false;
+            };
+            self.admit(heir, *index);
+            true
+        });
+        let holding = &mut self.scheduler.holding;
+        holding.held = held;
+        if !holding.is_active() {
+            (holding.watches_returns, holding.exit) = (false, None);
+        }
+    }
+
+    fn admit(&mut self, waiter: Gc<Task>, index: u32) {
+        let library = self.heap.libraries.get(index);
+        library.waiters.remove(waiter);
+        library.holders.push(waiter);
+        self.wake(waiter, State::Paused);
+    }
+
+    /// The current task has come to a gate, and waits there.
+    pub(super) fn stop_at_gate(&mut self, task: Gc<Task>) {
+        self.take_libraries(task);
+        if let Some(index) = task.awaited_library().filter(|_| self.is_atomic()) {
+            self.heap.libraries.get(index).waiters.move_to_front(task);
+            self.scheduler.holding.urgent.push(task);
+        }
+        while let Some(cycle) = self.find_blocker(task, |holder| holder == task) {
+            let longest = cycle.into_iter().min_by_key(|waiter| waiter.awaited.get()).expect("it has the task");
+            self.scheduler.holding.cycles += 1;
+            self.admit(longest, longest.awaited_library().expect("it waits at a gate"));
+        }
+    }
+
+    /// A chain of tasks from `waiter`, each waiting for the next one's library, that ends in one that `is_sought`.
+    fn find_blocker(&mut self, waiter: Gc<Task>, is_sought: impl Fn(Gc<Task>) -> bool) -> Option<Vec<Gc<Task>>> {
+        let (mut paths, mut seen) = (vec![vec![waiter]], Vec::new());
+        while let Some(path) = paths.pop() {
+            let Some(index) = path.last()?.awaited_library().filter(|index| !seen.contains(index)) else { continue };
+            seen.push(index);
+            for &holder in &self.heap.libraries.get(index).holders {
+                let longer = [&path[..], &[holder]].concat();
+                if is_sought(holder) {
+                    return Some(longer);
+                }
+                paths.push(longer);
+            }
+        }
+        None
+    }
+
+    /// After a turn. No sibling may run beside `task.atomic`, but for the one that it cannot do without.
+    pub(super) fn serve_urgent(&mut self) {
+        while let Some(&task) = self.scheduler.holding.urgent.last() {
+            let is_ready = |task: Gc<Task>| task.state.get() < State::Running;
+            if task.state.get() == State::Entering {
+                let blocker = self.find_blocker(task, is_ready).and_then(|path| path.last().copied());
+                return blocker.into_iter().for_each(|blocker| self.scheduler.queue.move_first(blocker));
+            }
+            self.scheduler.holding.urgent.pop();
+            if is_ready(task) {
+                return self.scheduler.queue.move_first(task);
+            }
+        }
+    }
+
+    /// False if the current task may pass anyway. Otherwise it is queued, and the caller saves its thread.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn queue_at_gate(&mut self, proto: Gc<Proto>) -> bool {
+        let is_in_finalizer = chain(self.thread).any(|thread| thread.role == Role::Finalizer);
+        let Some(index) = proto.library().filter(|_| !is_in_finalizer) else { return false };
+        let (task, tickets) = (self.scheduler.current, &mut self.scheduler.holding.tickets);
+        *tickets = tickets.wrapping_add(1);
+        task.state.set(State::Entering);
+        task.awaited.set(u64::from(*tickets) << u32::BITS | u64::from(index));
+        self.heap.libraries.get(index).waiters.push(task);
+        self.pause = Some(Pause::Wait);
+        true
+    }
+
+    /// The `count` results at `first` are about to be delivered.
+    #[inline(always)]
+    pub(crate) fn check_return(&mut self, first: Slot, count: usize, link: Link) -> Result<(), Unwind> {
+        if self.scheduler.holding.watches_returns { self.watch_return(first, count, link) } else { Ok(()) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn watch_return(&mut self, first: Slot, count: usize, link: Link) -> Result<(), Unwind> {
+        static RETURNING: Native = native!("", |call| Ok(Flow::returning(call.len()))).hidden();
+        let has_left =
+            |(thread, callee): &mut (Gc<Thread>, usize)| *thread == self.thread && thread.index_of(first) <= *callee;
+        if self.scheduler.holding.exit.take_if(has_left).is_some() {
+            self.shorten_slice(0);
+        }
+        if link.caller == Caller::Root {
+            return Ok(());
+        }
+        let base = first.at(HEADER).below(link.distance as usize);
+        return_to_driver(base);
+        let is_instruction = matches!(link.caller, Caller::Interpreter | Caller::Instruction | Caller::Operator);
+        if !is_instruction || !base.proto().is_gated() || !self.queue_at_gate(base.proto()) {
+            return Ok(());
+        }
+        // The results wait in a frame that does nothing but return them.
+        let base = self.make_room(first, HEADER + count).at(HEADER);
+        base.callee().copy_to(base, count);
+        base.callee().set(&RETURNING);
+        base.set_link(link);
+        Err(self.stop(base, base.at(count), Next::Return(0)))
+    }
+}

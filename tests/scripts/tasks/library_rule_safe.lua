@@ -1,0 +1,5 @@
+-- flags: --preempt safe --slice 13
+package.path = "modules/?.lua"
+
+local counts = require "wrong_sums"
+print(counts.wrong > 0, counts.turns > 1000) --> false	true

@@ -1,0 +1,2 @@
+pcall(require, "neap.task")
+return function(n) for _ = 1, n do end end
