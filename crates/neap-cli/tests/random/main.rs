@@ -1,8 +1,9 @@
-//! Tests on seeded random programs.
+//! Seeded random programs, and seeded damage to their binary chunks.
 //!
 //! By default each test tries a few fixed seeds. `NEAP_RANDOM_SECONDS=600` tries new ones for that long, and
 //! `NEAP_RANDOM_SEED=N` sets the first. A program that fails is kept in the target folder, whole and shrunk.
 
+mod chunks;
 mod generate;
 mod shrink;
 mod tiers;

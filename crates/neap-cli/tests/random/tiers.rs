@@ -3,18 +3,21 @@
 use crate::{NEAP, Run, generate, keep, seeds, shrink};
 
 const STOCK: &str = "lua5.4";
-const USUAL_PROGRAMS: u64 = 8;
+const USUAL_PROGRAMS: u64 = 12;
 /// Its calls cost reductions of their own.
 const HOOK: &str = "-edebug.sethook(function() end, 'crl', 5)";
 
-/// The others are compared with the first.
-const MODES: [&[&str]; 10] = [
+/// Every program runs in these. The others are compared with the first.
+const MODES: [&[&str]; 4] = [
     &["--jit=off"],
     &["--jit=off", "--slice=1", "--stress=collect", "--stress=stack"],
     &["--jit=off", "--slice=5", HOOK],
     &["--jit=hasty"],
+];
+/// Compiling takes most of the time, so each program runs in only one of these.
+const MORE_MODES: [&[&str]; 6] = [
     &["--jit=eager"],
-    &["--jit=on"],
+    &["--jit=on", "--slice=500"],
     &["--jit=hasty", "--slice=7"],
     &["--jit=hasty", "--slice=61", "--stress=stack"],
     &["--jit=hasty", "--stress=collect"],
@@ -68,7 +71,8 @@ fn all_modes_agree() {
         let program = generate::program(seed);
         // For a look at it, and in case the test itself is killed.
         let path = keep("random-last.lua", &program);
-        for mode in MODES.into_iter().filter(|mode| cfg!(feature = "jit") || mode[0] == "--jit=off") {
+        let modes = MODES.into_iter().chain([MORE_MODES[seed as usize % MORE_MODES.len()]]);
+        for mode in modes.filter(|mode| cfg!(feature = "jit") || mode[0] == "--jit=off") {
             let (expected, actual) = (reference(mode, &program), run(mode, &program));
             assert!(expected.status.success(), "seed {seed}: {} is no good: {}", path.display(), expected.stderr);
             if let Some(problem) = difference(&expected, &actual) {
