@@ -72,3 +72,16 @@ fn bad_usage() {
         assert!(stderr.contains(named), "{stderr}");
     }
 }
+
+#[test]
+fn nothing_runs_after_the_reduction_limit() {
+    let code = "kept = setmetatable({}, {__gc = print}) print(pcall(function() while true do end end))";
+    let (stdout, stderr) = neap(["--max-reductions", "5000", "-e", code]).exits(1);
+    assert!(stdout.is_empty() && stderr.contains("reductions") && stderr.contains("in main chunk"), "{stderr}");
+}
+
+#[test]
+fn an_error_in_the_script_ends_the_other_tasks_and_is_reported_once() {
+    let (_, stderr) = neap(["-e", "require('neap.task').spawn(function() while true do end end) error 'x'"]).exits(1);
+    assert!(stderr.starts_with("neap: (command line):1: x\n") && stderr.matches("neap:").count() == 1, "{stderr}");
+}
