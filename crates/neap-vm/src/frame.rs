@@ -229,6 +229,7 @@ pub struct Frame {
 
 impl Frame {
     /// A paused built-in keeps its state where its callee was, and the callee in that.
+    #[inline(always)]
     pub fn function(self) -> Value {
         let callee = self.base.callee().get();
         callee.as_userdata().filter(|paused| paused.count == 1).map_or(callee, |paused| paused.values().get())

@@ -87,6 +87,10 @@ struct Gather<W> {
 }
 
 impl<W: Fn(&mut Call<'_>, usize, &mut Output) -> Result<()> + Send + 'static> Job for Gather<W> {
+    fn owned_bytes(&self) -> usize {
+        self.output.capacity()
+    }
+
     fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         const PIECE: usize = 1024;
         let piece = self.next..call.len().min(self.next + PIECE);

@@ -1,9 +1,9 @@
 //! `string.find`, `string.match` and `string.gmatch`.
 
-use super::job::{Job, PORTION, Text, Work, at_most};
-use super::pattern::{self, MAX_NEEDLE, Matcher, Outcome, Syntax};
-use super::position;
-use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, Native, Result, Step, Str, Value};
+use super::job::{Job, Text, Work};
+use super::pattern::{self, Matcher, Outcome, Syntax};
+use super::{plain, position};
+use neap_vm::api::{Call, Flow, Native, Result, Step, Str, Value};
 use neap_vm::native;
 
 static ITERATOR: Native = native!("for iterator", next_match);
@@ -22,25 +22,16 @@ fn arguments<'h>(call: &mut Call<'h>) -> Result<(Str<'h>, Str<'h>, usize)> {
 }
 
 pub fn find(call: &mut Call<'_>) -> Result<Flow> {
-    let (subject, pattern, mut start) = arguments(call)?;
-    let Some(rest) = subject.bytes().get(start..) else { return call.ret(Value::NIL) };
-    let (needle, is_plain) = (pattern.bytes(), call.get(3).is_truthy());
-    let syntax = if needle.len() > MAX_NEEDLE {
-        if is_plain { Syntax::Plain } else { Syntax::Either }
-    } else if is_plain || !pattern::has_specials(needle) {
-        let window = at_most(rest, PORTION + needle.len());
-        let found = pattern::find_literal(window, needle);
-        call.charge(found.unwrap_or(window.len()) / BYTES_PER_REDUCTION);
-        match found.map(|offset| (start + offset) as i64) {
-            Some(offset) => return call.ret_all([(offset + 1).into(), (offset + needle.len() as i64).into()]),
-            None if window.len() == rest.len() => return call.ret(Value::NIL),
-            None => start += PORTION,
-        }
-        Syntax::Plain
-    } else {
-        Syntax::Pattern
-    };
-    search(call, subject, pattern, syntax, start, Report::Range)
+    let (subject, pattern, start) = arguments(call)?;
+    if start > subject.bytes().len() {
+        return call.ret(Value::NIL);
+    }
+    // Looking through a long pattern for special characters is left to its compilation, which can pause.
+    let is_short = pattern.bytes().len() <= pattern::MAX_NEEDLE;
+    if call.get(3).is_truthy() || is_short && !pattern::has_specials(pattern.bytes()) {
+        return plain::find(call, subject.bytes(), pattern.bytes(), start);
+    }
+    search(call, subject, pattern, if is_short { Syntax::Pattern } else { Syntax::Either }, start, Report::Range)
 }
 
 pub fn match_once(call: &mut Call<'_>) -> Result<Flow> {
@@ -58,16 +49,15 @@ pub fn gmatch(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn next_match(call: &mut Call<'_>) -> Result<Flow> {
-    let (subject, pattern) = (call.upvalue(SUBJECT).as_string(), call.upvalue(PATTERN).as_string());
-    let (Some(subject), Some(pattern), Some(cursor)) = (subject, pattern, call.upvalue(CURSOR).as_integer()) else {
+    let [subject, pattern, cursor] = call.upvalues([SUBJECT, PATTERN, CURSOR]);
+    let (Some(subject), Some(pattern), Some(cursor)) = (subject.as_string(), pattern.as_string(), cursor.as_integer())
+    else {
         return Ok(Flow::returning(0));
     };
     let start = cursor.max(!cursor) as usize;
     if start > subject.bytes().len() {
         return Ok(Flow::returning(0));
     }
-    call.set_len(0);
-    call.push(subject);
     search(call, subject, pattern, Syntax::Unanchored, start, Report::Iteration { follows_match: cursor < 0 })
 }
 
@@ -79,7 +69,6 @@ enum Report {
     Iteration { follows_match: bool },
 }
 
-/// The subject is the frame's first value.
 #[inline(always)]
 fn search<'h>(
     call: &mut Call<'h>,
@@ -91,9 +80,65 @@ fn search<'h>(
 ) -> Result<Flow> {
     let mut matcher = pattern::borrow(call, pattern, syntax);
     matcher.begin(start, report == Report::Iteration { follows_match: true });
-    Search { subject: Text { index: 0, len: subject.bytes().len() }, matcher: Some(matcher), report }.run(call)
+    let mut work = Work::default();
+    let outcome = matcher.run(call, subject.bytes(), &mut work);
+    let count = match outcome {
+        Ok(Outcome::Unfinished) => return go_on(call, subject, matcher, report, work),
+        _ => outcome.and_then(|outcome| report.push(call, outcome, matcher, subject.bytes(), &mut work)),
+    };
+    work.charge(call);
+    count.map(Flow::returning)
 }
 
+#[inline(never)]
+fn go_on<'h>(
+    call: &mut Call<'h>,
+    subject: Str<'h>,
+    matcher: Box<Matcher>,
+    report: Report,
+    mut work: Work,
+) -> Result<Flow> {
+    work.charge(call);
+    call.set_len(0);
+    call.push(subject);
+    Search { subject: Text::check(call, 0)?, matcher: Some(matcher), report }.run(call)
+}
+
+impl Report {
+    /// Gives how many values it has pushed.
+    #[inline(always)]
+    fn push(
+        self,
+        call: &mut Call<'_>,
+        outcome: Outcome,
+        matcher: Box<Matcher>,
+        subject: &[u8],
+        work: &mut Work,
+    ) -> Result<usize> {
+        let range = matcher.range();
+        let count = match (outcome, self) {
+            (Outcome::Found, Report::Range) => {
+                call.push(range.start as i64 + 1);
+                call.push(range.end as i64);
+                2 + matcher.push_captures(call, subject, 0, work)?
+            }
+            (Outcome::Found, Report::Captures) => matcher.push_captures(call, subject, 1, work)?,
+            (Outcome::Found, Report::Iteration { .. }) => {
+                call.set_upvalue(CURSOR, !(range.end as i64));
+                matcher.push_captures(call, subject, 1, work)?
+            }
+            (_, Report::Iteration { .. }) => 0,
+            _ => {
+                call.push(Value::NIL);
+                1
+            }
+        };
+        pattern::give_back(call, matcher);
+        Ok(count)
+    }
+}
+
+/// A search that takes more than one portion.
 struct Search {
     subject: Text,
     matcher: Option<Box<Matcher>>,
@@ -101,32 +146,19 @@ struct Search {
 }
 
 impl Job for Search {
-    #[inline(always)]
+    fn owned_bytes(&self) -> usize {
+        self.matcher.as_deref().map_or(0, Matcher::owned_bytes)
+    }
+
     fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         let subject = self.subject.bytes(call)?;
         let mut matcher = self.matcher.take().expect("it is given back only at the end");
-        let count = match (matcher.run(call, subject, work)?, self.report) {
-            (Outcome::Unfinished, _) => {
+        match matcher.run(call, subject, work)? {
+            Outcome::Unfinished => {
                 self.matcher = Some(matcher);
-                return Ok(Step::Pause);
+                Ok(Step::Pause)
             }
-            (Outcome::NotFound, Report::Iteration { .. }) => 0,
-            (Outcome::NotFound, _) => {
-                call.push(Value::NIL);
-                1
-            }
-            (Outcome::Found, report) => {
-                let range = matcher.range();
-                match report {
-                    Report::Range => [range.start + 1, range.end].into_iter().for_each(|end| call.push(end as i64)),
-                    Report::Iteration { .. } => call.set_upvalue(CURSOR, !(range.end as i64)),
-                    Report::Captures => {}
-                }
-                let (bounds, least) = if report == Report::Range { (2, 0) } else { (0, 1) };
-                bounds + matcher.push_captures(call, subject, least, work)?
-            }
-        };
-        pattern::give_back(call, matcher);
-        Ok(Step::Return(count))
+            outcome => self.report.push(call, outcome, matcher, subject, work).map(Step::Return),
+        }
     }
 }

@@ -33,11 +33,20 @@ impl Work {
     pub fn is_due(self) -> bool {
         self.0 >= PORTION
     }
+
+    #[inline(always)]
+    pub fn charge(&mut self, call: &mut Call<'_>) {
+        call.charge(std::mem::take(self).0 / BYTES_PER_REDUCTION);
+    }
 }
 
 pub trait Job: Send + Sized + 'static {
     /// Gives `Step::Pause` once it has done a portion. It is called again, at once or after a pause.
     fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step>;
+
+    fn owned_bytes(&self) -> usize {
+        0
+    }
 
     #[inline(always)]
     fn run(self, call: &mut Call<'_>) -> Result<Flow> {
@@ -57,12 +66,16 @@ impl<J: Job> Machine for Paced<J> {
             let step = self.job.advance(call, &mut self.work);
             // Work adds up across calls, since a callee that is a built-in never pauses for its caller.
             if !matches!(step, Ok(Step::Call(_))) {
-                call.charge(std::mem::take(&mut self.work).0 / BYTES_PER_REDUCTION);
+                self.work.charge(call);
             }
             if !matches!(step, Ok(Step::Pause)) || call.must_pause() {
                 return step;
             }
         }
+    }
+
+    fn owned_bytes(&self) -> usize {
+        self.job.owned_bytes()
     }
 }
 

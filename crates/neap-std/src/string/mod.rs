@@ -8,6 +8,7 @@ pub(crate) mod job;
 pub(crate) mod output;
 mod pack;
 mod pattern;
+mod plain;
 pub(crate) mod position;
 mod substitute;
 mod transform;

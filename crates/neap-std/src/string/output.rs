@@ -19,12 +19,12 @@ pub struct Output {
 }
 
 impl Output {
-    #[inline]
+    #[inline(always)]
     pub fn new(call: &mut Call<'_>) -> Output {
         Output { bytes: call.state::<Spares>().0.pop().unwrap_or_default(), copied: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check_size(&self, call: &mut Call<'_>) -> Result<()> {
         if self.len() > MAX_STRING { Err(call.memory_error()) } else { Ok(()) }
     }
@@ -42,7 +42,7 @@ impl Output {
         is_done
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn finish<'h>(&mut self, call: &mut Call<'h>, work: &mut Work) -> Result<Str<'h>> {
         work.add(self.len().min(Draft::MAX_REUSED));
         let string = call.finish_string(&mut self.bytes)?;
@@ -54,7 +54,7 @@ impl Output {
     }
 
     /// Ends a job with the string as its result.
-    #[inline]
+    #[inline(always)]
     pub fn ret(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         let string = self.finish(call, work)?;
         call.push(string);

@@ -60,6 +60,10 @@ pub fn gsub(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 impl Job for Substitute {
+    fn owned_bytes(&self) -> usize {
+        self.output.capacity() + self.matcher.as_deref().map_or(0, Matcher::owned_bytes)
+    }
+
     #[inline(always)]
     fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         let mut matcher = self.matcher.take().expect("it is given back only at the end");

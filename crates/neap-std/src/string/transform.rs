@@ -71,6 +71,10 @@ struct Transform {
 }
 
 impl Job for Transform {
+    fn owned_bytes(&self) -> usize {
+        self.output.capacity()
+    }
+
     fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         let (Range { start, end }, filled) = (self.range.clone(), self.output.len());
         let len = (end - start).min(PORTION / 2);
@@ -94,7 +98,17 @@ pub fn rep(call: &mut Call<'_>) -> Result<Flow> {
     let Some(len) = (text.len + gap).checked_mul(count).filter(|&len| len <= MAX_STRING) else {
         return Err(call.error("resulting string too large"));
     };
-    let (len, mut output) = (len.saturating_sub(gap), Output::new(call));
+    let len = len.saturating_sub(gap);
+    if len <= SHORT && gap == 0 {
+        let mut buffer = [0; SHORT];
+        match *text.bytes(call)? {
+            [byte] => buffer.fill(byte),
+            ref bytes => buffer[..len].iter_mut().zip(bytes.iter().cycle()).for_each(|(to, from)| *to = *from),
+        }
+        let string = call.string(&buffer[..len]);
+        return call.ret(string);
+    }
+    let mut output = Output::new(call);
     output.reserve(len);
     Repeat { text, separator, len, output }.run(call)
 }
@@ -107,6 +121,10 @@ struct Repeat {
 }
 
 impl Job for Repeat {
+    fn owned_bytes(&self) -> usize {
+        self.output.capacity()
+    }
+
     #[inline]
     fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         let text = self.text.bytes(call)?;

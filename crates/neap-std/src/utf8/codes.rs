@@ -14,11 +14,24 @@ static STRICT_ITERATOR: Native = native!("for iterator", next_code::<false>);
 static LAX_ITERATOR: Native = native!("for iterator", next_code::<true>);
 
 pub fn char(call: &mut Call<'_>) -> Result<Flow> {
-    gather(call, |call, index, output| {
-        let code = u32::try_from(call.check_integer(index)?).ok().filter(|&code| code <= MAX_CODE);
-        encode(code.ok_or_else(|| call.argument_error(index, "value out of range"))?, output);
-        Ok(())
-    })
+    if call.len() != 1 {
+        return gather(call, |call, index, output| {
+            check_code(call, index).map(|code| encode(code, |byte| output.push(byte)))
+        });
+    }
+    let (mut bytes, mut len) = ([0; 6], 0);
+    encode(check_code(call, 0)?, |byte| {
+        bytes[len] = byte;
+        len += 1;
+    });
+    let string = call.string(&bytes[..len]);
+    call.ret(string)
+}
+
+#[inline(always)]
+fn check_code(call: &mut Call<'_>, index: usize) -> Result<u32> {
+    let code = u32::try_from(call.check_integer(index)?).ok().filter(|&code| code <= MAX_CODE);
+    code.ok_or_else(|| call.argument_error(index, "value out of range"))
 }
 
 pub fn codepoint(call: &mut Call<'_>) -> Result<Flow> {

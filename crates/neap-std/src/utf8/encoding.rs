@@ -1,7 +1,5 @@
 //! UTF-8 as Lua has it: up to six bytes, for codes below 2^31.
 
-use neap_vm::api::Draft;
-
 pub const MAX_CODE: u32 = 0x7fff_ffff;
 
 /// The lowest code that needs each number of continuation bytes.
@@ -37,12 +35,12 @@ pub fn decode(bytes: &[u8], at: usize, is_lax: bool) -> Option<(u32, usize)> {
 }
 
 #[inline(always)]
-pub fn encode(code: u32, output: &mut Draft) {
+pub fn encode(code: u32, mut push: impl FnMut(u8)) {
     if code < LOWEST[1] {
-        return output.push(code as u8);
+        return push(code as u8);
     }
     // The first byte of two holds five bits, and each further byte gains five more.
     let continuations = (code.ilog2() - 1) / 5;
-    output.push(!(0x7f >> continuations) | (code >> (6 * continuations)) as u8);
-    (0..continuations).rev().for_each(|index| output.push(0x80 | (code >> (6 * index)) as u8 & 0x3f));
+    push(!(0x7f >> continuations) | (code >> (6 * continuations)) as u8);
+    (0..continuations).rev().for_each(|index| push(0x80 | (code >> (6 * index)) as u8 & 0x3f));
 }

@@ -1,6 +1,6 @@
 //! Built-ins that call or pause many times.
 
-use super::{Call, Flow, Result};
+use super::{Call, Flow, Result, Userdata};
 use crate::frame::Caller;
 use crate::heap::Gc;
 use crate::thread::Thread;
@@ -20,6 +20,11 @@ pub enum Step {
 /// A built-in's state between steps. It can hold no Lua value: those stay in the frame, where they are roots.
 pub trait Machine: Send + 'static {
     fn step(&mut self, call: &mut Call<'_>) -> Result<Step>;
+
+    /// The memory that it holds outside the heap, which counts as the isolate's while it is stopped.
+    fn owned_bytes(&self) -> usize {
+        0
+    }
 }
 
 impl Call<'_> {
@@ -45,12 +50,14 @@ impl Call<'_> {
     /// Puts the machine where the callee was, and the callee in the machine's box. The stack may have moved.
     #[inline(never)]
     fn park<M: Machine>(&mut self, thread: Gc<Thread>, callee: usize, machine: M) {
-        let slot = thread.stack.get().at(callee);
+        let (slot, owned_bytes) = (thread.stack.get().at(callee), machine.owned_bytes());
         let Some(parked) = slot.get().as_userdata() else {
             let parked = self.vm.heap.userdata(Box::new(Some(machine)), 1);
             parked.values().set(slot.get());
+            Userdata::new(parked).set_owned_bytes(self, owned_bytes);
             return slot.set(parked);
         };
+        Userdata::new(parked).set_owned_bytes(self, owned_bytes);
         let mut data = parked.data.borrow_mut();
         match data.downcast_mut::<Option<M>>() {
             Some(place) => *place = Some(machine),
@@ -62,5 +69,9 @@ impl Call<'_> {
 fn go_on<M: Machine>(call: &mut Call<'_>) -> Result<Flow> {
     let parked = call.base.callee().get().as_userdata().expect("it was parked");
     let machine = parked.data.borrow_mut().downcast_mut::<Option<M>>().and_then(Option::take);
-    call.run(machine.expect("it was parked"))
+    let flow = call.run(machine.expect("it was parked"));
+    if parked.owned_bytes.get() > 0 && parked.data.borrow().downcast_ref::<Option<M>>().is_some_and(Option::is_none) {
+        Userdata::new(parked).set_owned_bytes(call, 0);
+    }
+    flow
 }

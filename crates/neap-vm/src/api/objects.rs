@@ -64,8 +64,16 @@ impl<'h> Call<'h> {
     /// Nil if the running built-in has no such upvalue.
     #[inline]
     pub fn upvalue(&self, index: u8) -> Value<'h> {
-        let closure = self.frame().function().as_native_closure().filter(|closure| index < closure.count);
-        closure.map_or(Value::NIL, |closure| Value::new(closure.upvalues().at(index).get()))
+        self.upvalues([index])[0]
+    }
+
+    #[inline(always)]
+    pub fn upvalues<const N: usize>(&self, indices: [u8; N]) -> [Value<'h>; N] {
+        let closure = self.frame().function().as_native_closure();
+        indices.map(|index| match closure {
+            Some(closure) if index < closure.count => Value::new(closure.upvalues().at(index).get()),
+            _ => Value::NIL,
+        })
     }
 
     #[inline]
@@ -195,7 +203,8 @@ impl<'h> Userdata<'h> {
 
     /// Declares how much memory it holds outside the heap, so that the collector keeps pace.
     pub fn set_owned_bytes(self, call: &mut Call<'h>, bytes: usize) {
-        call.vm.heap.note_freed(self.raw.owned_bytes.replace(bytes));
-        call.vm.heap.note_allocated(bytes);
+        let before = self.raw.owned_bytes.replace(bytes);
+        call.vm.heap.note_freed(before.saturating_sub(bytes));
+        call.vm.heap.note_allocated(bytes.saturating_sub(before));
     }
 }

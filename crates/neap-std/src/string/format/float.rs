@@ -81,10 +81,35 @@ fn fixed(output: &mut Output, magnitude: f64, precision: usize, keeps_point: boo
         output.fill(b'0', (precision + 1).saturating_sub(digits.len()));
         output.append(digits);
         place_point(output, output.len() - precision, keeps_point);
-    } else {
-        let point = if keeps_point && precision == 0 { "." } else { "" };
-        let _ = write!(output, "{magnitude:.precision$}{point}");
+        return;
     }
+    match split(magnitude) {
+        (mantissa, exponent @ 0..) => {
+            whole_number(output, mantissa, exponent.unsigned_abs());
+            output.fill(b'0', precision);
+            place_point(output, output.len() - precision, keeps_point);
+        }
+        // With a precision of zero, it would have been scaled.
+        _ => _ = write!(output, "{magnitude:.precision$}"),
+    }
+}
+
+/// Writes `mantissa * 2^exponent`. Rust's own formatting takes several times as long over one that is huge.
+fn whole_number(output: &mut Output, mantissa: u64, mut exponent: u32) {
+    const BASE: u64 = 1_000_000_000;
+    let (mut limbs, mut len) = ([0; 36], 2);
+    (limbs[0], limbs[1]) = (mantissa % BASE, mantissa / BASE);
+    while exponent > 0 {
+        let (shift, mut carry) = (exponent.min(BASE.ilog2()), 0);
+        for limb in &mut limbs[..=len] {
+            let shifted = (*limb << shift) + carry;
+            (*limb, carry) = (shifted % BASE, shifted / BASE);
+        }
+        (len, exponent) = (len + usize::from(limbs[len] != 0), exponent - shift);
+    }
+    let mut buffer = itoa::Buffer::new();
+    output.append(buffer.format(limbs[len - 1]).as_bytes());
+    limbs[..len - 1].iter().rev().for_each(|limb| output.append(&buffer.format(BASE + limb).as_bytes()[1..]));
 }
 
 /// Writes `count` digits, and gives the power of ten of the first.

@@ -40,6 +40,10 @@ pub fn format(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 impl Job for Format {
+    fn owned_bytes(&self) -> usize {
+        self.output.capacity()
+    }
+
     #[inline(always)]
     fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         let format = self.format.bytes(call)?;

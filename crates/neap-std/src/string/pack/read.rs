@@ -34,6 +34,10 @@ struct LongString {
 }
 
 impl Job for Unpack {
+    fn owned_bytes(&self) -> usize {
+        self.long.as_ref().map_or(0, |long| long.output.capacity())
+    }
+
     #[inline(always)]
     fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         let (format, data) = (self.layout.format.bytes(call)?, self.data.bytes(call)?);

@@ -30,6 +30,10 @@ struct StringField {
 }
 
 impl Job for Pack {
+    fn owned_bytes(&self) -> usize {
+        self.output.capacity()
+    }
+
     #[inline(always)]
     fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         let format = self.layout.format.bytes(call)?;

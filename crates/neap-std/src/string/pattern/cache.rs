@@ -5,7 +5,7 @@
 use super::matcher::Matcher;
 use super::program::{Program, Syntax};
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Str};
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Waker};
 
 /// A longer pattern is compiled for each call, in portions that are charged.
 const MAX_PATTERN: usize = 2048;
@@ -20,7 +20,7 @@ struct Cache {
     hashes: [u32; PLACES],
     matchers: [Option<Box<Matcher>>; PLACES],
     misses: usize,
-    /// Compiled since it was last emptied.
+    /// Allocated since it was last emptied.
     items: usize,
 }
 
@@ -30,7 +30,7 @@ impl Default for Cache {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn borrow(call: &mut Call<'_>, pattern: Str<'_>, syntax: Syntax) -> Box<Matcher> {
     let source = pattern.bytes();
     if source.len() > MAX_PATTERN {
@@ -47,7 +47,7 @@ pub fn borrow(call: &mut Call<'_>, pattern: Str<'_>, syntax: Syntax) -> Box<Matc
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn give_back(call: &mut Call<'_>, matcher: Box<Matcher>) {
     if let Some(place) = matcher.home {
         call.state::<Cache>().matchers[place] = Some(matcher);
@@ -57,22 +57,26 @@ pub fn give_back(call: &mut Call<'_>, matcher: Box<Matcher>) {
 #[cold]
 fn compile_later(call: &mut Call<'_>, source: &[u8], syntax: Syntax) -> Box<Matcher> {
     call.charge(source.len() / BYTES_PER_REDUCTION);
-    Matcher::new(Program::default(), Some(Box::pin(Program::compile(source.into(), syntax))), None)
+    Matcher::uncompiled(Program { source: source.into(), syntax, ..Program::default() })
 }
 
 impl Cache {
-    #[cold]
+    /// Uses the memory of the matcher that it replaces.
+    #[inline(never)]
     fn compile(&mut self, source: &[u8], syntax: Syntax, hash: u32, place: usize) -> Box<Matcher> {
         if self.items > MAX_ITEMS {
             *self = Cache::default();
         }
-        let mut compilation = std::pin::pin!(Program::compile(source.into(), syntax));
-        loop {
-            if let Poll::Ready(program) = compilation.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-                (self.hashes[place], self.misses, self.items) =
-                    (hash, self.misses + 1, self.items + program.items.len());
-                return Matcher::new(program, None, Some(place));
-            }
+        let mut matcher = self.matchers[place].take().unwrap_or_else(Matcher::new);
+        let (room, program) = (matcher.program.items.capacity(), &mut matcher.program);
+        source.clone_into(&mut program.source);
+        program.syntax = syntax;
+        {
+            let mut compilation = std::pin::pin!(program.compile());
+            while compilation.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {}
         }
+        self.items += program.items.capacity() - room;
+        (self.hashes[place], self.misses, matcher.home) = (hash, self.misses + 1, Some(place));
+        matcher
     }
 }

@@ -1,6 +1,6 @@
 //! Runs a program on a subject. All of its state is here, so it can stop between any two steps.
 
-use super::program::{BACKTRACK, Capture, FIRST, MAX_CAPTURES, MAX_DEPTH, Mistake, Op, Program, SEEK};
+use super::program::{BACKTRACK, Capture, FIRST, Item, MAX_CAPTURES, MAX_DEPTH, Mistake, Op, Program, SEEK};
 use crate::string::job::{PORTION, Work, at_most, cost};
 use neap_vm::api::{Call, Result, Value};
 use std::ops::Range;
@@ -23,7 +23,7 @@ struct Choice {
     floor: usize,
 }
 
-pub type Compilation = Pin<Box<dyn Future<Output = Program> + Send>>;
+type Compilation = Pin<Box<dyn Future<Output = Program> + Send>>;
 
 pub struct Matcher {
     pub(super) program: Program,
@@ -60,11 +60,11 @@ enum Advance {
 }
 
 impl Matcher {
-    pub(super) fn new(program: Program, compilation: Option<Compilation>, home: Option<usize>) -> Box<Matcher> {
+    pub(super) fn new() -> Box<Matcher> {
         Box::new(Matcher {
-            program,
-            compilation,
-            home,
+            program: Program::default(),
+            compilation: None,
+            home: None,
             choices: Vec::new(),
             marks: [0; _],
             item: SEEK,
@@ -75,6 +75,20 @@ impl Matcher {
             next_start: 0,
             last_end: None,
         })
+    }
+
+    /// One that compiles its program in portions, when it is first run.
+    pub(super) fn uncompiled(mut program: Program) -> Box<Matcher> {
+        let mut matcher = Matcher::new();
+        matcher.compilation = Some(Box::pin(async {
+            program.compile().await;
+            program
+        }));
+        matcher
+    }
+
+    pub fn owned_bytes(&self) -> usize {
+        size_of::<Matcher>() + self.program.source.capacity() + self.program.items.capacity() * size_of::<Item>()
     }
 
     /// Begins a search from `start`, which is no more than the subject's length.
@@ -346,8 +360,12 @@ fn compare(bytes: &[u8], expected: &[u8], work: &mut Work) -> Advance {
 fn balance(bytes: &[u8], open: u8, close: u8, depth: &mut usize, work: &mut Work) -> Advance {
     let (piece, mut unclosed) = (at_most(bytes, PORTION / cost::BYTE), *depth);
     let end = piece.iter().position(|&byte| {
-        unclosed = if byte == close { unclosed - 1 } else { unclosed + usize::from(byte == open) };
-        unclosed == 0
+        if byte == close {
+            unclosed -= 1;
+            return unclosed == 0;
+        }
+        unclosed += usize::from(byte == open);
+        false
     });
     *depth = unclosed;
     work.add(end.unwrap_or(piece.len()) * cost::BYTE);

@@ -4,7 +4,6 @@
 //! at most one backtracking entry for each, and never has to undo a capture: going forward again overwrites it.
 
 mod cache;
-mod literal;
 mod matcher;
 mod optimize;
 mod parse;
@@ -12,6 +11,6 @@ mod program;
 mod set;
 
 pub use cache::{borrow, give_back};
-pub use literal::{MAX_NEEDLE, find_literal, has_specials};
 pub use matcher::{Captured, Matcher, Outcome};
-pub use program::Syntax;
+pub use parse::has_specials;
+pub use program::{MAX_NEEDLE, Syntax};

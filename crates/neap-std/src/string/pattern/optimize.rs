@@ -1,7 +1,6 @@
 //! Takes out the attempts that are sure to fail, by what can follow each item.
 
-use super::literal::MAX_NEEDLE;
-use super::program::{FIRST, Item, Op, Pace, Program, SEEK};
+use super::program::{FIRST, Item, MAX_NEEDLE, Op, Pace, Program, SEEK};
 use super::set::{Class, Set};
 use memchr::memmem::Finder;
 

@@ -1,6 +1,5 @@
 //! A pattern's text to its items.
 
-use super::literal::has_specials;
 use super::program::{Capture, Item, MAX_CAPTURES, Mistake, Op, Pace, Program, Syntax};
 use super::set::{Class, Set};
 
@@ -17,6 +16,13 @@ struct Parser<'p> {
     pace: &'p mut Pace,
 }
 
+/// `string.find` takes a pattern without any of these as plain text.
+#[inline]
+pub fn has_specials(pattern: &[u8]) -> bool {
+    const SPECIALS: Set = Set::of_all(b"^$*+?.([%-");
+    pattern.iter().any(|&byte| SPECIALS.contains(byte))
+}
+
 impl Program {
     /// Gives the most that stock Lua could recurse.
     pub(super) async fn parse(&mut self, pace: &mut Pace) -> usize {
@@ -25,7 +31,7 @@ impl Program {
         let mut parser = Parser { source, at: 0, items, captures, depth: 0, pace };
         parser.emit(Op::Backtrack);
         parser.emit(Op::Seek);
-        if *syntax == Syntax::Plain || *syntax == Syntax::Either && parser.is_plain().await {
+        if *syntax == Syntax::Either && parser.is_plain().await {
             parser.emit_literal(0, source.len());
             parser.at = source.len();
         } else {

@@ -5,6 +5,9 @@ use memchr::memmem::Finder;
 
 pub const MAX_CAPTURES: usize = 32;
 
+/// The longest text that is searched for in one piece. The rest of a longer one is compared afterwards.
+pub const MAX_NEEDLE: usize = 256;
+
 /// Stock Lua recurses once for each capture mark and each repetition that has matched, and allows this many.
 pub const MAX_DEPTH: usize = 199;
 
@@ -20,8 +23,7 @@ pub enum Syntax {
     Pattern,
     /// A leading `^` stands for itself.
     Unanchored,
-    Plain,
-    /// Plain, if it has no special characters.
+    /// Plain text, if it has no special characters.
     Either,
 }
 
@@ -142,14 +144,16 @@ impl Pace {
 }
 
 impl Program {
-    /// Is pending after each portion of work, and needs no waker.
-    pub async fn compile(source: Vec<u8>, syntax: Syntax) -> Program {
-        let (mut program, mut pace) = (Program { source, syntax, ..Program::default() }, Pace::default());
-        let depth = program.parse(&mut pace).await;
+    /// Compiles `source`. Is pending after each portion of work, and needs no waker.
+    pub async fn compile(&mut self) {
+        let mut pace = Pace::default();
+        self.items.clear();
+        self.captures.clear();
+        (self.is_anchored, self.prefix, self.leader) = (false, None, None);
+        let depth = self.parse(&mut pace).await;
         // Leaving out backtracking entries would hide that a pattern is too complex.
         if depth <= MAX_DEPTH {
-            program.optimize(&mut pace).await;
+            self.optimize(&mut pace).await;
         }
-        program
     }
 }

@@ -11,14 +11,23 @@ impl Set {
     pub const ALL: Set = Set([!0; 4]);
 
     pub const fn of(byte: u8) -> Set {
+        Set::of_all(&[byte])
+    }
+
+    pub const fn of_all(mut bytes: &[u8]) -> Set {
         let mut words = [0; 4];
-        words[byte as usize / 64] = 1 << (byte % 64);
+        while let [byte, rest @ ..] = bytes {
+            words[*byte as usize / 64] |= 1 << (*byte % 64);
+            bytes = rest;
+        }
         Set(words)
     }
 
     /// Empty if `last` comes before `first`.
+    #[inline(always)]
     pub fn range(first: u8, last: u8) -> Set {
-        let below = |limit: u32| Set([0, 64, 128, 192].map(|base| !u64::MAX.unbounded_shl(limit.saturating_sub(base))));
+        let word = |limit: u32, base: u32| !u64::MAX.unbounded_shl(limit.saturating_sub(base));
+        let below = |limit: u32| Set([word(limit, 0), word(limit, 64), word(limit, 128), word(limit, 192)]);
         below(u32::from(last) + 1) & !below(first.into())
     }
 
@@ -101,12 +110,14 @@ impl Class {
 
     pub fn new(set: Set) -> Class {
         let mut outside = !set;
+        if outside.0.iter().map(|word| word.count_ones()).sum::<u32>() > 2 {
+            return Class { set, stops: Stops::Many };
+        }
         let mut next = || outside.first().inspect(|&byte| outside = outside & !Set::of(byte));
-        let stops = match (next(), next(), next()) {
-            (None, ..) => Stops::None,
-            (Some(a), None, _) => Stops::One(a),
-            (Some(a), Some(b), None) => Stops::Two(a, b),
-            _ => Stops::Many,
+        let stops = match (next(), next()) {
+            (None, _) => Stops::None,
+            (Some(a), None) => Stops::One(a),
+            (Some(a), Some(b)) => Stops::Two(a, b),
         };
         Class { set, stops }
     }
