@@ -1,7 +1,7 @@
 //! Numbers as `tostring` writes them.
 
+use crate::decimal::significant_digits;
 use neap_compiler::number::Number;
-use std::io::Write;
 
 /// Significant digits of a float: stock Lua's `%.14g`.
 const DIGITS: i32 = 14;
@@ -45,13 +45,8 @@ impl NumberText {
             self.push(itoa::Buffer::new().format(magnitude as i64).as_bytes());
             return self.push(b".0");
         }
-        // "d.ddddddddddddde-5"
-        let mut scientific = [0u8; 24];
-        write!(&mut scientific[..], "{magnitude:.*e}", DIGITS as usize - 1).expect("it fits");
-        let exponent = std::str::from_utf8(&scientific[DIGITS as usize + 2..]).expect("ASCII");
-        let exponent: i32 = exponent.trim_end_matches('\0').parse().expect("an exponent");
-        scientific[1] = scientific[0];
-        let digits = &scientific[1..=DIGITS as usize];
+        let mut digits = [0; DIGITS as usize];
+        let exponent = significant_digits(magnitude, &mut digits);
         let significant = digits.iter().rposition(|&digit| digit != b'0').map_or(1, |last| last + 1);
         if !(-4..DIGITS).contains(&exponent) {
             self.push(&digits[..1]);

@@ -5,6 +5,7 @@
 pub mod api;
 pub mod builtins;
 mod call;
+pub mod decimal;
 mod draft;
 mod driver;
 mod error;

@@ -50,6 +50,24 @@ impl Gc<Str> {
         self == other || !self.is_short() && self.bytes() == other.bytes()
     }
 
+    /// Up to 16 bytes, two reads that overlap beat a call of memcmp.
+    #[inline(always)]
+    pub fn has_bytes(self, other: &[u8]) -> bool {
+        #[inline(always)]
+        fn have_same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+            a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+        }
+        let bytes = self.bytes();
+        match bytes.len() {
+            len if len != other.len() => false,
+            0..2 => have_same_ends::<1>(bytes, other),
+            2..4 => have_same_ends::<2>(bytes, other),
+            4..8 => have_same_ends::<4>(bytes, other),
+            8..=16 => have_same_ends::<8>(bytes, other),
+            _ => bytes == other,
+        }
+    }
+
     #[inline(always)]
     pub fn key_hash(self) -> u32 {
         if !self.is_short() && self.hash.get() == 0 {
@@ -86,6 +104,8 @@ pub struct Strings {
     seed: RandomState,
     /// Weak: the sweep takes strings out.
     interned: HashTable<Gc<Str>>,
+    /// Those of one byte that built-ins have asked for, by that byte. Weak too, and empty until the first.
+    single_bytes: Vec<Option<Gc<Str>>>,
     /// The name of each [`Event`], and then the words that built-ins often give.
     pub events: Vec<Gc<Str>>,
 }
@@ -102,6 +122,11 @@ impl Strings {
             && let Ok(entry) = self.interned.find_entry(widen(string.hash.get()), |other| *other == string)
         {
             entry.remove();
+            if let &[byte] = string.bytes()
+                && let Some(place) = self.single_bytes.get_mut(usize::from(byte))
+            {
+                *place = None;
+            }
         }
     }
 }
@@ -110,6 +135,23 @@ impl Heap {
     #[inline]
     pub fn string(&mut self, bytes: &[u8]) -> Gc<Str> {
         if bytes.len() <= MAX_SHORT_STRING { self.intern(bytes) } else { self.new_string(bytes.len(), 0, [bytes]) }
+    }
+
+    /// Skips the hashing, since scripts take text apart one byte at a time.
+    #[inline(always)]
+    pub fn single_byte_string(&mut self, byte: u8) -> Gc<Str> {
+        let Some(&Some(string)) = self.strings.single_bytes.get(usize::from(byte)) else {
+            return self.intern_single_byte(byte);
+        };
+        self.keep(string);
+        string
+    }
+
+    #[inline(never)]
+    fn intern_single_byte(&mut self, byte: u8) -> Gc<Str> {
+        let string = self.intern(&[byte]);
+        self.strings.single_bytes.resize(256, None);
+        *self.strings.single_bytes[usize::from(byte)].insert(string)
     }
 
     /// The parts, joined. They must add up to `len` bytes.
@@ -128,7 +170,7 @@ impl Heap {
 
     fn intern(&mut self, bytes: &[u8]) -> Gc<Str> {
         let hash = hash_bytes(&self.strings.seed, bytes);
-        if let Some(&found) = self.strings.interned.find(widen(hash), |string| string.bytes() == bytes) {
+        if let Some(&found) = self.strings.interned.find(widen(hash), |string| string.has_bytes(bytes)) {
             self.keep(found);
             return found;
         }

@@ -84,7 +84,8 @@ fn search<'h>(
     let outcome = matcher.run(call, subject.bytes(), &mut work);
     let count = match outcome {
         Ok(Outcome::Unfinished) => return go_on(call, subject, matcher, report, work),
-        _ => outcome.and_then(|outcome| report.push(call, outcome, matcher, subject.bytes(), &mut work)),
+        Ok(outcome) => report.push(call, outcome, matcher, subject.bytes(), &mut work),
+        Err(error) => Err(error),
     };
     work.charge(call);
     count.map(Flow::returning)

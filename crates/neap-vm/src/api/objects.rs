@@ -17,7 +17,10 @@ impl<'h> Call<'h> {
     /// Charges nothing: the caller does, for all of its work.
     #[inline(always)]
     pub fn string(&mut self, bytes: impl AsRef<[u8]>) -> Str<'h> {
-        Str::new(self.vm.heap.string(bytes.as_ref()))
+        Str::new(match bytes.as_ref() {
+            &[byte] => self.vm.heap.single_byte_string(byte),
+            bytes => self.vm.heap.string(bytes),
+        })
     }
 
     /// The parts joined, with one copy. They must add up to `len`.

@@ -175,6 +175,11 @@ impl<'h> Str<'h> {
         self.raw.bytes()
     }
 
+    #[inline(always)]
+    pub fn has_bytes(self, bytes: &[u8]) -> bool {
+        self.raw.has_bytes(bytes)
+    }
+
     /// The same for equal strings of one isolate. It is seeded at random, so nothing visible may depend on it.
     #[inline(always)]
     pub fn content_hash(self) -> u32 {

@@ -2,19 +2,8 @@
 
 use super::spec::{ALTERNATE, Spec};
 use crate::string::output::Output;
+use neap_vm::decimal::{self, FRACTION_BITS, scale, shift_rounding, split};
 use std::fmt::Write;
-
-const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
-
-/// As far as a mantissa times one of them fits in 127 bits.
-const POWERS_OF_TEN: [u128; 23] = {
-    let (mut powers, mut index) = ([1; 23], 1);
-    while index < powers.len() {
-        powers[index] = 10 * powers[index - 1];
-        index += 1;
-    }
-    powers
-};
 
 pub fn write(output: &mut Output, spec: &Spec<'_>, value: f64) {
     let (start, magnitude, keeps_point) = (output.len(), value.abs(), spec.has(ALTERNATE));
@@ -43,35 +32,6 @@ pub fn write(output: &mut Output, spec: &Spec<'_>, value: f64) {
         output[start..].make_ascii_uppercase();
     }
     spec.pad(output, start, first_digit);
-}
-
-/// `magnitude` is `mantissa * 2^exponent`.
-fn split(magnitude: f64) -> (u64, i32) {
-    let (biased, fraction) = (magnitude.to_bits() >> FRACTION_BITS, magnitude.to_bits() % (1 << FRACTION_BITS));
-    (fraction | u64::from(biased != 0) << FRACTION_BITS, biased.max(1) as i32 - 1023 - FRACTION_BITS as i32)
-}
-
-/// `value / 2^bits`, rounded to even.
-fn shift_rounding(value: u128, bits: u32) -> u128 {
-    if bits == 0 { value } else { (value + (1 << (bits - 1)) - 1 + (value >> bits & 1)) >> bits }
-}
-
-/// `magnitude * 10^power`, rounded to even, if 128 bits are enough to work it out.
-fn scale(magnitude: f64, power: i32) -> Option<u64> {
-    let (mantissa, exponent) = split(magnitude);
-    let (mantissa, factor) = (u128::from(mantissa), *POWERS_OF_TEN.get(power.unsigned_abs() as usize)?);
-    let scaled = match (power, exponent) {
-        (0.., ..-127) => 0,
-        (0.., ..=0) => shift_rounding(mantissa * factor, exponent.unsigned_abs()),
-        (0.., 1..=11) => (mantissa << exponent).checked_mul(factor)?,
-        (..0, -52..=74) => {
-            let (dividend, divisor) = (mantissa << exponent.max(0), factor << (-exponent).max(0));
-            let quotient = dividend / divisor;
-            quotient + u128::from(2 * (dividend - quotient * divisor) + (quotient & 1) > divisor)
-        }
-        _ => return None,
-    };
-    scaled.try_into().ok()
 }
 
 fn fixed(output: &mut Output, magnitude: f64, precision: usize, keeps_point: bool) {
@@ -114,28 +74,9 @@ fn whole_number(output: &mut Output, mantissa: u64, mut exponent: u32) {
 
 /// Writes `count` digits, and gives the power of ten of the first.
 fn significant_digits(output: &mut Output, magnitude: f64, count: usize) -> i32 {
-    if magnitude == 0.0 {
-        output.fill(b'0', count);
-        return 0;
-    }
-    // The binary exponent times log10(2): right, or one too low.
-    let estimate = ((split(magnitude).1 + FRACTION_BITS as i32) * 78913) >> 18;
-    for exponent in [estimate, estimate + 1] {
-        let Some(scaled) = scale(magnitude, count as i32 - 1 - exponent) else { break };
-        let mut buffer = itoa::Buffer::new();
-        let digits = buffer.format(scaled).as_bytes();
-        if digits.len() == count {
-            output.append(digits);
-            return exponent;
-        }
-    }
     let start = output.len();
-    let _ = write!(output, "{magnitude:.*e}", count - 1);
-    let point = usize::from(count > 1);
-    let exponent = str::from_utf8(&output[start + point + count + 1..]).ok().and_then(|exponent| exponent.parse().ok());
-    output.copy_within(start + 1 + point.., start + 1);
-    output.truncate(start + count);
-    exponent.expect("Rust writes the digits, an 'e' and the exponent")
+    output.fill(b'0', count);
+    decimal::significant_digits(magnitude, &mut output[start..])
 }
 
 fn general(output: &mut Output, magnitude: f64, count: usize, keeps_zeros: bool) {

@@ -40,7 +40,8 @@ pub fn borrow(call: &mut Call<'_>, pattern: Str<'_>, syntax: Syntax) -> Box<Matc
     let (cache, hash) = (call.state::<Cache>(), pattern.content_hash().wrapping_add(syntax as u32));
     let first = hash as usize % (PLACES / WAYS) * WAYS;
     let place = (first..first + WAYS).find(|&place| cache.hashes[place] == hash);
-    let is_same = |matcher: &mut Box<Matcher>| matcher.program.syntax == syntax && matcher.program.source == source;
+    let is_same =
+        |matcher: &mut Box<Matcher>| matcher.program.syntax == syntax && pattern.has_bytes(&matcher.program.source);
     match place.and_then(|place| cache.matchers[place].take_if(is_same)) {
         Some(matcher) => matcher,
         None => cache.compile(source, syntax, hash, place.unwrap_or(first + cache.misses % WAYS)),
