@@ -79,8 +79,8 @@ impl<J: Job> Machine for Paced<J> {
     }
 }
 
-/// A string in the frame, which a job finds again after each pause. The debug library may have replaced it by then,
-/// but if the length is the same, the job's offsets still lie inside it.
+/// A string in the frame, which a job finds again after each pause. Should anything have replaced it by then with one
+/// of the same length, the job's offsets still lie inside it.
 #[derive(Clone, Copy, Default)]
 pub struct Text {
     pub index: usize,
