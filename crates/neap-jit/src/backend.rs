@@ -1,11 +1,11 @@
 //! From Cranelift's IR to executable memory.
 
-use crate::emit::{self, Emitter};
+use crate::emit::{self, Emitter, Host};
 use crate::translate;
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{Function, InstBuilder, UserFuncName, types::I64};
-use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
+use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use memmap2::{Mmap, MmapMut};
 use neap_vm::tier::{Code, Snapshot, Trampoline};
@@ -21,6 +21,7 @@ const CACHE_LINE: usize = 64;
 struct Backend {
     isa: OwnedTargetIsa,
     trampoline: Executable,
+    preserver: Executable,
     /// From `NEAP_JIT_LOG`: `list` names each compilation, `ir` adds its IR, and `perf` writes a symbol map for perf.
     log: Option<String>,
 }
@@ -43,8 +44,9 @@ static BACKEND: LazyLock<Option<Backend>> = LazyLock::new(|| {
         flags.set(name, value).expect("Cranelift has this setting");
     }
     let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-    let trampoline = assemble(&isa, trampoline(isa.default_call_conv()))?;
-    Some(Backend { isa, trampoline, log: std::env::var("NEAP_JIT_LOG").ok() })
+    let host = Host { convention: isa.default_call_conv(), preserver: 0 };
+    let (trampoline, preserver) = (assemble(&isa, trampoline(host))?, assemble(&isa, preserver(host))?);
+    Some(Backend { isa, trampoline, preserver, log: std::env::var("NEAP_JIT_LOG").ok() })
 });
 
 /// Written, then made executable, and never both at once.
@@ -85,9 +87,9 @@ fn assemble(isa: &OwnedTargetIsa, function: Function) -> Option<Executable> {
 }
 
 /// Compiled functions use Cranelift's convention for tail calls, which Rust cannot name.
-fn trampoline(host: CallConv) -> Function {
+fn trampoline(host: Host) -> Function {
     let mut function =
-        Function::with_name_signature(UserFuncName::default(), emit::signature(host, &[I64; 5], Some(I64)));
+        Function::with_name_signature(UserFuncName::default(), emit::signature(host.convention, &[I64; 5], Some(I64)));
     let mut emit = Emitter::new(&mut function, host);
     let [vm, base, way, links, entry] = emit.parameters();
     let outcome = emit.call_compiled(entry, [vm, base, way, links]);
@@ -95,10 +97,20 @@ fn trampoline(host: CallConv) -> Function {
     function
 }
 
+fn preserver(host: Host) -> Function {
+    let mut function = Function::with_name_signature(UserFuncName::default(), emit::preserving_signature());
+    let mut emit = Emitter::new(&mut function, host);
+    let [a, b, c, helper] = emit.parameters();
+    emit.call_pointer(helper, &[a, b, c]);
+    emit.ins().return_(&[]);
+    function
+}
+
 pub fn compile(snapshot: &Snapshot) -> Option<Code> {
     let (backend, start) = (BACKEND.as_ref()?, Instant::now());
+    let host = Host { convention: backend.isa.default_call_conv(), preserver: backend.preserver.address() };
     let translate::Translation { function, links, ways, extent, exits } =
-        translate::translate(snapshot, backend.isa.default_call_conv())?;
+        translate::translate(snapshot, host)?;
     if backend.log.as_deref() == Some("ir") {
         eprintln!("{}", function.display());
     }
@@ -108,6 +120,7 @@ pub fn compile(snapshot: &Snapshot) -> Option<Code> {
         let source = snapshot.shared.function.source.as_deref().unwrap_or(b"=?");
         let source = String::from_utf8_lossy(&neap_compiler::short_source(source)).into_owned();
         let name = format!("{source}:{} version {}", snapshot.shared.function.first_line, snapshot.version + 1);
+        std::fs::write(format!("/tmp/code/{}-{}.bin", snapshot.shared.function.first_line, snapshot.version + 1), &code.memory[code.start..]).ok(); // TEMP
         if log == "perf" {
             let map = std::fs::File::options()
                 .create(true)

@@ -9,6 +9,7 @@ use cranelift_codegen::ir::{
     Signature, Type, Value, ValueDef,
 };
 use cranelift_codegen::isa::CallConv;
+use neap_vm::tier::abi::Helper;
 
 pub fn signature(convention: CallConv, parameters: &[Type], result: Option<Type>) -> Signature {
     let mut signature = Signature::new(convention);
@@ -22,6 +23,10 @@ pub fn compiled_signature() -> Signature {
     signature(CallConv::Tail, &[I64; 4], Some(I64))
 }
 
+pub fn preserving_signature() -> Signature {
+    signature(CallConv::PreserveAll, &[I64; 4], None)
+}
+
 /// A pointer and a constant offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Address(pub Value, pub i32);
@@ -32,15 +37,23 @@ impl Address {
     }
 }
 
+/// How compiled code calls Rust.
+#[derive(Clone, Copy)]
+pub struct Host {
+    pub convention: CallConv,
+    /// `(a, b, c, function)`: calls the function, and preserves every register.
+    pub preserver: usize,
+}
+
 pub struct Emitter<'f> {
     pub cursor: FuncCursor<'f>,
-    host: CallConv,
+    host: Host,
     signatures: Vec<(Signature, SigRef)>,
 }
 
 impl<'f> Emitter<'f> {
     /// Starts in the function's entry block.
-    pub fn new(function: &'f mut Function, host: CallConv) -> Emitter<'f> {
+    pub fn new(function: &'f mut Function, host: Host) -> Emitter<'f> {
         let types: Vec<Type> = function.signature.params.iter().map(|parameter| parameter.value_type).collect();
         let mut emit = Emitter { cursor: FuncCursor::new(function), host, signatures: Vec::new() };
         let entry = emit.new_block(false);
@@ -259,7 +272,7 @@ impl<'f> Emitter<'f> {
         let ty = if self.type_of(arguments[0]) == F64 { F64 } else { I64 };
         let arguments: Vec<Value> =
             arguments.iter().map(|&value| if ty == F64 { value } else { self.widen(value) }).collect();
-        let signature = self.import(signature(self.host, &vec![ty; arguments.len()], Some(ty)));
+        let signature = self.import(signature(self.host.convention, &vec![ty; arguments.len()], Some(ty)));
         let call = self.ins().call_indirect(signature, function, &arguments);
         self.cursor.func.dfg.first_result(call)
     }
@@ -267,6 +280,13 @@ impl<'f> Emitter<'f> {
     pub fn call(&mut self, function: usize, arguments: &[Value]) -> Value {
         let function = self.word(function as i64);
         self.call_pointer(function, arguments)
+    }
+
+    /// Slow, but the code around it need not keep its values out of the registers that a call destroys.
+    pub fn call_rarely<const N: usize>(&mut self, helper: Helper, arguments: [Value; N]) {
+        let (function, preserver) = (self.word(helper.address() as i64), self.word(self.host.preserver as i64));
+        let signature = self.import(preserving_signature());
+        self.ins().call_indirect(signature, preserver, &[arguments[0], arguments[1], arguments[N - 1], function]);
     }
 
     pub fn call_compiled(&mut self, entry: Value, arguments: [Value; 4]) -> Value {

@@ -11,19 +11,24 @@ use std::rc::Rc;
 
 /// A table with more fields becomes a dictionary.
 pub const MAX_FIELDS: usize = 128;
+const BUCKETS_PER_KEY: usize = 8;
 
 /// A shape shares `keys` and `buckets` with its longer descendants, and owns the first `len` keys. The others may be
 /// dead, so they are never followed.
 #[repr(C)]
 pub struct Shape {
     header: Header,
-    len: u8,
+    pub len: u8,
     /// The [`Event::bit`](crate::meta::Event::bit) of each metamethod among the names.
     pub event_bits: u8,
     transition_hash: u32,
     pub parent: Option<Gc<Shape>>,
+    /// Where `keys` and `buckets` start, and the number of buckets less one, for compiled code.
+    pub first_key: usize,
+    pub first_bucket: usize,
+    pub mask: usize,
     keys: Rc<[Cell<Option<Gc<Str>>>]>,
-    /// Open addressing, at most half full: a key's index plus one, or zero.
+    /// Open addressing, so sparse that the first probe nearly always decides: a key's index plus one, or zero.
     buckets: Rc<[Cell<u8>]>,
 }
 
@@ -64,7 +69,7 @@ impl Shape {
         self.keys[index].set(Some(key));
         let mask = self.buckets.len() - 1;
         let mut probes = (key.hash.get() as usize..).map(|probe| &self.buckets[probe & mask]);
-        probes.find(|bucket| bucket.get() == 0).expect("half of the buckets are empty").set(index as u8 + 1);
+        probes.find(|bucket| bucket.get() == 0).expect("most buckets are empty").set(index as u8 + 1);
     }
 
     fn shares_with_parent(&self) -> bool {
@@ -116,7 +121,7 @@ impl Heap {
                 len: 0,
                 event_bits: 0,
                 transition_hash: 0,
-                parent: None,
+                parent: None, first_key: 0, first_bucket: 0, mask: 0,
                 keys,
                 buckets,
             });
@@ -124,7 +129,9 @@ impl Heap {
         }
     }
 
-    fn add_shape(&mut self, shape: Shape) -> Gc<Shape> {
+    fn add_shape(&mut self, mut shape: Shape) -> Gc<Shape> {
+        (shape.first_key, shape.first_bucket) = (shape.keys.as_ptr() as usize, shape.buckets.as_ptr() as usize);
+        shape.mask = shape.buckets.len() - 1;
         self.note_allocated(shape.owned_bytes());
         let shape = self.allocate(shape, 0);
         self.keep(shape);
@@ -151,7 +158,7 @@ impl Heap {
             (parent.keys.clone(), parent.buckets.clone())
         } else {
             let capacity = (parent.len() + 1).next_power_of_two().max(4);
-            (vec![Cell::new(None); capacity].into(), vec![Cell::new(0); 2 * capacity].into())
+            (vec![Cell::new(None); capacity].into(), vec![Cell::new(0); BUCKETS_PER_KEY * capacity].into())
         };
         let shape = Shape {
             header: Header::new(Kind::Shape),
@@ -159,6 +166,7 @@ impl Heap {
             event_bits: parent.event_bits | key.event_bit.get(),
             transition_hash: if can_share { hash } else { hash | OWNS_KEYS },
             parent: Some(parent),
+first_key: 0, first_bucket: 0, mask: 0,
             keys,
             buckets,
         };

@@ -98,6 +98,8 @@ pub struct Vm {
     pub(crate) library_state: Vec<(TypeId, Box<dyn Any + Send>)>,
     /// Which guard compiled code is leaving for, if it says.
     pub(crate) blame: u64,
+    /// A result for compiled code, from a helper that preserves every register.
+    pub(crate) found: Slot,
     pub(crate) compiled_functions: u64,
     pub(crate) compiled_exits: u64,
     pub(crate) options: Options,
@@ -137,6 +139,7 @@ impl Vm {
             warnings: None,
             library_state: Vec::new(),
             blame: 0,
+            found: Slot::NULL,
             compiled_functions: 0,
             compiled_exits: 0,
             options,

@@ -87,7 +87,8 @@ impl Translator<'_, '_> {
         let first = self.emit.load(vm, list);
         let cell = self.emit.or_else(first, first, |emit| {
             let class = emit.word(class.into());
-            emit.call(Helper::Refill.address(), &[vm, class])
+            emit.call_rarely(Helper::Refill, [vm, class]);
+            emit.load(vm, list)
         });
         let next = self.emit.load(cell, offset::FREE_CELL_NEXT);
         self.emit.store(Address(vm, list), next);

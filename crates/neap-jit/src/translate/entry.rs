@@ -49,7 +49,7 @@ impl Translator<'_, '_> {
         }
         if function.parameters > 0 {
             let lacks_some = self.emit.ins().icmp(IntCC::UnsignedLessThan, way, parameters);
-            self.emit.when(lacks_some, true, |emit| _ = emit.call(Helper::Clear.address(), &[origin, way, parameters]));
+            self.emit.when(lacks_some, true, |emit| emit.call_rarely(Helper::Clear, [origin, way, parameters]));
         }
         self.emit.jump(body, &[]);
         self.emit.enter(start);

@@ -283,6 +283,37 @@ impl Translator<'_, '_> {
             self.search_dictionary(table, key, found);
             self.emit.enter(shaped);
         }
+        let (collided, emit) = (self.emit.new_block(true), &mut self.emit);
+        let (shape, hash) = (emit.load(table, offset::TABLE_SHAPE), emit.load_u32(key, offset::STRING_HASH));
+        let (mask, buckets) = (emit.load(shape, offset::SHAPE_MASK), emit.load(shape, offset::SHAPE_BUCKETS));
+        let bucket = emit.ins().band(hash, mask);
+        let bucket = emit.ins().iadd(buckets, bucket);
+        let (number, len) = (emit.load_byte(bucket, 0), emit.load_byte(shape, offset::SHAPE_LEN));
+        let (number, len) = (emit.widen(number), emit.widen(len));
+        let (index, absent) = (emit.add(number, -1), emit.word(abi::absent_address() as i64));
+        let is_own = emit.ins().icmp(IntCC::UnsignedLessThan, index, len);
+        if expects_dictionary {
+            emit.stay_if(is_own, found, &[absent]);
+        } else {
+            // A dictionary's shape has no keys.
+            let lacking = emit.next_block();
+            emit.stay_if(is_own, lacking, &[]);
+            let here = emit.block();
+            emit.enter(lacking);
+            let flags = emit.load_byte(table, offset::TABLE_FLAGS);
+            let is_shaped = emit.lacks(flags, table_flag::DICTIONARY);
+            emit.ins().brif(is_shaped, found, &[BlockArg::Value(absent)], collided, &[]);
+            emit.enter(here);
+        }
+        let (keys, bytes) = (emit.load(shape, offset::SHAPE_KEYS), emit.shift_left(index, size_of::<usize>().ilog2()));
+        let place = emit.ins().iadd(keys, bytes);
+        let candidate = emit.load(place, 0);
+        let is_key = emit.same(candidate, key);
+        emit.stay_if(is_key, collided, &[]);
+        let (fields, bytes) = (emit.load(table, offset::TABLE_FIELDS), emit.shift_left(index, VALUE_BYTES.ilog2()));
+        let address = emit.ins().iadd(fields, bytes);
+        emit.jump(found, &[address]);
+        emit.enter(collided);
         let address = self.helper(Helper::FindShort, &[table, key]);
         self.emit.jump(found, &[address]);
     }
@@ -338,7 +369,8 @@ impl Translator<'_, '_> {
             let is_absent = emit.is(slot, abi::absent_address() as i64);
             emit.ins().brif(is_absent, found, &[BlockArg::Value(slot)], missed, &[]);
             emit.enter(missed);
-            let slot = this.helper(Helper::FindInherited, &[vm, metatable, key]);
+            emit.call_rarely(Helper::FindInherited, [vm, metatable, key]);
+            let slot = emit.load(vm, offset::FOUND);
             let (checkpoint, run) = (this.state.checkpoint, this.state.run);
             this.guard(slot);
             (this.state.checkpoint, this.state.run) = (checkpoint, run);
@@ -462,7 +494,7 @@ impl Translator<'_, '_> {
         self.state.facts.push(Fact::Shape(table, extended));
         self.when_marked(table, |this| {
             let shape_word = this.load_link(extended);
-            this.helper(Helper::MarkObject, &[this.vm, shape_word]);
+            this.emit.call_rarely(Helper::MarkObject, [this.vm, shape_word]);
             this.mark(value);
         });
         Ok(())
@@ -471,7 +503,7 @@ impl Translator<'_, '_> {
     fn make_room_for_field(&mut self, table: Value, index: usize) {
         let (vm, capacity) = (self.vm, self.emit.load_byte(table, offset::TABLE_FIELD_CAPACITY));
         let is_full = self.emit.ins().icmp_imm_u(IntCC::Equal, capacity, index as i64);
-        self.emit.when(is_full, true, |emit| _ = emit.call(Helper::GrowFields.address(), &[vm, table]));
+        self.emit.when(is_full, true, |emit| emit.call_rarely(Helper::GrowFields, [vm, table]));
         self.state.forget(|fact| matches!(fact, Fact::Word(Address(_, offset::TABLE_FIELDS), _)));
     }
 }

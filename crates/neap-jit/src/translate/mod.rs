@@ -32,7 +32,6 @@ use crate::analysis::Analysis;
 use crate::emit::{self, Emitter};
 use crate::state::{Link, State};
 use cranelift_codegen::ir::{Block, Function, UserFuncName, Value};
-use cranelift_codegen::isa::CallConv;
 use neap_compiler::bytecode::Instruction;
 use neap_vm::tier::abi::{self, Exit, FrameLink, HEADER, Helper};
 use neap_vm::tier::{LinkSpec, Profile, SiteProfile, Snapshot};
@@ -120,7 +119,7 @@ struct Translator<'s, 'f> {
     last_number: u32,
 }
 
-pub fn translate(snapshot: &Snapshot, host: CallConv) -> Option<Translation> {
+pub fn translate(snapshot: &Snapshot, host: emit::Host) -> Option<Translation> {
     if snapshot.shared.function.code.len() > MAX_INSTRUCTIONS {
         return None;
     }

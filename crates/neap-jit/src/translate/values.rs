@@ -212,8 +212,13 @@ impl Translator<'_, '_> {
 
     pub(super) fn mark(&mut self, value: Val) {
         if value.types().meets(Types::OBJECT) {
-            let (tag, bits) = (self.tag_of(value), self.bits_of(value));
-            self.helper(Helper::Mark, &[self.vm, tag, bits]);
+            let (vm, tag, bits) = (self.vm, self.tag_of(value), self.bits_of(value));
+            let is_object = self.emit.compare(IntCC::UnsignedGreaterThanOrEqual, tag, Tag::String as i64);
+            self.emit.when(is_object, true, |emit| {
+                let (mark, marked) = (emit.load_byte(bits, offset::OBJECT_MARK), emit.load_byte(vm, offset::BARRIER_MARK));
+                let is_unmarked = emit.ins().icmp(IntCC::NotEqual, mark, marked);
+                emit.when(is_unmarked, true, |emit| emit.call_rarely(Helper::MarkObject, [vm, bits]));
+            });
         }
     }
 

@@ -1,7 +1,7 @@
 //! A hash map that keeps its entries in insertion order, in one block.
 //!
 //! ```text
-//! | DictionaryHeader | `capacity` entries | `capacity` buckets |
+//! | DictionaryHeader | `capacity` entries | twice as many buckets |
 //! ```
 //! Buckets and chains hold byte offsets from the header, with zero for none. A removed entry keeps its key and has a
 //! nil value, until the dictionary is rebuilt.
@@ -17,7 +17,7 @@ const MAX_CAPACITY: usize = 1 << 27;
 #[repr(C)]
 pub struct DictionaryHeader {
     pub buckets: *mut u32,
-    /// The capacity, a power of two, less one.
+    /// The number of buckets, a power of two, less one.
     pub mask: u32,
     pub used: Cell<u32>,
     /// No live entry comes before this one.
@@ -72,11 +72,11 @@ impl Dictionary {
         let capacity = room.next_power_of_two().max(4);
         assert!(capacity <= MAX_CAPACITY, "table overflow");
         let block = heap.allocate_buffer(Self::bytes_for(capacity));
-        let (mask, seed) = (capacity as u32 - 1, heap.strings.key_seed());
+        let (mask, seed) = (2 * capacity as u32 - 1, heap.strings.key_seed());
         // SAFETY: both writes are inside the block, which is sized for them.
         unsafe {
             let buckets = block.add(Self::offset_of(capacity)).cast::<u32>();
-            buckets.write_bytes(0, capacity);
+            buckets.write_bytes(0, 2 * capacity);
             let (used, first, integer_keys) = Default::default();
             block.cast::<DictionaryHeader>().write(DictionaryHeader { buckets, mask, used, first, integer_keys, seed });
         }
@@ -106,11 +106,16 @@ impl Dictionary {
     }
 
     fn bytes_for(capacity: usize) -> usize {
-        Self::offset_of(capacity) + capacity * size_of::<u32>()
+        Self::offset_of(capacity) + 2 * capacity * size_of::<u32>()
+    }
+
+    #[inline(always)]
+    fn capacity(self) -> usize {
+        self.header().mask as usize / 2 + 1
     }
 
     pub fn bytes(self) -> usize {
-        Self::bytes_for(self.header().mask as usize + 1)
+        Self::bytes_for(self.capacity())
     }
 
     #[inline(always)]
@@ -120,7 +125,7 @@ impl Dictionary {
 
     #[inline(always)]
     pub fn room(self) -> usize {
-        self.header().mask as usize + 1 - self.used()
+        self.capacity() - self.used()
     }
 
     #[inline(always)]

@@ -18,6 +18,7 @@ use neap_compiler::bytecode::Instruction;
 pub mod offset {
     use crate::Vm;
     use crate::function::{Closure, Native, NativeClosure, Proto, Upvalue};
+    use crate::shape::Shape;
     use crate::string::Str;
     use crate::table::{DictionaryHeader, EntryData, InheritedEntry, Table};
     use crate::thread::Thread;
@@ -51,6 +52,7 @@ pub mod offset {
         NATIVE_LIMIT = Vm.native_limit;
         TYPE_METATABLES = Vm.type_metatables;
         BLAME = Vm.blame;
+        FOUND = Vm.found;
         OPEN_UPVALUES = Thread.open_upvalues;
         ENTRY_METATABLE = InheritedEntry.metatable;
         ENTRY_KEY = InheritedEntry.key;
@@ -66,6 +68,10 @@ pub mod offset {
         TABLE_CAPACITY = Table.capacity;
         TABLE_BORDER = Table.border;
         TABLE_INLINE = Table;
+        SHAPE_LEN = Shape.len;
+        SHAPE_MASK = Shape.mask;
+        SHAPE_BUCKETS = Shape.first_bucket;
+        SHAPE_KEYS = Shape.first_key;
         DICTIONARY_BUCKETS = DictionaryHeader.buckets;
         DICTIONARY_MASK = DictionaryHeader.mask;
         PAIR_KEY_TAG = EntryData.key_tag;

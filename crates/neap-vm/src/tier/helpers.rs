@@ -40,8 +40,9 @@ macro_rules! helpers {
                 match self {
                     Helper::Leave => super::exit::leave as *const () as usize,
                     $(Helper::$name => {
-                        extern "C" fn helper($($argument: $type),*) $(-> $result)? $body
-                        helper as *const () as usize
+                        #[allow(non_snake_case)] // Profiles show the name.
+                        extern "C" fn $name($($argument: $type),*) $(-> $result)? $body
+                        $name as *const () as usize
                     })*
                 }
             }
@@ -99,13 +100,8 @@ helpers! {
         interpreter::new_closure(vm, base, parent, child)
     }
 
-    /// Gives the first cell of a new free list.
-    Refill(vm: &mut Vm, class: usize) -> usize {
-        vm.heap.refill(class).addr().get()
-    }
-
-    Mark(vm: &mut Vm, tag: Tag, bits: u64) {
-        vm.heap.mark_value(value(tag, bits));
+    Refill(vm: &mut Vm, class: usize) {
+        vm.heap.free[class] = vm.heap.refill(class).as_ptr();
     }
 
     MarkObject(vm: &mut Vm, object: Gc<Header>) {
@@ -120,9 +116,9 @@ helpers! {
         table.find(value(tag, bits)).unwrap_or(Slot::absent())
     }
 
-    /// Null if the chain holds anything but tables.
-    FindInherited(vm: &mut Vm, metatable: Gc<Table>, key: Gc<Str>) -> Slot {
-        vm.heap.find_inherited(metatable, key).unwrap_or(Slot::NULL)
+    /// Leaves the slot in `Vm::found`: null if the chain holds anything but tables.
+    FindInherited(vm: &mut Vm, metatable: Gc<Table>, key: Gc<Str>) {
+        vm.found = vm.heap.find_inherited(metatable, key).unwrap_or(Slot::NULL);
     }
 
     /// Zero, with nothing done, if a metamethod might be needed. Charges for growth.
