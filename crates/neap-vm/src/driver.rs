@@ -65,9 +65,10 @@ impl Vm {
     /// Makes `child`, which is suspended or new, the running thread.
     #[inline(always)]
     pub(crate) fn descend_into(&mut self, child: Gc<Thread>) {
-        child.parent.set(Some(self.thread));
+        let parent = self.thread;
+        child.parent.set(Some(parent));
         child.status.set(Status::Active);
-        child.depth.update(|own| own + self.thread.depth.get() + 1);
+        child.depth.update(|own| own + parent.depth.get() + 1);
         self.switch_to(child);
     }
 
@@ -86,9 +87,32 @@ impl Vm {
     /// Runs the current thread, or whichever it leaves current, until that pauses.
     #[inline(always)]
     pub(crate) fn run_thread(&mut self) -> Pause {
+        self.drive(Outcome::UNWIND)
+    }
+
+    /// As `run_thread`, when the current thread is to return `count` values from the frame that it
+    /// stopped in. They are where that frame's callee was, and `link` is its link.
+    #[inline(always)]
+    pub(crate) fn run_returning(&mut self, first: Slot, count: usize, link: Link) -> Pause {
+        self.is_resuming = true;
+        let outcome = self.deliver(first, count, link);
+        match self.pause {
+            Some(pause) => {
+                self.pause = None;
+                pause
+            }
+            None => self.drive_apart(outcome),
+        }
+    }
+
+    #[inline(never)]
+    pub(crate) fn drive_apart(&mut self, outcome: Outcome) -> Pause {
+        self.drive(outcome)
+    }
+
+    #[inline(always)]
+    fn drive(&mut self, mut outcome: Outcome) -> Pause {
         loop {
-            let mut outcome =
-                if self.thread.has(flag::HOOKED) { self.take_hooked_step() } else { self.take_next_step() };
             while let Ok(count) = outcome.count() {
                 let (first, link) = self.returned;
                 outcome = self.deliver(first, count, link);
@@ -96,6 +120,7 @@ impl Vm {
             if let Some(pause) = self.pause.take() {
                 return pause;
             }
+            outcome = if self.thread.has(flag::HOOKED) { self.take_hooked_step() } else { self.take_next_step() };
         }
     }
 

@@ -168,8 +168,9 @@ impl Slot {
 
     #[inline(always)]
     pub(crate) fn link(self) -> Link {
-        // SAFETY: F1.
-        unsafe { self.link_pointer().read() }
+        let halves = self.link_pointer().cast::<u64>();
+        // SAFETY: F1. Word by word, as it was written, so that the loads do not wait for the stores to retire.
+        unsafe { std::mem::transmute::<[u64; 2], Link>([halves.read_volatile(), halves.add(1).read_volatile()]) }
     }
 
     #[inline(always)]

@@ -103,6 +103,7 @@ pub struct Thread {
     next_operand: Cell<usize>,
     pub stack: Cell<Slot>,
     size: Cell<u32>,
+    /// In bytes from the bottom, as is `top`.
     base: Cell<u32>,
     top: Cell<u32>,
     pub open_upvalues: Cell<Option<Gc<Upvalue>>>,
@@ -134,8 +135,8 @@ impl Heap {
             next_operand: Cell::new(0),
             stack: Cell::new(stack),
             size: Cell::new(size as u32),
-            base: Cell::new(HEADER as u32),
-            top: Cell::new(HEADER as u32),
+            base: Cell::new((HEADER * size_of::<Value>()) as u32),
+            top: Cell::new((HEADER * size_of::<Value>()) as u32),
             open_upvalues: Cell::new(None),
             parent: Cell::new(None),
             rare: OnceCell::new(),
@@ -179,23 +180,33 @@ impl Gc<Thread> {
     }
 
     #[inline(always)]
+    fn slot_at(self, offset: u32) -> Slot {
+        Slot::new(self.stack.get().pointer().wrapping_byte_add(offset as usize))
+    }
+
+    #[inline(always)]
+    fn offset_of(self, slot: Slot) -> u32 {
+        (slot.pointer() as usize - self.stack.get().pointer() as usize) as u32
+    }
+
+    #[inline(always)]
     pub fn base(self) -> Slot {
-        self.stack.get().at(self.base.get() as usize)
+        self.slot_at(self.base.get())
     }
 
     #[inline(always)]
     pub fn top(self) -> Slot {
-        self.stack.get().at(self.top.get() as usize)
+        self.slot_at(self.top.get())
     }
 
     #[inline(always)]
     pub fn set_top(self, top: Slot) {
-        self.top.set(self.index_of(top) as u32);
+        self.top.set(self.offset_of(top));
     }
 
     #[inline(always)]
     pub fn save(self, base: Slot, top: Slot, next: Next) {
-        self.base.set(self.index_of(base) as u32);
+        self.base.set(self.offset_of(base));
         self.set_top(top);
         self.set_next(next);
     }
@@ -291,7 +302,7 @@ impl Gc<Thread> {
 
     /// Gives back most of a stack that is mostly empty, and the room that an overflow was lent. F2 applies.
     pub fn shrink(self, heap: &mut Heap) {
-        let needed = self.top.get() as usize + MAX_FRAME;
+        let needed = self.index_of(self.top()) + MAX_FRAME;
         // A built-in's pushes and a hook's arguments may lie past the limit.
         let limit = self.limit().max(needed);
         if self.size() > 4 * needed || self.size() > limit {

@@ -351,17 +351,16 @@ impl Slot {
     pub fn clear_range(self, from: usize, to: usize) {
         for index in from..to {
             self.at(index).clear();
+            keep_rolled();
         }
     }
 
     /// Copies a few values to a lower address or to another block.
     #[inline(always)]
     pub fn copy_down(self, to: Slot, count: usize) {
-        if count == 1 {
-            return to.set(self.get());
-        }
         for index in 0..count {
             to.at(index).set(self.at(index).get());
+            keep_rolled();
         }
     }
 
@@ -375,5 +374,15 @@ impl Slot {
     #[inline(always)]
     pub fn values(self, count: usize) -> impl DoubleEndedIterator<Item = Value> + Clone {
         (0..count).map(move |index| self.at(index).get())
+    }
+}
+
+/// For a loop that nearly always turns once or twice. Unrolled, it would spend longer getting ready.
+#[inline(always)]
+fn keep_rolled() {
+    // SAFETY: it is empty.
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags));
     }
 }

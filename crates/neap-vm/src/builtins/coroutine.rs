@@ -124,21 +124,20 @@ fn resume<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine:
     if vm.thread.depth.get() + 1 >= MAX_DEPTH {
         return refuse::<WRAPPED>(vm, base, "C stack overflow");
     }
-    if count > own {
-        let needed = coroutine.index_of(coroutine.top()) + count - own;
-        if needed > coroutine.size() && !coroutine.grow(&mut vm.heap, needed) {
-            return refuse::<WRAPPED>(vm, base, "too many arguments to resume");
-        }
-        base.at(own).copy_down(coroutine.top(), count - own);
-        coroutine.set_top(coroutine.top().at(count - own));
-    }
-    let parent = vm.thread;
+    let (parent, yielded, values) = (vm.thread, coroutine.base(), count - own);
     parent.save(base, base.at(own), Next::Continue(resumed::<WRAPPED>));
-    vm.descend_into(coroutine);
-    if !vm.has_room_for_driver() {
-        return Outcome::UNWIND;
-    }
-    let pause = vm.run_thread();
+    let is_plain = matches!(coroutine.next(), Next::Return(_)) && !coroutine.has(flag::HOOKED) && values <= HEADER;
+    let pause = if is_plain && vm.has_room_for_driver() {
+        let link = yielded.link();
+        base.at(own).copy_down(yielded.callee(), values);
+        vm.descend_into(coroutine);
+        vm.run_returning(yielded.callee(), values, link)
+    } else {
+        match resume_by_driver::<WRAPPED>(vm, base, count, coroutine) {
+            Ok(pause) => pause,
+            Err(outcome) => return outcome,
+        }
+    };
     if pause != Pause::Left || vm.thread != coroutine {
         vm.pause = Some(pause);
         return Outcome::UNWIND;
@@ -151,6 +150,20 @@ fn resume<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine:
     base.callee().set(true);
     move_results(vm, coroutine, first, results);
     Outcome::results(own + results)
+}
+
+/// Puts the arguments on the coroutine's stack, and runs it from its saved state. The resumer's has been saved.
+#[inline(never)]
+fn resume_by_driver<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine: Gc<Thread>) -> std::result::Result<Pause, Outcome> {
+    let own = usize::from(!WRAPPED);
+    let needed = coroutine.index_of(coroutine.top()) + count - own;
+    if needed > coroutine.size() && !coroutine.grow(&mut vm.heap, needed) {
+        return Err(refuse::<WRAPPED>(vm, base, "too many arguments to resume"));
+    }
+    base.at(own).copy_down(coroutine.top(), count - own);
+    coroutine.set_top(coroutine.top().at(count - own));
+    vm.descend_into(coroutine);
+    if vm.has_room_for_driver() { Ok(vm.drive_apart(Outcome::UNWIND)) } else { Err(Outcome::UNWIND) }
 }
 
 #[inline(never)]
