@@ -82,6 +82,7 @@ macro_rules! opcodes {
             /// Every opcode, in the order of its number.
             pub const ALL: &[Op] = &[$(Op::$name,)* $(Op::$registers, Op::$right, Op::$left,)*];
 
+            #[inline(always)]
             pub const fn arithmetic(self) -> Option<(Arith, Operands)> {
                 match self {
                     $(

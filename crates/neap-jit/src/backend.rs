@@ -109,8 +109,7 @@ fn preserver(host: Host) -> Function {
 pub fn compile(snapshot: &Snapshot) -> Option<Code> {
     let (backend, start) = (BACKEND.as_ref()?, Instant::now());
     let host = Host { convention: backend.isa.default_call_conv(), preserver: backend.preserver.address() };
-    let translate::Translation { function, links, ways, extent, exits } =
-        translate::translate(snapshot, host)?;
+    let translate::Translation { function, links, ways, extent, exits } = translate::translate(snapshot, host)?;
     if backend.log.as_deref() == Some("ir") {
         eprintln!("{}", function.display());
     }
@@ -120,7 +119,6 @@ pub fn compile(snapshot: &Snapshot) -> Option<Code> {
         let source = snapshot.shared.function.source.as_deref().unwrap_or(b"=?");
         let source = String::from_utf8_lossy(&neap_compiler::short_source(source)).into_owned();
         let name = format!("{source}:{} version {}", snapshot.shared.function.first_line, snapshot.version + 1);
-        std::fs::write(format!("/tmp/code/{}-{}.bin", snapshot.shared.function.first_line, snapshot.version + 1), &code.memory[code.start..]).ok(); // TEMP
         if log == "perf" {
             let map = std::fs::File::options()
                 .create(true)

@@ -140,7 +140,7 @@ impl Vm {
         if base.callee().get().as_closure().is_none() {
             return self.stop(base, base.at(count), Next::Call);
         }
-        let origin = base.below(base.link().distance as usize).origin();
+        let origin = base.below(base.link().distance()).origin();
         replace_frame(origin, base, count);
         self.stop(origin, origin.at(count), Next::Call)
     }

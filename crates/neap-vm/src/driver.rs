@@ -136,11 +136,7 @@ impl Vm {
                 self.deliver(base.callee(), count, link)
             }
             Next::Call => {
-                let mut link = base.link();
-                if link.caller == Caller::Interpreter {
-                    link.caller = Caller::Instruction;
-                    base.set_link(link);
-                }
+                base.return_to_driver();
                 self.noting_return(base, |vm| vm.call(base, top.above(base)))
             }
             Next::Run(pc) => {
@@ -179,10 +175,10 @@ impl Vm {
         if let Err(unwind) = self.check_return(first, count, link) {
             return unwind.into();
         }
-        let base = first.at(HEADER).below(link.distance as usize);
-        match link.caller {
+        let base = first.at(HEADER).below(link.distance());
+        match link.caller() {
             Caller::Interpreter | Caller::Instruction => {
-                self.adjust_results(first, count, link.wanted);
+                self.adjust_results(first, count, link.wanted());
                 self.resume_after_call(base, link.instruction())
             }
             Caller::Root => self.end_thread(count).into(),
@@ -193,11 +189,11 @@ impl Vm {
     #[inline(never)]
     fn deliver_rare(&mut self, base: Slot, first: Slot, count: usize, link: Link) -> Outcome {
         let result = if count > 0 { first.get() } else { Value::NIL };
-        if link.caller.is_nested() {
+        if link.caller().is_nested() {
             self.thread.depth.update(|depth| depth - 1);
         }
         self.note_return(link);
-        match link.caller {
+        match link.caller() {
             Caller::Operator => match interpreter::finish_operator(self, base, link, first, result) {
                 Ok(pc) => interpreter::run(self, base, pc),
                 Err(unwind) => unwind.into(),

@@ -123,7 +123,7 @@ impl Vm {
         let thread = self.thread;
         let frame = thread.frame().expect("it is running");
         let catcher = find_catcher(frame);
-        match catcher.link().caller {
+        match catcher.link().caller() {
             Caller::Handled if !self.error_is_final => {
                 let handler = catcher.caller().expect("a built-in made the call").base.get();
                 return self.call_handler(frame, handler);
@@ -170,12 +170,12 @@ impl Vm {
         if let Some(closer) = thread.last_closer(origin) {
             return self.start_closing(origin, closer, Some(self.error)).into();
         }
-        if link.caller == Caller::Root {
+        if link.caller() == Caller::Root {
             thread.release_stack(&mut self.heap);
             return self.fail_thread().into();
         }
         thread.depth.update(|depth| depth - 1);
-        let (mut caller, mut result) = (origin.below(link.distance as usize), origin.callee());
+        let (mut caller, mut result) = (origin.below(link.distance()), origin.callee());
         if thread.has(flag::OVERFLOWED) && thread.index_of(origin) < MAX_STACK - usize::from(u8::MAX) {
             thread.set(flag::OVERFLOWED, false);
             thread.save(caller, result.at(1u8), Next::Call);
@@ -192,7 +192,7 @@ impl Vm {
         let origin = find_catcher(top).base.origin();
         self.abandon_frames(top.walk().take_while(|frame| frame.base.origin() >= origin));
         let dropped = top.walk().take_while(|frame| frame.base.origin() > origin);
-        let nested = dropped.filter(|frame| frame.link().caller.is_nested()).count();
+        let nested = dropped.filter(|frame| frame.link().caller().is_nested()).count();
         self.thread.depth.update(|depth| depth - nested as u16);
         self.thread.close_upvalues(&mut self.heap, origin);
         origin
@@ -218,7 +218,7 @@ impl Vm {
 pub static CLOSING: Native = native!("close", close_next).hidden();
 
 fn find_catcher(frame: Frame) -> Frame {
-    let catches = |frame: &Frame| matches!(frame.link().caller, Caller::Protected | Caller::Handled | Caller::Root);
+    let catches = |frame: &Frame| matches!(frame.link().caller(), Caller::Protected | Caller::Handled | Caller::Root);
     frame.walk().find(catches).expect("every thread has a root")
 }
 

@@ -89,29 +89,57 @@ impl Caller {
 /// In [`Link::marks`]. The bits below it hold the collector's stamp.
 pub const TAIL_CALLED: u8 = 4;
 
-/// Looks like a nil to whatever scans the stack.
+/// Two whole words, in registers and in memory, so that a load always finds its bytes in one store.
+///
+/// ```text
+/// word: low | 0, a nil's tag, for whatever scans the stack | caller | marks | wanted | distance, 4 bytes | high
+/// ```
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Link {
     /// The calling instruction, or the built-in's continuation.
     resume: usize,
-    tag: Tag,
-    pub caller: Caller,
-    pub marks: u8,
-    /// Results that a call instruction wants, or `MULTI`.
-    pub wanted: u8,
-    /// Slots from the caller's base to the callee's.
-    pub distance: u32,
+    word: u64,
 }
 
 const _: () = assert!(size_of::<Link>() == size_of::<Value>() && cfg!(target_endian = "little"));
 
 impl Link {
     pub const ROOT: Link = Link::new(Caller::Root, 0, 0, 0);
+    pub const MARKS_OFFSET: usize = 10;
+    pub const DISTANCE_OFFSET: usize = 12;
 
     #[inline(always)]
     const fn new(caller: Caller, resume: usize, wanted: u8, distance: usize) -> Link {
-        Link { resume, tag: Tag::Nil, caller, marks: 0, wanted, distance: distance as u32 }
+        Link { resume, word: Link::word(caller, 0, wanted, distance) }
+    }
+
+    #[inline(always)]
+    pub fn caller(self) -> Caller {
+        // SAFETY: `Link::word` put a `Caller` there.
+        unsafe { std::mem::transmute::<u8, Caller>((self.word >> 8) as u8) }
+    }
+
+    #[inline(always)]
+    pub fn marks(self) -> u8 {
+        (self.word >> 16) as u8
+    }
+
+    /// Results that a call instruction wants, or `MULTI`.
+    #[inline(always)]
+    pub fn wanted(self) -> u8 {
+        (self.word >> 24) as u8
+    }
+
+    /// Slots from the caller's base to the callee's.
+    #[inline(always)]
+    pub fn distance(self) -> usize {
+        (self.word >> 32) as usize
+    }
+
+    #[inline(always)]
+    pub fn with(self, caller: Caller, wanted: u8) -> Link {
+        Link { word: Link::word(caller, self.marks(), wanted, self.distance()), ..self }
     }
 
     #[inline(always)]
@@ -134,7 +162,7 @@ impl Link {
     #[inline(always)]
     pub fn pc(self) -> Option<Pc> {
         let is_lua = matches!(
-            self.caller,
+            self.caller(),
             Caller::Interpreter | Caller::Instruction | Caller::Operator | Caller::Error | Caller::Hook
         );
         (is_lua && self.resume != 0).then(|| self.instruction())
@@ -148,7 +176,7 @@ impl Link {
     }
 
     pub fn continuation(self) -> Continuation {
-        assert!(matches!(self.caller, Caller::Native | Caller::Protected | Caller::Handled));
+        assert!(matches!(self.caller(), Caller::Native | Caller::Protected | Caller::Handled));
         // SAFETY: `from_native` stored it.
         unsafe { std::mem::transmute::<usize, Continuation>(self.resume) }
     }
@@ -168,33 +196,37 @@ impl Slot {
 
     #[inline(always)]
     pub(crate) fn link(self) -> Link {
-        let halves = self.link_pointer().cast::<u64>();
-        // SAFETY: F1. Word by word, as it was written, so that the loads do not wait for the stores to retire.
-        unsafe { std::mem::transmute::<[u64; 2], Link>([halves.read_volatile(), halves.add(1).read_volatile()]) }
+        let link = self.link_pointer();
+        // SAFETY: F1. Volatile, so that the two loads are not made one.
+        unsafe { Link { resume: (*link).resume, word: (&raw const (*link).word).read_volatile() } }
     }
 
     #[inline(always)]
     pub(crate) fn set_link(self, link: Link) {
-        let word = Link::word(link.caller, link.marks, link.wanted, link.distance as usize);
-        let halves = self.link_pointer().cast::<u64>();
-        // SAFETY: V1. Two whole words, so that any later load finds its bytes in one store.
-        unsafe {
-            halves.write(link.resume as u64);
-            halves.add(1).write(word);
-        }
+        // SAFETY: V1.
+        unsafe { self.link_pointer().write(link) }
     }
 
     #[inline(always)]
     pub(crate) fn set_marks(self, marks: u8) {
-        // SAFETY: F1.
-        unsafe { (*self.link_pointer()).marks = marks }
+        let link = self.link();
+        self.set_link(Link { word: Link::word(link.caller(), marks, link.wanted(), link.distance()), ..link });
+    }
+
+    /// Makes the interpreter end its run when this frame returns.
+    #[inline(always)]
+    pub(crate) fn return_to_driver(self) {
+        let link = self.link();
+        if link.caller() == Caller::Interpreter {
+            self.set_link(link.with(Caller::Instruction, link.wanted()));
+        }
     }
 
     /// The base that the call was made with.
     #[inline(always)]
     pub(crate) fn origin(self) -> Slot {
         let link = self.link();
-        if link.caller == Caller::Vararg { self.below(link.distance as usize) } else { self }
+        if link.caller() == Caller::Vararg { self.below(link.distance()) } else { self }
     }
 
     /// For the frame of a Lua function.
@@ -213,7 +245,7 @@ impl Slot {
     /// The extra arguments of a vararg function.
     #[inline(always)]
     pub(crate) fn varargs(self, parameters: u8) -> (Slot, usize) {
-        let count = self.link().distance as usize - HEADER - usize::from(parameters);
+        let count = self.link().distance() - HEADER - usize::from(parameters);
         (self.callee().below(count), count)
     }
 }
@@ -242,8 +274,8 @@ impl Frame {
 
     pub fn caller(self) -> Option<Frame> {
         let (origin, link) = (self.base.origin(), self.link());
-        let base = origin.below(link.distance as usize);
-        (link.caller != Caller::Root).then(|| Frame { base, top: origin.callee(), pc: link.pc() })
+        let base = origin.below(link.distance());
+        (link.caller() != Caller::Root).then(|| Frame { base, top: origin.callee(), pc: link.pc() })
     }
 
     /// This frame and its callers.

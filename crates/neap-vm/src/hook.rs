@@ -145,11 +145,7 @@ impl Vm {
 
     fn call_hooked(&mut self, base: Slot, count: usize) -> Outcome {
         let Ok((base, count)) = self.resolve_callable(base, count) else { return Outcome::UNWIND };
-        let mut link = base.link();
-        if link.caller == Caller::Interpreter {
-            link.caller = Caller::Instruction;
-            base.set_link(link);
-        }
+        base.return_to_driver();
         let Some(closure) = base.callee().get().as_closure() else {
             let frame = Frame { base, top: base.at(count), pc: None };
             if self.hook_events().calls && frame.is_visible() {
@@ -201,10 +197,10 @@ impl Vm {
         if let Err(unwind) = self.check_return(first, count, link) {
             return unwind.into();
         }
-        let base = first.at(HEADER).below(link.distance as usize);
-        let next = match link.caller {
+        let base = first.at(HEADER).below(link.distance());
+        let next = match link.caller() {
             Caller::Interpreter | Caller::Instruction => {
-                self.adjust_results(first, count, link.wanted);
+                self.adjust_results(first, count, link.wanted());
                 link.instruction().next()
             }
             Caller::Operator => {
@@ -255,7 +251,7 @@ impl Vm {
     /// Lays out the hook's call above `frame`, for the ordinary driver to make.
     fn start_hook(&mut self, event: Event, frame: Frame, transfer: Transfer) -> Outcome {
         let (name, line) = match event {
-            Event::Call if frame.link().marks & TAIL_CALLED != 0 => ("tail call", None),
+            Event::Call if frame.link().marks() & TAIL_CALLED != 0 => ("tail call", None),
             Event::Call => ("call", None),
             Event::Return => ("return", None),
             Event::Line => ("line", crate::traceback::current_line(frame)),

@@ -121,7 +121,10 @@ impl Heap {
                 len: 0,
                 event_bits: 0,
                 transition_hash: 0,
-                parent: None, first_key: 0, first_bucket: 0, mask: 0,
+                parent: None,
+                first_key: 0,
+                first_bucket: 0,
+                mask: 0,
                 keys,
                 buckets,
             });
@@ -166,7 +169,9 @@ impl Heap {
             event_bits: parent.event_bits | key.event_bit.get(),
             transition_hash: if can_share { hash } else { hash | OWNS_KEYS },
             parent: Some(parent),
-first_key: 0, first_bucket: 0, mask: 0,
+            first_key: 0,
+            first_bucket: 0,
+            mask: 0,
             keys,
             buckets,
         };

@@ -376,14 +376,14 @@ impl Gc<Thread> {
         let mut base = self.base();
         let is_first_visit = loop {
             let link = base.link();
-            if link.marks & !TAIL_CALLED == heap.stamp() {
+            if link.marks() & !TAIL_CALLED == heap.stamp() {
                 break false;
             }
-            base.set_marks(link.marks & TAIL_CALLED | heap.stamp());
-            if link.caller == Caller::Root {
+            base.set_marks(link.marks() & TAIL_CALLED | heap.stamp());
+            if link.caller() == Caller::Root {
                 break true;
             }
-            base = base.below(link.distance as usize);
+            base = base.below(link.distance());
         };
         let (from, top) = (base.callee(), self.top());
         heap.mark_values(from, top.above(from));

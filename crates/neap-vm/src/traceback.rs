@@ -52,10 +52,10 @@ pub fn describe_operand(base: Slot, pc: Pc, culprit: Value, operands: &[u8]) -> 
 
 /// What the frame's caller knows its function as, tail call or not.
 pub fn name_by_caller(frame: Frame) -> Option<Origin> {
-    if frame.link().caller == Caller::Hook {
+    if frame.link().caller() == Caller::Hook {
         return Some(Origin { kind: "hook", name: b"?".to_vec() });
     }
-    let caller = frame.caller().filter(|_| frame.link().caller != Caller::Error)?;
+    let caller = frame.caller().filter(|_| frame.link().caller() != Caller::Error)?;
     if let Some(native) = caller.function().as_native() {
         return (native.is_hidden && !native.name.is_empty())
             .then(|| Origin { kind: "metamethod", name: native.name.into() });
@@ -65,7 +65,7 @@ pub fn name_by_caller(frame: Frame) -> Option<Origin> {
 }
 
 pub fn is_tail_called(frame: Frame) -> bool {
-    frame.link().marks & TAIL_CALLED != 0
+    frame.link().marks() & TAIL_CALLED != 0
 }
 
 pub fn function_name(frame: Frame) -> Option<Origin> {

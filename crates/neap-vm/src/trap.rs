@@ -5,8 +5,9 @@ use crate::frame::Caller;
 use crate::function::Native;
 use crate::heap::{Heap, Phase};
 use crate::meta::Event;
+use crate::site::Pc;
 use crate::table::flag;
-use crate::thread::{Role, Status};
+use crate::thread::{Next, Role, Status};
 use crate::{Vm, native};
 
 /// Makes rare timing routine, for tests. None of it changes what a program prints or is charged.
@@ -53,6 +54,11 @@ impl Vm {
             self.thread.resize(&mut self.heap, size);
         }
         self.switch_to(self.thread);
+        if std::mem::take(&mut self.heap.has_refused_growth) {
+            let frame = self.thread.frame().expect("it is running");
+            self.set_error_at(Some(frame), b"table overflow");
+            self.thread.set_next(Next::Raise(frame.pc.unwrap_or(Pc::NULL)));
+        }
         if !self.heap.to_finalize.is_empty() && !self.is_finalizing() {
             self.start_finalizers();
         }

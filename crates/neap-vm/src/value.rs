@@ -160,8 +160,12 @@ impl Value {
 
     #[inline(always)]
     pub fn downcast<T: Tagged>(self) -> Option<Gc<T>> {
+        if self.tag != T::TAG {
+            return None;
+        }
+        keep_as_written();
         // SAFETY: a value with this tag is only ever made from such an object, which H1 keeps alive.
-        (self.tag == T::TAG).then(|| unsafe { Gc::from_address(self.bits as usize) })
+        Some(unsafe { Gc::from_address(self.bits as usize) })
     }
 
     #[inline(always)]
@@ -351,7 +355,7 @@ impl Slot {
     pub fn clear_range(self, from: usize, to: usize) {
         for index in from..to {
             self.at(index).clear();
-            keep_rolled();
+            keep_as_written();
         }
     }
 
@@ -360,7 +364,7 @@ impl Slot {
     pub fn copy_down(self, to: Slot, count: usize) {
         for index in 0..count {
             to.at(index).set(self.at(index).get());
-            keep_rolled();
+            keep_as_written();
         }
     }
 
@@ -377,9 +381,10 @@ impl Slot {
     }
 }
 
-/// For a loop that nearly always turns once or twice. Unrolled, it would spend longer getting ready.
+/// Keeps the optimiser from unrolling a loop that turns once or twice, and from making a conditional move, and so a
+/// second test, out of a branch.
 #[inline(always)]
-fn keep_rolled() {
+pub fn keep_as_written() {
     // SAFETY: it is empty.
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     unsafe {

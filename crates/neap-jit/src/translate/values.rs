@@ -215,7 +215,8 @@ impl Translator<'_, '_> {
             let (vm, tag, bits) = (self.vm, self.tag_of(value), self.bits_of(value));
             let is_object = self.emit.compare(IntCC::UnsignedGreaterThanOrEqual, tag, Tag::String as i64);
             self.emit.when(is_object, true, |emit| {
-                let (mark, marked) = (emit.load_byte(bits, offset::OBJECT_MARK), emit.load_byte(vm, offset::BARRIER_MARK));
+                let (mark, marked) =
+                    (emit.load_byte(bits, offset::OBJECT_MARK), emit.load_byte(vm, offset::BARRIER_MARK));
                 let is_unmarked = emit.ins().icmp(IntCC::NotEqual, mark, marked);
                 emit.when(is_unmarked, true, |emit| emit.call_rarely(Helper::MarkObject, [vm, bits]));
             });

@@ -191,7 +191,7 @@ impl<'h> Activation<'h> {
     }
 
     fn extra_argument(self, position: usize) -> Option<Variable<'h>> {
-        let base = Some(self.frame().base).filter(|base| base.link().caller == Caller::Vararg)?;
+        let base = Some(self.frame().base).filter(|base| base.link().caller() == Caller::Vararg)?;
         let (first, count) = base.varargs(base.proto().parameters);
         (position < count).then(|| self.slot(b"(vararg)", self.thread.raw.index_of(first) + position, true))
     }

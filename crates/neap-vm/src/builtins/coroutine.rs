@@ -154,7 +154,12 @@ fn resume<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine:
 
 /// Puts the arguments on the coroutine's stack, and runs it from its saved state. The resumer's has been saved.
 #[inline(never)]
-fn resume_by_driver<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine: Gc<Thread>) -> std::result::Result<Pause, Outcome> {
+fn resume_by_driver<const WRAPPED: bool>(
+    vm: &mut Vm,
+    base: Slot,
+    count: usize,
+    coroutine: Gc<Thread>,
+) -> std::result::Result<Pause, Outcome> {
     let own = usize::from(!WRAPPED);
     let needed = coroutine.index_of(coroutine.top()) + count - own;
     if needed > coroutine.size() && !coroutine.grow(&mut vm.heap, needed) {

@@ -69,7 +69,10 @@ impl<T> Gc<T> {
     #[inline(always)]
     pub unsafe fn from_address(address: usize) -> Gc<T> {
         // SAFETY: an object is never at address zero.
-        Gc(unsafe { NonNull::new_unchecked(address as *mut T) })
+        unsafe {
+            std::hint::assert_unchecked(address != 0);
+            Gc(NonNull::new_unchecked(address as *mut T))
+        }
     }
 
     #[inline(always)]
@@ -136,6 +139,7 @@ pub struct Heap {
     pub to_finalize: VecDeque<Value>,
     pub tasks: Tasks,
     pub libraries: Libraries,
+    pub has_refused_growth: bool,
     pub strings: Strings,
     pub shapes: Shapes,
     pub inherited: Inherited,
@@ -158,6 +162,7 @@ impl Heap {
             to_finalize: VecDeque::new(),
             tasks: Tasks::default(),
             libraries: Libraries::default(),
+            has_refused_growth: false,
             strings: Strings::default(),
             shapes: Shapes::default(),
             inherited: Inherited::default(),

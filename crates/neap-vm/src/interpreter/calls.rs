@@ -13,7 +13,11 @@ use neap_compiler::bytecode::{ITER_VARS, MULTI, Op};
 
 #[inline(always)]
 pub(super) fn value_count(vm: &Vm, first: Slot, operand: u8) -> usize {
-    if operand == MULTI { vm.top.above(first) } else { operand.into() }
+    if operand != MULTI {
+        return operand.into();
+    }
+    crate::value::keep_as_written();
+    vm.top.above(first)
 }
 
 /// The callee's base, its number of arguments and the results wanted, for any kind of call instruction.
@@ -96,7 +100,7 @@ pub fn tail_call(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> O
     let callee = arguments.callee().get();
     let Some(closure) = callee.as_closure() else { return tail_call_any(vm, base, pc, table) };
     let proto = closure.proto;
-    let is_plain = is_noted(pc, Target::lua(proto)) && base.link().caller != Caller::Vararg;
+    let is_plain = is_noted(pc, Target::lua(proto)) && base.link().caller() != Caller::Vararg;
     if !is_plain || vm.thread.has_open_upvalues(base) || !begins_plainly(vm, proto, base) {
         return tail_call_any(vm, base, pc, table);
     }
@@ -132,9 +136,9 @@ fn tail_call_any(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> O
 fn after_compiled(vm: &mut Vm, outcome: Outcome, table: &'static Handlers) -> Outcome {
     let (first, link) = vm.returned;
     match outcome.count() {
-        Ok(count) if link.caller == Caller::Interpreter => {
-            vm.adjust_results(first, count, link.wanted);
-            dispatch!(vm, first.at(HEADER).below(link.distance as usize), link.instruction().next(), table)
+        Ok(count) if link.caller() == Caller::Interpreter => {
+            vm.adjust_results(first, count, link.wanted());
+            dispatch!(vm, first.at(HEADER).below(link.distance()), link.instruction().next(), table)
         }
         _ => outcome,
     }
@@ -151,18 +155,18 @@ pub fn hot_loop(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> Ou
 
 pub fn leave(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> Outcome {
     let link = base.link();
-    if pc.c.get() != 0 || link.caller != Caller::Interpreter {
+    if pc.c.get() != 0 || link.caller() != Caller::Interpreter {
         return leave_any(vm, base, pc, table);
     }
     let (results, first) = (base.at(pc.a), base.callee());
-    if pc.b == 1 && link.wanted == 1 {
+    if pc.b == 1 && link.wanted() == 1 {
         first.set(results.get());
     } else {
         let count = value_count(vm, results, pc.b);
         results.copy_down(first, count);
-        vm.adjust_results(first, count, link.wanted);
+        vm.adjust_results(first, count, link.wanted());
     }
-    dispatch!(vm, base.below(link.distance as usize), link.instruction().next(), table)
+    dispatch!(vm, base.below(link.distance()), link.instruction().next(), table)
 }
 
 #[inline(never)]

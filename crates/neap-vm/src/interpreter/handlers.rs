@@ -4,6 +4,7 @@ use super::steps::{Step, step_for};
 use super::{Handler, Handlers, calls};
 use crate::Vm;
 use crate::frame::Outcome;
+use crate::meta::Event;
 use crate::site::{Pc, seen};
 use crate::thread::Next;
 use crate::value::{Slot, Tag, Value};
@@ -138,7 +139,7 @@ fn with_numbers<T>(pc: Pc, a: Value, b: Value, then: impl Fn(Number, Number) -> 
 #[inline(always)]
 fn branch(pc: Pc, jumps: bool) -> Option<Pc> {
     if jumps {
-        std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
+        crate::value::keep_as_written();
         return Some(pc.jump());
     }
     Some(pc.next())
@@ -216,9 +217,12 @@ handlers! {
 
     fn set_item(vm, base, pc, op) {
         let table = base.at(pc.b).get().as_table().filter(|table| !vm.heap.needs_barrier(*table))?;
-        let slot = table.item_slot(computed_key(op, base, pc).as_integer()?)?;
-        present(slot.get())?;
-        slot.set(present(base.at(pc.a).get())?);
+        let (key, value) = (computed_key(op, base, pc).as_integer()?, present(base.at(pc.a).get())?);
+        let slot = table.item_slot(key)?;
+        if slot.get().is_nil() {
+            (table.metatable.get().is_none() && table.prepare_append(key)).then(|| pc.see(seen::MISS))?;
+        }
+        slot.set(value);
         pc.see(seen::HIT);
         Some(pc.next())
     }
@@ -256,7 +260,7 @@ handlers! {
             pc.see(seen::STRINGS);
             return produce(base, pc, string.len as i64);
         }
-        let table = value.as_table().filter(|table| !table.may_handle(crate::meta::Event::Length))?;
+        let table = value.as_table().filter(|table| !table.may_handle(Event::Length))?;
         pc.see(seen::HIT);
         produce(base, pc, table.len() as i64)
     }
@@ -271,8 +275,14 @@ handlers! {
 
     fn jump_equal(_vm, base, pc) {
         let (a, b) = (base.at(pc.a).get(), base.at(pc.b).get());
-        let (x, y) = (a.as_integer()?, b.as_integer()?);
-        pc.see(seen::INTEGERS);
+        let bit = match (a.tag(), b.tag()) {
+            (Tag::Integer, Tag::Integer) => seen::INTEGERS,
+            (Tag::String, Tag::String) if a.as_string()?.is_short() => seen::STRINGS,
+            (Tag::Table, Tag::Table) if [a, b].iter().all(|table| table.as_table().is_some_and(|table| !table.may_handle(Event::Equal))) => seen::TABLES,
+            _ => return None,
+        };
+        pc.see(bit);
+        let (x, y) = (a.bits(), b.bits());
         branch_if(pc, x == y)
     }
 

@@ -91,7 +91,7 @@ pub fn finish_operator(vm: &mut Vm, base: Slot, link: Link, callee: Slot, result
             concat_values(vm, base, pc, callee.above(base.at(pc.a)) - 1)?;
             Ok(pc.next())
         }
-        _ => Ok(if take_result(base, pc, result, link.wanted != 0) { pc.jump() } else { pc.next() }),
+        _ => Ok(if take_result(base, pc, result, link.wanted() != 0) { pc.jump() } else { pc.next() }),
     }
 }
 

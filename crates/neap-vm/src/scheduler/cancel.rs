@@ -76,12 +76,12 @@ fn runs(frame: Frame, is_wanted: impl Fn(&'static Native) -> bool) -> bool {
 /// Whether it is the call that `task.atomic` has made.
 fn is_atomic(frame: Frame) -> bool {
     let is_maker = |caller| runs(caller, |native| std::ptr::eq(native, &ATOMIC));
-    frame.link().caller == Caller::Native && frame.caller().is_some_and(is_maker)
+    frame.link().caller() == Caller::Native && frame.caller().is_some_and(is_maker)
 }
 
 /// Whether a link's `wanted` is free for the marks above.
 fn takes_marks(link: Link) -> bool {
-    matches!(link.caller, Caller::Operator | Caller::Native | Caller::Protected | Caller::Handled)
+    matches!(link.caller(), Caller::Operator | Caller::Native | Caller::Protected | Caller::Handled)
 }
 
 fn region_of(frame: Frame) -> Option<Gc<Task>> {
@@ -92,7 +92,7 @@ fn region_of(frame: Frame) -> Option<Gc<Task>> {
 /// Whether it is a call that cancellation waits for: a shield's, a `__close` handler or a finalizer.
 fn is_shielded(thread: Gc<Thread>, frame: Frame) -> bool {
     let link = frame.link();
-    match link.caller {
+    match link.caller() {
         Caller::Operator => matches!(link.instruction().op, Op::Close | Op::Return),
         Caller::Root if thread.role == Role::Finalizer => true,
         _ if runs(frame, |native| std::ptr::eq(native, &crate::error::CLOSING)) => true,
@@ -133,9 +133,7 @@ fn survey(task: Gc<Task>, innermost: Gc<Thread>, occasion: Occasion) -> Survey {
 }
 
 fn edit_link(frame: Frame, caller: Caller, wanted: u8) {
-    let mut link = frame.link();
-    (link.caller, link.wanted) = (caller, wanted);
-    frame.base.origin().set_link(link);
+    frame.base.origin().set_link(frame.link().with(caller, wanted));
 }
 
 impl Vm {
@@ -163,7 +161,7 @@ impl Vm {
     pub(super) fn interrupt(&mut self, task: Gc<Task>, occasion: Occasion) -> bool {
         let survey = survey(task, self.thread, occasion);
         if let Some(call) = survey.awaited_call.filter(|call| takes_marks(call.link())) {
-            edit_link(call, call.link().caller, call.link().wanted | ENDS_SLICE);
+            edit_link(call, call.link().caller(), call.link().wanted() | ENDS_SLICE);
         }
         self.shorten_slice(survey.grace_left.unwrap_or(GRACE));
         let Some((target, boundary)) = survey.target else { return false };
@@ -174,12 +172,12 @@ impl Vm {
             if caller.is_some_and(|caller| region_of(caller).is_some()) {
                 // A region's own call catches nothing else, so that other errors keep their tracebacks.
                 if caller.map(|caller| caller.base) == boundary.map(|boundary| boundary.base) {
-                    edit_link(frame, Caller::Protected, link.wanted);
+                    edit_link(frame, Caller::Protected, link.wanted());
                 }
-            } else if matches!(link.caller, Caller::Protected | Caller::Handled) {
-                let may_catch = !survey.is_repeated || link.wanted & MAY_CATCH != 0;
-                has_handler |= !survey.is_repeated && link.caller == Caller::Handled;
-                edit_link(frame, if may_catch { link.caller } else { Caller::Native }, MAY_CATCH);
+            } else if matches!(link.caller(), Caller::Protected | Caller::Handled) {
+                let may_catch = !survey.is_repeated || link.wanted() & MAY_CATCH != 0;
+                has_handler |= !survey.is_repeated && link.caller() == Caller::Handled;
+                edit_link(frame, if may_catch { link.caller() } else { Caller::Native }, MAY_CATCH);
             }
         }
         let grace_end = task.reductions.get() + GRACE;
@@ -248,7 +246,7 @@ impl Vm {
     /// The call with this link has ended.
     #[inline(always)]
     pub(crate) fn note_return(&mut self, link: Link) {
-        if link.wanted & ENDS_SLICE != 0 && takes_marks(link) {
+        if link.wanted() & ENDS_SLICE != 0 && takes_marks(link) {
             self.shorten_slice(0);
         }
     }

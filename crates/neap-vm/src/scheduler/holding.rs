@@ -61,14 +61,6 @@ fn library_frames(innermost: Gc<Thread>) -> impl Iterator<Item = (u32, Gc<Thread
         .map_while(|(proto, thread, frame)| Some((proto.library()?, thread, frame)))
 }
 
-fn return_to_driver(base: Slot) {
-    let mut link = base.origin().link();
-    if link.caller == Caller::Interpreter {
-        link.caller = Caller::Instruction;
-        base.origin().set_link(link);
-    }
-}
-
 impl Vm {
     /// At the start of a turn, gates the libraries that others hold.
     pub(super) fn set_gates(&mut self, task: Gc<Task>) {
@@ -82,7 +74,7 @@ impl Vm {
             wanted.extend((is_own && library.waiters.first().is_some()).then_some(index));
         }
         if holding.watches_returns {
-            return_to_driver(self.thread.base());
+            self.thread.base().origin().return_to_driver();
         }
         // A task that keeps calling a library is inside it at nearly every slice's end, so it must stop as it leaves.
         let last_frame =
@@ -220,12 +212,12 @@ impl Vm {
         if self.scheduler.holding.exit.take_if(has_left).is_some() {
             self.shorten_slice(0);
         }
-        if link.caller == Caller::Root {
+        if link.caller() == Caller::Root {
             return Ok(());
         }
-        let base = first.at(HEADER).below(link.distance as usize);
-        return_to_driver(base);
-        let is_instruction = matches!(link.caller, Caller::Interpreter | Caller::Instruction | Caller::Operator);
+        let base = first.at(HEADER).below(link.distance());
+        base.origin().return_to_driver();
+        let is_instruction = matches!(link.caller(), Caller::Interpreter | Caller::Instruction | Caller::Operator);
         if !is_instruction || !base.proto().is_gated() || !self.queue_at_gate(base.proto()) {
             return Ok(());
         }

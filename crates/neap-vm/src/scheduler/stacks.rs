@@ -238,7 +238,7 @@ impl Vm {
         let Some(function) = stack.get().as_closure().filter(|_| fits && !task.has(flag::RESERVED)) else {
             return false;
         };
-        task.set(flag::TAIL_CALLED, stack.at(HEADER).link().marks & TAIL_CALLED != 0);
+        task.set(flag::TAIL_CALLED, stack.at(HEADER).link().marks() & TAIL_CALLED != 0);
         let packed = Packed::new(&mut self.heap, function, stack.at(HEADER), base, top);
         task.set_body(Body::Packed(packed));
         if self.heap.needs_barrier(task) {
@@ -258,10 +258,10 @@ impl Vm {
         while base != bottom {
             let link = base.link();
             // The collector's stamps are from some earlier cycle.
-            base.set_marks(link.marks & TAIL_CALLED);
-            thread.depth.update(|depth| depth + u16::from(link.caller.is_nested()));
-            base = base.below(link.distance as usize);
-            if let Some(closure) = base.callee().get().as_closure().filter(|_| link.caller != Caller::Vararg) {
+            base.set_marks(link.marks() & TAIL_CALLED);
+            thread.depth.update(|depth| depth + u16::from(link.caller().is_nested()));
+            base = base.below(link.distance());
+            if let Some(closure) = base.callee().get().as_closure().filter(|_| link.caller() != Caller::Vararg) {
                 end = end.max(base.at(closure.proto.frame_size));
             }
         }

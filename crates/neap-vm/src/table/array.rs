@@ -4,8 +4,8 @@ use super::{SPARE_ROOM, Table, flag};
 use crate::heap::{Gc, Heap};
 use crate::value::{Slot, Value};
 
-/// Keeps indices in 32 bits. An array this long takes 16 GiB.
-const MAX_CAPACITY: usize = 1 << 30;
+/// An array this long takes 8 GiB.
+const MAX_CAPACITY: usize = 1 << 29;
 /// An array with fewer than one value in this many slots does not grow.
 const SPARSENESS: usize = 4;
 
@@ -54,6 +54,16 @@ impl Gc<Table> {
                 }
             }
         }
+    }
+
+    /// Moves the border for a value that is about to go in the array's slot for `key`, if that is all that it takes.
+    #[inline(always)]
+    pub fn prepare_append(self, key: i64) -> bool {
+        let appends = key as usize == self.len() + 1 && !self.has(flag::GUARDED) && !self.has_item(key as usize + 1);
+        if appends {
+            self.border.set(key as u32);
+        }
+        appends
     }
 
     #[inline(always)]
@@ -125,7 +135,9 @@ impl Gc<Table> {
         if key as usize != self.capacity() + 1 || value.is_nil() {
             return self.set_in_dictionary(heap, key.into(), value);
         }
-        if self.grow_if_dense(heap) {
+        if self.capacity() >= MAX_CAPACITY {
+            heap.refuse_growth();
+        } else if self.grow_if_dense(heap) {
             self.set_integer(heap, key, value);
             self.restore_reach(heap);
         } else {
@@ -136,6 +148,9 @@ impl Gc<Table> {
     /// Restores T2 after the array has grown.
     fn restore_reach(self, heap: &mut Heap) {
         while self.dictionary().is_some() && !self.get_integer(self.capacity() as i64 + 1).is_nil() {
+            if heap.has_refused_growth || self.capacity() >= MAX_CAPACITY {
+                return heap.refuse_growth();
+            }
             self.grow_if_dense(heap);
         }
     }
@@ -151,7 +166,7 @@ impl Gc<Table> {
         let items = self.array.get().values(capacity).rev();
         let is_dense = capacity <= SPARE_ROOM || items.filter(|item| !item.is_nil()).nth(wanted - 1).is_some();
         if is_dense {
-            self.grow_array(heap, (2 * capacity).max(SPARE_ROOM));
+            self.grow_array(heap, (2 * capacity).clamp(SPARE_ROOM, MAX_CAPACITY));
         } else {
             self.shrink_array(heap);
         }
@@ -165,6 +180,9 @@ impl Gc<Table> {
             Some(dictionary) => dictionary,
             None => self.rebuild_dictionary(heap, evicted + 1),
         };
+        if dictionary.room() <= evicted {
+            return heap.refuse_growth();
+        }
         heap.before_reordering(self);
         for (key, item) in (1..).zip(self.array.get().values(self.capacity())).skip(kept) {
             if item.is_nil() {
@@ -232,7 +250,6 @@ impl Gc<Table> {
     }
 
     pub(super) fn resize_array(self, heap: &mut Heap, capacity: usize) {
-        assert!(capacity <= MAX_CAPACITY, "table overflow");
         let (old, bytes) = (self.capacity(), capacity * size_of::<Value>());
         heap.meter.charge_bytes(bytes);
         let room = usize::from(self.field_capacity.get());

@@ -68,9 +68,9 @@ impl Entry {
 pub struct Dictionary(*mut DictionaryHeader);
 
 impl Dictionary {
+    /// It has less room than asked if that is past the limit.
     pub fn new(heap: &mut Heap, room: usize) -> Dictionary {
-        let capacity = room.next_power_of_two().max(4);
-        assert!(capacity <= MAX_CAPACITY, "table overflow");
+        let capacity = room.next_power_of_two().clamp(4, MAX_CAPACITY);
         let block = heap.allocate_buffer(Self::bytes_for(capacity));
         let (mask, seed) = (2 * capacity as u32 - 1, heap.strings.key_seed());
         // SAFETY: both writes are inside the block, which is sized for them.

@@ -99,6 +99,13 @@ impl TableLayout {
 }
 
 impl Heap {
+    /// A table is at its limit. The store is not made, and the next check raises an error.
+    #[cold]
+    fn refuse_growth(&mut self) {
+        self.has_refused_growth = true;
+        self.meter.trap_after(0);
+    }
+
     pub fn table(&mut self, fields: usize, items: usize) -> Gc<Table> {
         self.table_with(TableLayout::new(fields, items), self.empty_shape(), Slot::NULL, 0)
     }
@@ -341,7 +348,8 @@ impl Gc<Table> {
         {
             return self.set_integer(heap, integer, value);
         }
-        self.rebuild_dictionary(heap, 1).push(key, value);
+        let dictionary = self.rebuild_dictionary(heap, 1);
+        if dictionary.is_full() { heap.refuse_growth() } else { dictionary.push(key, value) }
     }
 
     /// Moves the live keys outside the array to a new dictionary, with room for at least `extra` more.

@@ -33,8 +33,8 @@ pub mod offset {
     }
 
     pub const VALUE_TAG: i32 = 8;
-    pub const LINK_MARKS: i32 = std::mem::offset_of!(crate::frame::Link, marks) as i32;
-    pub const LINK_DISTANCE: i32 = std::mem::offset_of!(crate::frame::Link, distance) as i32;
+    pub const LINK_MARKS: i32 = crate::frame::Link::MARKS_OFFSET as i32;
+    pub const LINK_DISTANCE: i32 = crate::frame::Link::DISTANCE_OFFSET as i32;
     pub const OBJECT_MARK: i32 = 1;
     pub const FREE_CELL_NEXT: i32 = 8;
 
