@@ -92,6 +92,12 @@ fn successors(function: &Function, pc: usize) -> impl Iterator<Item = usize> + u
 fn live(function: &Function) -> Vec<Registers> {
     let mut live = vec![Registers::default(); function.code.len()];
     let mut has_changed = true;
+    for local in &function.locals {
+        live.iter_mut()
+            .take(local.end as usize)
+            .skip(local.start as usize)
+            .for_each(|live| live.insert(local.register));
+    }
     while std::mem::take(&mut has_changed) {
         for (pc, instruction) in function.code.iter().enumerate().rev() {
             let mut before = successors(function, pc).fold(Registers::default(), |all, next| all.with(live[next]));
@@ -103,14 +109,9 @@ fn live(function: &Function) -> Vec<Registers> {
                 _ => {}
             }
             function.reads(pc, |register| before.insert(register));
+            before = before.with(live[pc]);
             has_changed |= std::mem::replace(&mut live[pc], before) != before;
         }
-    }
-    for local in &function.locals {
-        live.iter_mut()
-            .take(local.end as usize)
-            .skip(local.start as usize)
-            .for_each(|live| live.insert(local.register));
     }
     live
 }

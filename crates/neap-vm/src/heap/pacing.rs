@@ -8,7 +8,7 @@ const STEP_BYTES: usize = 32 << 10;
 /// Bytes traced, or swept, for each one allocated.
 const WORK_RATIO: usize = 8;
 /// The least that a heap may grow between cycles, so that a small one does not pay for its roots all the time.
-const MIN_GROWTH: usize = 256 << 10;
+const MIN_GROWTH: usize = 512 << 10;
 
 /// Removed allocations free nothing, so they count for this much less.
 const REMOVED_DISCOUNT: usize = 8;
