@@ -85,8 +85,8 @@ pub fn load_file_then(call: &mut Call<'_>, path: Option<&[u8]>, mode: &[u8], the
     match contents {
         Ok(contents) => load_then(call, skip_preamble(&contents), &name, mode, then),
         Err((action, error)) => {
-            let reason = crate::io::outcome::describe(&error);
-            then(call, Err([b"cannot ", action.as_bytes(), b" ", &name[1..], b": ", reason.as_bytes()].concat()))
+            let reason = crate::io::outcome::explain(&error, None);
+            then(call, Err([b"cannot ", action.as_bytes(), b" ", &name[1..], b": ", &reason].concat()))
         }
     }
 }

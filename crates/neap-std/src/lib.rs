@@ -8,7 +8,6 @@ mod io;
 mod math;
 mod os;
 mod package;
-mod spare;
 mod string;
 mod table;
 pub mod text;

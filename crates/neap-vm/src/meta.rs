@@ -110,7 +110,7 @@ impl Vm {
         same_type.iter().for_each(|&tag| self.type_metatables[tag as usize] = metatable);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn metamethod(&self, value: Value, event: Event) -> Value {
         self.metatable(value).map_or(Value::NIL, |metatable| self.heap.metamethod(metatable, event))
     }

@@ -4,6 +4,7 @@ mod dispatch;
 mod failures;
 mod inputs;
 mod options;
+mod output;
 mod repl;
 
 use std::ffi::OsStr;

@@ -12,6 +12,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 pub const SHELL: &str = "/bin/sh";
+const TEMPORARY_FOLDER: &str = "/tmp";
 
 /// How a file is opened.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,12 +76,24 @@ pub fn rename(from: &[u8], to: &[u8]) -> io::Result<()> {
 /// A new, empty file that only this user can open.
 pub fn create_temporary() -> io::Result<(String, File)> {
     loop {
-        let path = format!("/tmp/lua_{:08x}", RandomState::new().hash_one(()) as u32);
-        match OpenOptions::new().read(true).write(true).create_new(true).mode(0o600).open(&path) {
+        let path = format!("{TEMPORARY_FOLDER}/lua_{:08x}", RandomState::new().hash_one(()) as u32);
+        match private_file().create_new(true).open(&path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             opened => return Ok((path, opened?)),
         }
     }
+}
+
+/// Twice as quick as creating and removing one, where the system can do it.
+fn create_nameless() -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    return private_file().custom_flags(libc::O_TMPFILE).open(TEMPORARY_FOLDER);
+    #[cfg(not(target_os = "linux"))]
+    Err(ErrorKind::Unsupported.into())
+}
+
+fn private_file() -> OpenOptions {
+    OpenOptions::new().read(true).write(true).mode(0o600).clone()
 }
 
 impl Backend {
@@ -103,8 +116,10 @@ impl Backend {
 
     /// A file with no name.
     pub fn temporary() -> io::Result<Backend> {
-        let (path, file) = create_temporary()?;
-        fs::remove_file(path)?;
+        let file = create_nameless().or_else(|_| {
+            let (path, file) = create_temporary()?;
+            fs::remove_file(path).map(|()| file)
+        })?;
         Ok(Backend { resource: Resource::File(file), mode: Mode::WRITE.for_update() })
     }
 

@@ -3,7 +3,7 @@
 use super::backend::{Backend, Mode, system_text};
 use super::files::{Files, Handle};
 use super::object::{Direction, adopt, check_file, check_open_file, open_handle};
-use super::outcome::{SYSTEM_CALL, describe, report, report_status};
+use super::outcome::{SYSTEM_CALL, explain, report, report_status};
 use neap_vm::api::{Call, Collection, Flow, Result, Str, Value};
 use std::io;
 
@@ -59,7 +59,7 @@ impl Opener for Open {
 /// For the functions that raise where `io.open` returns a failure.
 pub fn require_file<'h>(call: &mut Call<'h>, path: &[u8], file: io::Result<Value<'h>>) -> Result<Value<'h>> {
     let path = system_text(path).as_encoded_bytes();
-    file.map_err(|error| call.error([b"cannot open file '", path, b"' (", describe(&error).as_bytes(), b")"].concat()))
+    file.map_err(|error| call.error([b"cannot open file '", path, b"' (", &explain(&error, None), b")"].concat()))
 }
 
 /// `io.input` or `io.output`.

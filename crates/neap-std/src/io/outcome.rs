@@ -1,5 +1,7 @@
 //! What the system said, as Lua's results.
 
+use super::backend::system_text;
+use crate::os::system::append_error_text;
 use neap_vm::api::{Call, Flow, Result, Value};
 use std::io;
 use std::os::unix::process::ExitStatusExt;
@@ -10,17 +12,18 @@ pub const SYSTEM_CALL: usize = 50;
 /// Bytes that the system moves for one reduction.
 pub const MOVED_PER_REDUCTION: usize = 32;
 
-/// In the C library's words.
-pub fn describe(error: &io::Error) -> String {
-    let mut text = error.to_string();
-    text.truncate(text.find(" (os error").unwrap_or(text.len()));
-    text
-}
-
-/// "name: reason", or just the reason.
+/// "name: reason", or just the reason, in the C library's words.
 pub fn explain(error: &io::Error, name: Option<&[u8]>) -> Vec<u8> {
-    let name = name.map(|name| [super::backend::system_text(name).as_encoded_bytes(), b": "].concat());
-    [name.unwrap_or_default(), describe(error).into()].concat()
+    let mut text = Vec::with_capacity(128);
+    if let Some(name) = name {
+        text.extend_from_slice(system_text(name).as_encoded_bytes());
+        text.extend_from_slice(b": ");
+    }
+    match error.raw_os_error() {
+        Some(number) => append_error_text(number, &mut text),
+        None => text.extend_from_slice(error.to_string().as_bytes()),
+    }
+    text
 }
 
 /// Nil, a message and a number.

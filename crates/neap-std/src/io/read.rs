@@ -5,7 +5,7 @@ use super::files::{Files, Handle};
 use super::format::{Format, Item};
 use super::object::{Direction, check_open_file, open_handle};
 use super::opening::{Opener, discard, open_with, require_file};
-use super::outcome::{MOVED_PER_REDUCTION, SYSTEM_CALL, describe, failure};
+use super::outcome::{MOVED_PER_REDUCTION, SYSTEM_CALL, explain, failure};
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, MAX_STRING, Machine, Native, Result, Step, Value};
 use neap_vm::native;
 use std::io;
@@ -99,7 +99,7 @@ impl Read {
             return Err(call.memory_error());
         }
         if self.is_iterator {
-            return Err(call.error(describe(error)));
+            return Err(call.error(explain(error, None)));
         }
         failure(call, error, None).into_iter().for_each(|value| call.push(value));
         Ok(Step::Return(3))

@@ -1,13 +1,11 @@
 //! `os.date`.
 
-use super::calendar::{self, Date, MAX_CONVERSION};
+use super::system::{self, Date, MAX_CONVERSION};
 use super::time::{CONVERSION_COST, to_table};
 use crate::io::backend::system_text;
-use crate::spare;
-use neap_vm::api::{Call, Flow, MAX_STRING, Machine, Result, Step, Str};
-
-/// Bytes of the format that are done between two chances to pause. Each costs one reduction.
-const PIECE: usize = 256;
+use crate::string::job::{Job, Work, cost};
+use crate::string::output::Output;
+use neap_vm::api::{Call, Flow, Result, Step, Str};
 
 fn format_of<'h>(call: &mut Call<'h>) -> Result<&'h [u8]> {
     Ok(call.optional(0, Call::check_string)?.map_or(b"%c", Str::bytes))
@@ -15,7 +13,7 @@ fn format_of<'h>(call: &mut Call<'h>) -> Result<&'h [u8]> {
 
 pub fn date(call: &mut Call<'_>) -> Result<Flow> {
     let format = format_of(call)?;
-    let time = call.optional(1, Call::check_integer)?.unwrap_or_else(calendar::now);
+    let time = call.optional(1, Call::check_integer)?.unwrap_or_else(system::now);
     let is_utc = format.starts_with(b"!");
     let date =
         Date::at(time, is_utc).ok_or_else(|| call.error("date result cannot be represented in this installation"))?;
@@ -24,8 +22,7 @@ pub fn date(call: &mut Call<'_>) -> Result<Flow> {
         let table = to_table(call, date);
         return call.ret(table);
     }
-    let text = spare::take(call);
-    call.run(Formatter { date, text, position: is_utc.into() })
+    Formatter { date, text: Output::new(call), position: is_utc.into() }.run(call)
 }
 
 /// The conversion of C99 that the text starts with.
@@ -40,7 +37,7 @@ fn conversion(text: &[u8]) -> Option<&[u8]> {
 
 struct Formatter {
     date: Date,
-    text: Vec<u8>,
+    text: Output,
     position: usize,
 }
 
@@ -50,49 +47,40 @@ impl Formatter {
         let [year, month, day, hour, minute, second, ..] = self.date.parts().map(|part| i64::from(*part));
         let pair = match conversion {
             b"Y" if (1000..10000).contains(&(year + 1900)) => {
-                return self.text.extend_from_slice(itoa::Buffer::new().format(year + 1900).as_bytes());
+                return self.text.append(itoa::Buffer::new().format(year + 1900).as_bytes());
             }
             b"m" => month + 1,
             b"d" => day,
             b"H" => hour,
             b"M" => minute,
             b"S" => second,
-            _ => return self.text.extend_from_slice(self.date.convert(conversion, &mut [0; MAX_CONVERSION])),
+            _ => return self.text.append(self.date.convert(conversion, &mut [0; MAX_CONVERSION])),
         };
-        self.text.extend([pair / 10, pair % 10].map(|digit| b'0' + digit as u8));
+        self.text.append(&[pair / 10, pair % 10].map(|digit| b'0' + digit as u8));
     }
 }
 
-impl Machine for Formatter {
-    fn step(&mut self, call: &mut Call<'_>) -> Result<Step> {
+impl Job for Formatter {
+    fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         let format = format_of(call)?;
-        while self.position < format.len() {
-            let (start, end) = (self.position, format.len().min(self.position + PIECE));
-            while self.position < end {
-                let (byte, rest) = (format[self.position], &format[self.position + 1..]);
-                self.position += 1;
-                if byte != b'%' {
-                    self.text.push(byte);
-                    continue;
-                }
-                let Some(conversion) = conversion(rest) else {
-                    let rest = system_text(rest).as_encoded_bytes();
-                    return Err(call.argument_error(0, [b"invalid conversion specifier '%", rest, b"'"].concat()));
-                };
-                self.append(conversion);
-                self.position += conversion.len();
+        while let Some((&byte, rest)) = format.get(self.position..).and_then(<[u8]>::split_first) {
+            if work.is_due() {
+                return self.text.check_size(call).map(|()| Step::Pause);
             }
-            call.charge(end - start);
-            if self.text.len() > MAX_STRING {
-                return Err(call.memory_error());
+            self.position += 1;
+            if byte != b'%' {
+                self.text.push(byte);
+                work.add(cost::STEP);
+                continue;
             }
-            if self.position < format.len() && call.must_pause() {
-                return Ok(Step::Pause);
-            }
+            let Some(conversion) = conversion(rest) else {
+                let rest = system_text(rest).as_encoded_bytes();
+                return Err(call.argument_error(0, [b"invalid conversion specifier '%", rest, b"'"].concat()));
+            };
+            self.append(conversion);
+            self.position += conversion.len();
+            work.add(cost::VALUE);
         }
-        let text = call.string(&self.text);
-        spare::give_back(call, &mut self.text);
-        call.push(text);
-        Ok(Step::Return(1))
+        self.text.ret(call, work)
     }
 }

@@ -1,11 +1,11 @@
 //! The `os` library.
 
-mod calendar;
 mod date;
 mod exit;
+pub mod system;
 mod time;
 
-use crate::io::backend::{self, system_text};
+use crate::io::backend;
 use crate::io::outcome::{SYSTEM_CALL, report, report_status};
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, Native, Result, Str, Table};
 use neap_vm::native;
@@ -32,7 +32,7 @@ pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
 
 fn clock(call: &mut Call<'_>) -> Result<Flow> {
     call.charge(SYSTEM_CALL);
-    call.ret(calendar::processor_time())
+    call.ret(system::processor_time())
 }
 
 fn difftime(call: &mut Call<'_>) -> Result<Flow> {
@@ -50,9 +50,9 @@ fn execute(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn getenv(call: &mut Call<'_>) -> Result<Flow> {
-    let name = call.check_string(0)?.bytes();
-    let value = std::env::var_os(system_text(name)).map(|value| call.string(value.as_encoded_bytes()));
-    call.charge(4 + name.len() / BYTES_PER_REDUCTION);
+    let name = call.check_string(0)?;
+    let value = system::with_variable(name.as_c_str(), |value| call.string(value));
+    call.charge(4 + name.bytes().len() / BYTES_PER_REDUCTION);
     call.ret(value)
 }
 

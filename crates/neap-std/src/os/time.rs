@@ -1,6 +1,6 @@
 //! `os.time`, and dates as tables.
 
-use super::calendar::{self, Date};
+use super::system::{self, Date};
 use neap_vm::api::{Access, Call, Flow, Machine, Result, Step, Table, Value};
 
 /// The names of [`Date::parts`], and what Lua adds to each.
@@ -30,7 +30,7 @@ pub fn to_table<'h>(call: &mut Call<'h>, mut date: Date) -> Table<'h> {
 
 pub fn time(call: &mut Call<'_>) -> Result<Flow> {
     if call.optional(0, Call::check_table)?.is_none() {
-        return call.ret(calendar::now());
+        return call.ret(system::now());
     }
     call.charge(CONVERSION_COST);
     call.run(Time { date: Date::blank(), read: 0, written: 0, time: None, is_awaiting: false })

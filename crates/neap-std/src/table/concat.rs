@@ -1,14 +1,9 @@
 //! `table.concat`.
 
 use super::list::{READ, check_list};
-use crate::spare;
-use neap_vm::api::{Access, BYTES_PER_REDUCTION, Call, Flow, MAX_STRING, Machine, NumberText, Result, Step, Value};
-
-/// What an item costs besides its bytes, in bytes.
-const STRING_COST: usize = BYTES_PER_REDUCTION / 2;
-const NUMBER_COST: usize = 3 * BYTES_PER_REDUCTION;
-/// The cost, in bytes, between two chances to pause.
-const PIECE: usize = 64 * BYTES_PER_REDUCTION;
+use crate::string::job::{Job, Work, cost};
+use crate::string::output::Output;
+use neap_vm::api::{Access, Call, Flow, NumberText, Result, Step, Value};
 
 pub fn concat(call: &mut Call<'_>) -> Result<Flow> {
     check_list(call, 0, READ)?;
@@ -24,85 +19,81 @@ fn concat_with_length(call: &mut Call<'_>, length: i64) -> Result<Flow> {
         let empty = call.string("");
         return call.ret(empty);
     }
-    let text = spare::take(call);
-    call.run(Concat { text, key: first, last, uncharged: 0, is_awaiting: false })
+    Concat { output: Output::new(call), key: first, last, stage: Stage::Item }.run(call)
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Item,
+    AwaitingItem,
+    /// The item is on top of the frame, and has been copied in part.
+    LongItem,
+    Separator,
 }
 
 struct Concat {
-    text: Vec<u8>,
+    output: Output,
     key: i64,
     last: i64,
-    uncharged: usize,
-    is_awaiting: bool,
+    stage: Stage,
 }
 
 impl Concat {
-    #[inline(always)]
-    fn append(&mut self, call: &mut Call<'_>, bytes: &[u8]) -> Result<()> {
-        if bytes.len() > self.text.capacity() - self.text.len()
-            && (self.text.len() + bytes.len() > MAX_STRING || self.text.try_reserve(bytes.len()).is_err())
-        {
-            return Err(call.memory_error());
-        }
-        match *bytes {
-            [] => {}
-            [byte] => self.text.push(byte),
-            _ => self.text.extend_from_slice(bytes),
-        }
-        self.uncharged += bytes.len();
-        Ok(())
-    }
-
     #[inline(never)]
     fn append_number<'h>(&mut self, call: &mut Call<'h>, item: Value<'h>) -> Result<()> {
         let Some(number) = item.as_number() else {
             let (kind, key) = (item.type_name(), self.key);
             return Err(call.error(format!("invalid value ({kind}) at index {key} in table for 'concat'")));
         };
-        self.uncharged += NUMBER_COST;
-        self.append(call, NumberText::new(number).as_bytes())
+        self.output.append(NumberText::new(number).as_bytes());
+        Ok(())
+    }
+
+    fn pause(&mut self, call: &mut Call<'_>, stage: Stage) -> Result<Step> {
+        self.stage = stage;
+        self.output.check_size(call).map(|()| Step::Pause)
     }
 }
 
-impl Machine for Concat {
-    #[inline]
-    fn step(&mut self, call: &mut Call<'_>) -> Result<Step> {
+impl Job for Concat {
+    #[inline(always)]
+    fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         let (list, separator) = (call.get(0), call.get(1).as_string().map_or(&[][..], |text| text.bytes()));
-        let mut answer = std::mem::take(&mut self.is_awaiting).then(|| call.take_result());
+        let mut held = match self.stage {
+            Stage::AwaitingItem => Some(call.take_result()),
+            Stage::LongItem => Some(call.pop()),
+            Stage::Separator if !self.output.copy(separator, work) => return self.pause(call, Stage::Separator),
+            Stage::Separator | Stage::Item => None,
+        };
         loop {
             let own = || list.as_table().map(|table| table.get_item(self.key)).filter(|item| !item.is_nil());
-            let item = match answer.take().or_else(own) {
+            let item = match held.take().or_else(own) {
                 Some(item) => item,
                 None => match call.index(list, self.key)? {
                     Access::Done(item) => item,
                     Access::Call(at) => {
-                        self.is_awaiting = true;
+                        self.stage = Stage::AwaitingItem;
                         return Ok(Step::Call(at));
                     }
                 },
             };
-            match item.as_string() {
-                Some(string) => self.append(call, string.bytes())?,
-                None => self.append_number(call, item)?,
+            work.add(cost::STEP);
+            if let Some(string) = item.as_string() {
+                if !self.output.copy(string.bytes(), work) {
+                    call.push(item);
+                    return self.pause(call, Stage::LongItem);
+                }
+            } else {
+                work.add(cost::VALUE);
+                self.append_number(call, item)?;
             }
             if self.key == self.last {
-                break;
+                return self.output.ret(call, work);
             }
             self.key += 1;
-            self.append(call, separator)?;
-            self.uncharged += STRING_COST;
-            if self.uncharged >= PIECE {
-                call.charge(std::mem::take(&mut self.uncharged) / BYTES_PER_REDUCTION);
-                if call.must_pause() {
-                    return Ok(Step::Pause);
-                }
+            if work.is_due() || !separator.is_empty() && !self.output.copy(separator, work) {
+                return self.pause(call, Stage::Separator);
             }
         }
-        call.charge((self.uncharged + self.text.len()) / BYTES_PER_REDUCTION);
-        let result = call.join(self.text.len(), [&self.text[..]])?;
-        spare::give_back(call, &mut self.text);
-        call.set(0, result);
-        call.set_len(1);
-        Ok(Step::Return(1))
     }
 }

@@ -24,6 +24,7 @@ mod copy;
 mod list;
 mod merge;
 mod pack;
+mod rank;
 mod shift;
 mod sort;
 

@@ -6,8 +6,8 @@
 use super::copy::{Copier, Range};
 use super::list::{READ_AND_WRITE, check_list};
 use super::merge::{COPIED_PIECE, Key, Merger, Progress};
-use crate::spare;
-use neap_vm::api::{Access, Call, Event, Flow, Machine, Number, Result, Step, Table, Value};
+use super::rank::Ranking;
+use neap_vm::api::{Access, Call, Event, Flow, Machine, Result, Step, Table, Value};
 
 /// The frame: the list, the comparator, and the table that is sorted, which is the list unless that is a proxy.
 const LIST: usize = 0;
@@ -19,8 +19,13 @@ const BATCH: usize = 256;
 const STEPS_PER_REDUCTION: usize = 3;
 /// The keys of more items would take over 8 GiB.
 const MAX_ITEMS: i64 = 1 << 28;
+const MAX_SPARE_KEYS: usize = 2048;
 /// Stock Lua finds no fault with the order of a shorter list.
 const CHECKED_LEN: usize = 4;
+
+/// Kept between calls, so that a short sort allocates nothing.
+#[derive(Default)]
+struct SpareKeys(Vec<Key>);
 
 pub fn sort(call: &mut Call<'_>) -> Result<Flow> {
     check_list(call, LIST, READ_AND_WRITE)?;
@@ -40,10 +45,10 @@ fn sort_with_length(call: &mut Call<'_>, length: i64) -> Result<Flow> {
     }
     call.set_len(ITEMS);
     call.push(call.get(LIST));
-    let (len, keys) = (length as usize, spare::take(call));
+    let (len, keys) = (length as usize, std::mem::take(&mut call.state::<SpareKeys>().0));
     call.run(Sort {
         stage: Stage::Ranking,
-        ranking: if has_comparator { Ranking::None } else { Ranking::Integers },
+        ranking: has_comparator.then_some(Ranking::None),
         merger: Merger::new(len),
         len,
         keys,
@@ -53,49 +58,6 @@ fn sort_with_length(call: &mut Call<'_>, length: i64) -> Result<Flow> {
         is_awaiting: false,
         has_heard_no: false,
     })
-}
-
-/// How items are turned into integers that compare as they do.
-#[derive(Clone, Copy, PartialEq)]
-enum Ranking {
-    Integers,
-    Floats,
-    /// By their first bytes, so that equal ranks settle nothing.
-    Strings,
-    None,
-}
-
-impl Ranking {
-    #[inline(always)]
-    fn rank(self, item: Value<'_>) -> Option<u64> {
-        const SIGN: u64 = 1 << 63;
-        match self {
-            Ranking::Integers => Some(item.as_integer()? as u64 ^ SIGN),
-            Ranking::Floats => {
-                let float = match item.as_number()? {
-                    Number::Integer(integer) => (integer.unsigned_abs() <= 1 << 53).then_some(integer as f64)?,
-                    // Adding zero makes the two zeroes one.
-                    Number::Float(float) => (!float.is_nan()).then_some(float + 0.0)?,
-                };
-                Some(if float < 0.0 { !float.to_bits() } else { float.to_bits() | SIGN })
-            }
-            Ranking::Strings => {
-                let bytes = item.as_string()?.bytes();
-                let padded =
-                    || bytes.iter().zip(1..).fold(0, |rank, (&byte, n)| rank | u64::from(byte) << (64 - 8 * n));
-                Some(bytes.first_chunk().map_or_else(padded, |first| u64::from_be_bytes(*first)))
-            }
-            Ranking::None => Some(0),
-        }
-    }
-
-    fn next(self) -> Ranking {
-        match self {
-            Ranking::Integers => Ranking::Floats,
-            Ranking::Floats => Ranking::Strings,
-            Ranking::Strings | Ranking::None => Ranking::None,
-        }
-    }
 }
 
 enum Stage {
@@ -114,7 +76,8 @@ enum Stage {
 
 struct Sort {
     stage: Stage,
-    ranking: Ranking,
+    /// `None` until it has seen the items.
+    ranking: Option<Ranking>,
     merger: Merger,
     len: usize,
     keys: Vec<Key>,
@@ -151,12 +114,15 @@ impl Sort {
         let items = call.table(0, 0);
         call.set(ITEMS, items);
         self.keys.clear();
+        self.ranking = self.has_comparator.then_some(Ranking::None);
         (self.is_proxy, self.stage) = (true, Stage::Loading(Copier::new(LIST, ITEMS, self.whole())));
         None
     }
 
     fn rank<'h>(&mut self, call: &mut Call<'h>, items: Table<'h>) -> Result<Option<Step>> {
         self.keys.try_reserve(2 * self.len - self.keys.len()).map_err(|_| call.memory_error())?;
+        let first = item(items, 0);
+        let mut ranking = *self.ranking.get_or_insert_with(|| Ranking::guess(first, item(items, self.len - 1)));
         while self.keys.len() < self.len {
             let index = self.keys.len();
             let item = item(items, index);
@@ -164,10 +130,10 @@ impl Sort {
             {
                 return Ok(self.load(call));
             }
-            if let Some(rank) = self.ranking.rank(item) {
+            if let Some(rank) = ranking.rank(item, first) {
                 self.keys.push(Key { rank, index });
             } else {
-                self.ranking = self.ranking.next();
+                ranking = *self.ranking.insert(ranking.widen(item, first));
                 self.keys.clear();
             }
             if tick(&mut self.steps, call) {
@@ -303,7 +269,10 @@ impl Sort {
             }
         }
         call.charge(self.steps / STEPS_PER_REDUCTION);
-        spare::give_back(call, &mut self.keys);
+        if self.keys.capacity() <= MAX_SPARE_KEYS {
+            self.keys.clear();
+            std::mem::swap(&mut call.state::<SpareKeys>().0, &mut self.keys);
+        }
         self.stage = Stage::Storing(Copier::new(ITEMS, LIST, self.whole()));
         (!self.is_proxy).then_some(Step::Return(0))
     }
@@ -323,7 +292,7 @@ impl Sort {
                 None
             }),
             Stage::Ranking => self.rank(call, items)?,
-            Stage::Merging if matches!(self.ranking, Ranking::Integers | Ranking::Floats) => self.merge_by_rank(call),
+            Stage::Merging if self.ranking.is_some_and(Ranking::is_exact) => self.merge_by_rank(call),
             Stage::Merging => self.merge_by_operator(call, items)?,
             Stage::Checking => match self.take_answer(call) {
                 Some(true) => return Err(call.error("invalid order function for sorting")),

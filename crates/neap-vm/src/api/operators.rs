@@ -13,13 +13,18 @@ pub enum Access<T> {
 }
 
 impl<'h> Call<'h> {
-    #[inline]
+    #[inline(always)]
     fn stage(&mut self, applied: std::result::Result<Applied, Fault>) -> Result<Access<Value<'h>>> {
         match applied {
             Ok(Applied::Value(value)) => Ok(Access::Done(Value::new(value))),
             Ok(Applied::Call(handler, Arguments(values, count))) => {
                 let at = self.prepare_call(Value::new(handler));
-                values[..count].iter().for_each(|value| self.push(Value::new(*value)));
+                // Unrolled, so that the arguments stay in registers.
+                self.push(Value::new(values[0]));
+                self.push(Value::new(values[1]));
+                if count > 2 {
+                    self.push(Value::new(values[2]));
+                }
                 Ok(Access::Call(at))
             }
             Err(fault) => Err(self.raise_fault(fault)),

@@ -180,6 +180,12 @@ impl<'h> Str<'h> {
         self.raw.has_bytes(bytes)
     }
 
+    /// As C reads it: up to the first NUL.
+    pub fn as_c_str(self) -> &'h std::ffi::CStr {
+        // SAFETY: a NUL follows every string's bytes, and by A1 the string outlives `'h`.
+        unsafe { std::ffi::CStr::from_ptr(self.raw.trailing()) }
+    }
+
     /// The same for equal strings of one isolate. It is seeded at random, so nothing visible may depend on it.
     #[inline(always)]
     pub fn content_hash(self) -> u32 {

@@ -1,6 +1,6 @@
-//! The C library's clock and calendar, which know the system's time zones.
+//! What we take from the C library: its clocks, its calendar and time zones, the environment, and words for errors.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 
 /// A date and a time of day, in C's terms.
 #[derive(Clone, Copy)]
@@ -21,6 +21,21 @@ pub fn processor_time() -> f64 {
 pub fn now() -> i64 {
     // SAFETY: given no pointer, it writes nothing.
     unsafe { libc::time(std::ptr::null_mut()) }
+}
+
+/// Lends out the value of an environment variable. The standard library would lock and copy it.
+pub fn with_variable<T>(name: &CStr, use_value: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    // SAFETY: the name ends in a NUL. Whoever changes the environment has promised that no other thread reads it.
+    let value = unsafe { libc::getenv(name.as_ptr()) };
+    // SAFETY: it is a C string, which by the same promise lasts while we use it.
+    (!value.is_null()).then(|| use_value(unsafe { CStr::from_ptr(value) }.to_bytes()))
+}
+
+pub fn append_error_text(number: c_int, text: &mut Vec<u8>) {
+    let mut buffer = [0u8; 128];
+    // SAFETY: it writes within the given size.
+    unsafe { libc::strerror_r(number, buffer.as_mut_ptr().cast(), buffer.len()) };
+    text.extend_from_slice(CStr::from_bytes_until_nul(&buffer).map_or(&[], CStr::to_bytes));
 }
 
 impl Date {
