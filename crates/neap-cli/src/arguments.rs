@@ -136,7 +136,7 @@ impl Arguments {
                 max_reductions: matches.get_one("max-reductions").copied(),
                 clock: if choice("clock") == Some("virtual") { ClockKind::Virtual } else { ClockKind::Real },
                 seed: matches.get_one("seed").copied(),
-                console: Console { flush: neap_std::console::flush_isolate, ..defaults.console },
+                console: Console { flush: neap_std::console::flush_console, ..defaults.console },
                 stress: Stress { collect: stresses("collect"), move_stack: stresses("stack") },
                 ..defaults
             },

@@ -51,6 +51,7 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     let failure = run(vm, &program::MAIN);
     // After a limit no more Lua code runs, not even a finalizer.
     let late_failure = if failure == Some(Cause::Reductions) { None } else { run(vm, &CLOSE) };
+    console::flush_isolate(vm);
     if shows_statistics {
         report::write_statistics(&vm.statistics());
     }

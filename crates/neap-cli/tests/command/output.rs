@@ -9,9 +9,9 @@ fn shell(command: &str, script: &str) -> Neap {
 
 #[test]
 fn every_ending_flushes_every_file() {
-    for ending in ["", "os.exit(3)", "os.exit(0, true)", "error('x')", "getmetatable(kept).__gc = nil"] {
+    for ending in ["", "os.exit(3)", "os.exit(0, true)", "error('x')", "while true do end"] {
         let script = format!("kept = io.open('out', 'w'):write('file') io.write('stdout ') {ending}");
-        shell("$0 script.lua 2>/dev/null; cat out", &script).prints("stdout file");
+        shell("$0 --max-reductions 100000 script.lua 2>/dev/null; cat out", &script).prints("stdout file");
     }
 }
 

@@ -13,7 +13,7 @@ mod standard;
 mod stream;
 mod write;
 
-pub use standard::{flush_all, flush_isolate, flush_stdout, read_stdin, read_stdin_line, write_stdout};
+pub use standard::{flush_all, flush_console, flush_isolate, flush_stdout, read_stdin, read_stdin_line, write_stdout};
 
 use files::{Files, Handle};
 use neap_vm::api::{Call, Flow, Native, Result, Table};

@@ -17,6 +17,11 @@ pub fn flush_stdout(call: &mut Call<'_>) {
     call.state::<Files>().drain_stdout();
 }
 
+/// The same, between tasks: before the isolate sleeps or reports a failure.
+pub fn flush_console(vm: &mut Vm) {
+    vm.state::<Files>().drain_stdout();
+}
+
 /// Flushes every open file.
 pub fn flush_all(call: &mut Call<'_>) {
     call.state::<Files>().flush_all();
