@@ -1,3 +1,4 @@
+-- varies
 local path = os.tmpname()
 io.output(path)
 io.write("first\nsecond\n")

@@ -1,3 +1,4 @@
+-- varies
 local path = os.tmpname()
 io.open(path, "w"):write("1 a\n2 b\n3 c"):close()
 local seen = {}

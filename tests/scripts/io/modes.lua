@@ -1,3 +1,4 @@
+-- varies
 local path = os.tmpname()
 local function contents() return io.lines(path, "a")() end
 local function try(mode)

@@ -1,3 +1,4 @@
+-- varies
 print(os.execute()) --> true
 print(os.execute("echo from the child")) --> from the child
 --> true	exit	0

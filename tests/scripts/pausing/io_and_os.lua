@@ -16,12 +16,12 @@ file:seek("set")
 print((beside(nil, file:lines()))) --> true
 
 -- A short write is never split.
-print((beside(nil, io.tmpfile().write, io.tmpfile(), text:sub(1, 9000), "\n"))) --> false
+local other = io.tmpfile()
+print((beside(nil, other.write, other, text:sub(1, 9000), "\n"))) --> false
 
 -- A file that is closed meanwhile gives a failure.
 print(read("a", function() file:close() end)) --> true	false
-file = io.tmpfile()
-print(beside(function() file:close() end, file.write, file, text)) --> true	nil
+print(beside(function() other:close() end, other.write, other, text)) --> true	nil
 
 local has_run, date = beside(nil, os.date, ("%%"):rep(1000))
 print(has_run, #date) --> true	1000
