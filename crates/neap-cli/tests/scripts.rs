@@ -17,6 +17,7 @@ use std::process::{Command, ExitCode, Output, Stdio};
 use std::sync::{Arc, OnceLock};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/scripts");
+const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 /// Ends a script that hangs.
 const TIME_LIMIT_SECONDS: &str = "60";
 
@@ -118,13 +119,26 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// Writes out each example of the page on tasks as a script.
+fn examples() -> impl Iterator<Item = PathBuf> {
+    let folder = Path::new(SCRATCH).join("docs");
+    std::fs::create_dir_all(&folder).expect("the folder can be made");
+    (1..).zip(include_str!("../../../docs/tasks.md").split("```lua\n").skip(1)).map(move |(number, rest)| {
+        let (path, code) = (folder.join(format!("tasks_{number}.lua")), rest.split("```").next().unwrap_or(rest));
+        let script = format!("-- varies\nlocal task = require 'neap.task'\n{code}");
+        std::fs::write(&path, script).expect("the script can be written");
+        path
+    })
+}
+
 /// A script is a `.lua` file directly in an area's folder. Deeper ones are for scripts to load.
 fn main() -> ExitCode {
     let areas = entries(Path::new(ROOT)).into_iter().filter(|path| path.is_dir());
     let paths = areas.flat_map(|area| entries(&area)).filter(|path| path.extension().is_some_and(|end| end == "lua"));
     let mut trials = Vec::new();
-    for path in paths {
-        let name = path.strip_prefix(ROOT).expect("it was found there").with_extension("");
+    for path in paths.chain(examples()) {
+        let name =
+            path.strip_prefix(ROOT).or(path.strip_prefix(SCRATCH)).expect("it was found there").with_extension("");
         let source = String::from_utf8_lossy(&std::fs::read(&path).expect("the script can be read")).into_owned();
         let script = Arc::new(Script { path, source, reference: OnceLock::new() });
         for mode in modes().filter(|mode| mode.stress.is_none() || script.directive("skip") != Some("stress")) {

@@ -6,6 +6,7 @@ mod inputs;
 mod options;
 mod output;
 mod repl;
+mod tasks;
 
 use std::ffi::OsStr;
 use std::io::{Seek, Write};

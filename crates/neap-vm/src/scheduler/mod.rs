@@ -206,6 +206,7 @@ impl Vm {
     }
 
     fn conclude(&mut self) -> Result<(), Failure> {
+        debug_assert!(self.scheduler.timers.next_deadline().is_none(), "a timer has outlived its task");
         self.flush_output();
         let message = match std::mem::take(&mut self.scheduler.unjoined) {
             0 => None,
