@@ -4,7 +4,7 @@
 //!     cases of one `select`.
 
 use super::Task;
-use super::task::{Body, State};
+use super::task::State;
 use super::wait_queue::WaitQueue;
 use crate::Vm;
 use crate::heap::{Gc, Header, Heap, Kind};
@@ -180,9 +180,9 @@ impl Vm {
         let buffered = channel.pop();
         let Some(sender) = channel.waiter(State::Sending) else { return buffered };
         // The frame of `send` has the value after the channel, and that of `select` has each case's after the table.
-        let offered = match sender.body() {
-            Body::Case(owner) => owner.waiting_frame().at(1 + sender.index.get() as usize).get(),
-            _ => sender.waiting_frame().at(1u8).get(),
+        let offered = match sender.owner() {
+            Some(owner) => owner.waiting_frame().at(1 + sender.index.get() as usize).get(),
+            None => sender.waiting_frame().at(1u8).get(),
         };
         self.complete(channel, sender, State::Sent, Value::NIL);
         if buffered.is_some() {
@@ -205,7 +205,7 @@ impl Vm {
 
     #[inline(always)]
     fn complete(&mut self, channel: Gc<Channel>, waiter: Gc<Task>, state: State, value: Value) {
-        if let Body::Case(owner) = waiter.body() {
+        if let Some(owner) = waiter.owner() {
             return self.complete_case(owner, waiter, state, value);
         }
         channel.waiters.remove(waiter);

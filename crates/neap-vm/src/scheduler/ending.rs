@@ -113,13 +113,13 @@ impl Vm {
         drop((rare.members.take(), rare.cases.take(), rare.granted.take()));
         while let Some(joiner) = rare.joiners.pop() {
             let state = match task.body() {
-                _ if task.state.get() != State::Done => State::Paused,
+                _ if task.state.get() != State::Done => State::Granted,
                 Body::Nothing => State::Rested,
                 Body::Value => {
                     joiner.set_value(&mut self.heap, task.value());
                     State::Answered
                 }
-                _ => State::Paused,
+                _ => State::Granted,
             };
             self.wake(joiner, state);
         }

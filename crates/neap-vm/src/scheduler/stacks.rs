@@ -80,10 +80,23 @@ impl Gc<Task> {
     /// The base of the built-in that it waits in.
     #[inline(always)]
     pub(super) fn waiting_frame(self) -> Slot {
-        match self.body() {
-            Body::Thread(thread) => thread.base(),
-            Body::Packed(packed) => packed.slots().at(usize::from(packed.base) - HEADER),
-            _ => unreachable!("a task that waits has frames"),
+        self.thread().map_or_else(|| self.packed_frame(), |thread| thread.base())
+    }
+
+    #[inline(never)]
+    fn packed_frame(self) -> Slot {
+        let Body::Packed(packed) = self.body() else { unreachable!("a task that waits has frames") };
+        packed.slots().at(usize::from(packed.base) - HEADER)
+    }
+
+    /// It will run soon, and its stack has probably left the cache.
+    #[inline(always)]
+    pub(super) fn prefetch_stack(self) {
+        const CACHE_LINE: usize = 64;
+        if let Body::Packed(packed) = self.body() {
+            let (first, last) =
+                (packed.block.addr() / CACHE_LINE, (packed.block.addr() + packed.bytes() - 1) / CACHE_LINE);
+            (first..last + 1).for_each(|line| prefetch(line * CACHE_LINE));
         }
     }
 
@@ -100,6 +113,15 @@ pub fn chain_frames(innermost: Gc<Thread>) -> impl Iterator<Item = (Gc<Thread>, 
 
 pub fn chain(innermost: Gc<Thread>) -> impl Iterator<Item = Gc<Thread>> + Clone {
     std::iter::successors(Some(innermost), |thread| thread.parent.get())
+}
+
+#[inline(always)]
+fn prefetch(_address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: it reads nothing, and every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address as *const i8);
+    }
 }
 
 #[inline(always)]
@@ -169,8 +191,14 @@ impl Vm {
     /// The thread that a task goes on with. The caller puts it back in the body, or runs it.
     #[inline(always)]
     pub(super) fn take_thread(&mut self, task: Gc<Task>) -> Gc<Thread> {
-        let thread = match task.body() {
-            Body::Thread(thread) => thread,
+        let thread = task.thread().unwrap_or_else(|| self.give_thread(task));
+        task.set_body(Body::Nothing);
+        thread
+    }
+
+    #[inline(never)]
+    fn give_thread(&mut self, task: Gc<Task>) -> Gc<Thread> {
+        match task.body() {
             Body::Function(function) => {
                 let thread = self.thread_for(function, 1);
                 if task.has(flag::HAS_ARGUMENT) {
@@ -186,9 +214,7 @@ impl Vm {
                 thread
             }
             _ => unreachable!("a task that has not ended has something to run"),
-        };
-        task.set_body(Body::Nothing);
-        thread
+        }
     }
 
     #[inline(always)]
@@ -248,7 +274,7 @@ impl Vm {
         true
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn unpack(&mut self, task: Gc<Task>, packed: Packed) -> Gc<Thread> {
         let thread = self.thread_for(packed.function(), packed.len());
         let (stack, bottom) = (thread.stack.get(), thread.base());

@@ -40,7 +40,7 @@ pub enum State {
     // Ready, with a call that has had its effect.
     /// Its call returns nothing.
     Sent,
-    /// Its call is made again, and finds the permit in `Rare::granted`.
+    /// Its call is made again, and finds what it waited for: a permit, or the end of a task.
     Granted,
     /// Its call returns its value.
     Answered,
@@ -291,13 +291,19 @@ impl Gc<Task> {
         }
     }
 
+    /// Quicker than a match on the body, which becomes a jump table.
+    #[inline(always)]
+    pub fn thread(self) -> Option<Gc<Thread>> {
+        // SAFETY: as in `body`.
+        (self.form.get() == Form::Thread).then(|| unsafe { Gc::from_address(self.body.get()) })
+    }
+
     /// The task that a stand-in stands for.
     #[inline(always)]
     pub fn owner(self) -> Option<Gc<Task>> {
-        match self.body() {
-            Body::Case(owner) | Body::Region(owner) | Body::Permit(owner) => Some(owner),
-            _ => None,
-        }
+        let is_stand_in = matches!(self.form.get(), Form::Case | Form::Region | Form::Permit);
+        // SAFETY: as in `body`.
+        is_stand_in.then(|| unsafe { Gc::from_address(self.body.get()) })
     }
 
     /// The channel in whose queue it is, or whose permit it is.

@@ -68,9 +68,11 @@ impl Vm {
         while self.scheduler.queue.due_len() < MAX_DUE
             && let Some(tick) = self.scheduler.timers.ticks.first_entry().filter(|tick| tick.get().latest <= now)
         {
-            sorted.extend(tick.remove().sleepers.iter().map(|sleeper| (sleeper.awaited.get(), sleeper)));
-            // One timer may withdraw another, which must then be found in no queue.
-            sorted.iter().for_each(|(_, sleeper)| sleeper.awaited.set(NEVER));
+            for sleeper in tick.remove().sleepers.iter() {
+                sleeper.prefetch_stack();
+                // One timer may withdraw another, which must then be found in no queue.
+                sorted.push((sleeper.awaited.replace(NEVER), sleeper));
+            }
             sorted.sort_by_key(|(deadline, _)| *deadline);
             sorted.drain(..).for_each(|(_, sleeper)| self.ring(sleeper));
             has_served = true;

@@ -72,10 +72,19 @@ impl Vm {
     /// Puts what the task's call returns in that call's frame (Q3).
     #[inline(always)]
     fn answer(&mut self, task: Gc<Task>, state: State, thread: Gc<Thread>) {
+        if state == State::Received {
+            self.give(thread, [task.value(), true.into()]);
+        } else if matches!(state, State::Sent | State::Rested) {
+            self.give(thread, []);
+        } else if state != State::Paused {
+            self.answer_rare(task, state, thread);
+        }
+    }
+
+    #[inline(never)]
+    fn answer_rare(&mut self, task: Gc<Task>, state: State, thread: Gc<Thread>) {
         match state {
-            State::Received => self.give(thread, [task.value(), true.into()]),
-            State::Sent | State::Rested => self.give(thread, []),
-            State::Paused | State::Granted => {}
+            State::Granted => {}
             State::Answered => self.give(thread, [task.value()]),
             State::Drained => self.give(thread, [Value::NIL, false.into()]),
             _ => {

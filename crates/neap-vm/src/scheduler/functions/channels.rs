@@ -59,7 +59,8 @@ extern "C" fn enter_receive(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
     let value = vm.try_receive(channel);
     if value.is_none() && !channel.is_closed.get() {
         vm.queue_on(vm.scheduler.current, State::Receiving, channel);
-        return vm.wait(base, 1);
+        // The call is never made again, so its frame keeps nothing.
+        return vm.wait(base, 0);
     }
     base.callee().set(value.unwrap_or(Value::NIL.raw));
     base.below(1).set(value.is_some());

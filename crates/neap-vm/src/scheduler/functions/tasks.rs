@@ -78,6 +78,7 @@ fn sleep(call: &mut Call<'_>) -> Result<Flow> {
     } else {
         call.vm.wake(task, State::Rested);
     }
+    call.set_len(0);
     call.wait()
 }
 
