@@ -1,0 +1,41 @@
+//! neap's side of the Rust workloads in `bench/README.md`, and the table in `docs/fibers.md`.
+
+mod fiber;
+mod probe;
+mod table;
+
+use probe::Measure;
+use std::process::ExitCode;
+
+type Workload = fn(u64) -> Measure;
+
+const WORKLOADS: &[(&str, Workload)] = &[
+    ("fiber-switch", fiber::switch),
+    ("fiber", fiber::create),
+    ("fiber-mem", fiber::shared_memory),
+    ("fiber-mem-own", fiber::own_memory),
+];
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    match arguments[..] {
+        ["fiber-table"] => table::print(None),
+        ["fiber-table", neap] => table::print(Some(neap)),
+        [table::ROW_COMMAND, kind, count] if let Ok(count) = count.parse() => table::measure_row(kind, count),
+        [name, size, ..]
+            if let Some((_, workload)) = WORKLOADS.iter().find(|(known, _)| *known == name)
+                && let Ok(size @ 1..) = size.parse() =>
+        {
+            let (value, unit) = workload(size);
+            println!("{name} {value:.2} {unit}");
+            ExitCode::SUCCESS
+        }
+        _ => {
+            let names: Vec<_> = WORKLOADS.iter().map(|(name, _)| *name).collect();
+            eprintln!("usage: neap-bench WORKLOAD N\n       neap-bench fiber-table [PATH_OF_NEAP]");
+            eprintln!("workloads: {}", names.join(", "));
+            ExitCode::from(2)
+        }
+    }
+}

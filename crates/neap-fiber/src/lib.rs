@@ -1,0 +1,91 @@
+//! Stackful coroutines: closures that can suspend at any depth, even below C.
+//!
+//! ```
+//! use neap_fiber::{Fiber, Step};
+//!
+//! let mut total = Fiber::new(|suspender, mut sum: u32| {
+//!     while sum < 10 {
+//!         sum += suspender.suspend(sum);
+//!     }
+//!     "full"
+//! })?;
+//! assert_eq!(total.resume(3), Step::Yielded(3));
+//! assert_eq!(total.resume(4), Step::Yielded(7));
+//! assert_eq!(total.resume(5), Step::Returned("full"));
+//! # std::io::Result::Ok(())
+//! ```
+//!
+//! - [`Fiber`] is the coroutine, and [`scope`] makes ones that borrow.
+//! - [`stack`] has four kinds of stack. Each has a guard, and overflow stops the process with the fiber's name.
+//! - [`FiberFuture`] runs blocking-style code as a future. Inside it, [`wait`] waits for any future, [`checkpoint`] shares
+//!   the thread, and `Blocking` (feature `tokio`) makes an async stream a `Read` or a `Write`.
+//! - Panics and backtraces cross a switch. Dropping a suspended fiber [unwinds](Fiber::cancel) it.
+//!
+//! # Thread-locals
+//!
+//! Fibers share their thread's thread-locals. **Do not suspend inside a closure that is lent one**, such as that of
+//! [`LocalKey::with`](std::thread::LocalKey::with) or of a scoped thread-local. Those functions rely on calls ending in the
+//! reverse order of their start, and before the thread does. No type can forbid it, so this is the one rule of the safe
+//! interface that the compiler does not check. As a defence, a fiber is neither resumed nor unwound once this crate has
+//! seen its thread begin to exit, but the order of thread-local destructors decides how early that is.
+
+#![warn(missing_docs)]
+
+#[cfg(not(all(unix, target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+compile_error!("neap-fiber needs Unix on x86-64 or aarch64");
+
+mod arch;
+mod block;
+mod checkers;
+#[cfg(doctest)]
+mod compile_fail;
+mod context;
+mod control;
+mod fiber;
+mod future;
+#[cfg(feature = "tokio")]
+mod io;
+mod overflow;
+mod scope;
+pub mod stack;
+mod suspender;
+mod thread;
+
+pub use control::{Cancelled, remaining_stack};
+pub use fiber::{Fiber, Step};
+pub use future::{FiberFuture, can_wait, checkpoint, try_wait, wait};
+#[cfg(feature = "tokio")]
+pub use io::Blocking;
+pub use scope::{Scope, ScopedFiber, scope};
+pub use stack::{StackError, grow};
+pub use suspender::Suspender;
+
+type Panic = Box<dyn std::any::Any + Send>;
+
+/// Runs `action` when the result is dropped, by unwinding or otherwise.
+#[inline(always)]
+fn on_drop(action: impl FnMut()) -> impl Drop {
+    struct Guard<F: FnMut()>(F);
+    impl<F: FnMut()> Drop for Guard<F> {
+        #[inline(always)]
+        fn drop(&mut self) {
+            self.0();
+        }
+    }
+    Guard(action)
+}
+
+/// Writes a message and aborts. It takes no lock and allocates nothing, so a signal handler may call it.
+#[cold]
+fn abort(message: std::fmt::Arguments<'_>) -> ! {
+    struct RawStderr;
+    impl std::fmt::Write for RawStderr {
+        fn write_str(&mut self, text: &str) -> std::fmt::Result {
+            // SAFETY: the pointer and the length are those of `text`.
+            unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
+            Ok(())
+        }
+    }
+    let _ = std::fmt::write(&mut RawStderr, format_args!("\nfatal: {message}\n"));
+    std::process::abort()
+}

@@ -1,0 +1,10 @@
+mod backtraces;
+mod bridges;
+mod cancellation;
+mod faults;
+mod limits;
+mod stacks;
+#[cfg(feature = "tokio")]
+mod streams;
+mod support;
+mod switching;
