@@ -15,6 +15,8 @@ pub enum Step {
     ProtectedCall(usize),
     /// Lets others have their turn, as [`Call::must_pause`] has asked.
     Pause,
+    /// Waits for the future that [`Call::start_future`] or [`Call::poll_future`] has found pending.
+    Wait,
 }
 
 /// A built-in's state between steps. It can hold no Lua value: those stay in the frame, where they are roots.
@@ -39,6 +41,7 @@ impl Call<'_> {
                 Step::Call(at) => self.try_call(Caller::Native, at, go_on::<M>),
                 Step::ProtectedCall(at) => self.try_call(Caller::Protected, at, go_on::<M>),
                 Step::Pause => self.pause_then(go_on::<M>).is_err(),
+                Step::Wait => self.wait_then(go_on::<M>).is_err(),
             };
             if !is_over {
                 self.park(thread, callee, machine);

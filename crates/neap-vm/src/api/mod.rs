@@ -24,6 +24,7 @@ pub use crate::function::Native;
 pub use crate::hook::HookEvents;
 pub use crate::meta::Event;
 pub use crate::meter::BYTES_PER_REDUCTION;
+pub use crate::scheduler::Finish;
 pub use crate::string::MAX_STRING;
 pub use crate::tier::Intrinsic;
 pub use crate::trap::Collection;

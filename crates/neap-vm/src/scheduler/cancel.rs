@@ -153,6 +153,8 @@ impl Vm {
         if task.state.get().is_waiting() && self.peek(task, is_exposed) {
             self.withdraw(task);
             wake(self, task, State::Paused);
+        } else if task.has_future() && self.peek(task, is_exposed) {
+            self.drop_future(task);
         }
     }
 
@@ -165,6 +167,7 @@ impl Vm {
         }
         self.shorten_slice(survey.grace_left.unwrap_or(GRACE));
         let Some((target, boundary)) = survey.target else { return false };
+        self.drop_future(task);
         let mut has_handler = false;
         let inside = |(_, frame): &(_, Frame)| boundary.is_none_or(|boundary| frame.base != boundary.base);
         for (_, frame) in chain_frames(self.thread).take_while(inside) {

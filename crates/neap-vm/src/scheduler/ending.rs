@@ -101,6 +101,7 @@ impl Vm {
 
     #[inline(never)]
     fn release_dependants(&mut self, task: Gc<Task>) {
+        self.drop_future(task);
         let rare = task.rare(&mut self.heap);
         for member in task.members() {
             match member.body() {

@@ -12,7 +12,9 @@ mod channel;
 mod clock;
 mod ending;
 mod functions;
+mod futures;
 mod holding;
+mod inbox;
 mod libraries;
 mod members;
 mod modules;
@@ -30,6 +32,7 @@ mod waiting;
 
 pub use channel::{Channel, Segment};
 pub use functions::open_tasks;
+pub use futures::Finish;
 pub use libraries::{Chunk, Libraries};
 pub use modules::RUN_MODULE;
 pub use options::{ClockKind, Console, Preemption};
@@ -40,6 +43,8 @@ use crate::heap::{Gc, Heap};
 use crate::table::Table;
 use crate::thread::Thread;
 use crate::{Options, Vm};
+use std::sync::Arc;
+use std::task::{Context, Wake, Waker};
 use std::time::Instant;
 
 /// Why a program failed.
@@ -68,8 +73,8 @@ pub enum Progress {
     Done(Result<(), Failure>),
     /// There is more to do at once.
     Busy,
-    /// There is nothing to do before this instant.
-    Idle(Instant),
+    /// There is nothing to do until the context's waker is woken, or this instant has come.
+    Idle(Option<Instant>),
 }
 
 pub struct Scheduler {
@@ -78,6 +83,7 @@ pub struct Scheduler {
     main: Gc<Task>,
     queue: run_queue::RunQueue,
     timers: timers::Timers,
+    futures: futures::Futures,
     clock: clock::Clock,
     pub holding: holding::Holding,
     loading: modules::Loading,
@@ -113,6 +119,7 @@ impl Scheduler {
             main: nobody,
             queue: Default::default(),
             timers: Default::default(),
+            futures: Default::default(),
             clock: clock::Clock::new(options.clock),
             holding: Default::default(),
             loading: Default::default(),
@@ -146,16 +153,26 @@ impl Scheduler {
 }
 
 impl Vm {
-    /// Runs `main` as a task, until it and all the others have ended. Blocks the thread while they sleep.
+    /// Runs `main` as a task, until it and all the others have ended. Blocks the thread while they wait.
     pub fn run_main(&mut self, main: &'static Native) -> Result<(), Failure> {
+        struct Unpark(std::thread::Thread);
+        impl Wake for Unpark {
+            fn wake(self: Arc<Unpark>) {
+                self.0.unpark();
+            }
+        }
+        let waker = Waker::from(Arc::new(Unpark(std::thread::current())));
         self.start_main(main);
         loop {
-            match self.poll(u64::MAX) {
+            match self.poll(&mut Context::from_waker(&waker), u64::MAX) {
                 Progress::Done(result) => return result,
                 Progress::Busy => {}
                 Progress::Idle(until) => {
                     self.flush_output();
-                    std::thread::sleep(until.saturating_duration_since(Instant::now()));
+                    match until {
+                        Some(until) => std::thread::park_timeout(until.saturating_duration_since(Instant::now())),
+                        None => std::thread::park(),
+                    }
                 }
             }
         }
@@ -168,7 +185,7 @@ impl Vm {
     }
 
     /// Runs tasks for about this many reductions, rounded up to a slice or two. Never blocks.
-    pub fn poll(&mut self, reductions: u64) -> Progress {
+    pub fn poll(&mut self, context: &mut Context<'_>, reductions: u64) -> Progress {
         let until = self.heap.meter.spent().saturating_add(reductions.max(1));
         loop {
             let spent = self.heap.meter.spent();
@@ -176,13 +193,14 @@ impl Vm {
             if spent >= self.scheduler.next_tick {
                 self.scheduler.next_tick = spent + u64::from(self.options.slice);
                 self.serve_timers();
+                self.serve_futures();
                 if spent >= until {
                     return Progress::Busy;
                 }
             }
             if let Some(task) = self.next_task(spent) {
                 self.take_turn(task);
-            } else if let Some(progress) = self.idle() {
+            } else if let Some(progress) = self.idle(context.waker()) {
                 return progress;
             }
         }
@@ -190,19 +208,22 @@ impl Vm {
 
     /// No task is ready. `None` if that has changed.
     #[inline(never)]
-    fn idle(&mut self) -> Option<Progress> {
+    fn idle(&mut self, host: &Waker) -> Option<Progress> {
         if self.heap.tasks.is_empty() {
             return Some(Progress::Done(self.conclude()));
         }
-        if self.serve_timers() {
+        if self.serve_timers() | self.serve_futures() || !self.scheduler.futures.call_back(host) {
             return None;
         }
         let Some(deadline) = self.scheduler.timers.next_deadline() else {
+            if self.scheduler.futures.are_pending() {
+                return Some(Progress::Idle(None));
+            }
             let message = [&b"deadlock: every task is waiting\n"[..], &self.dump()].concat();
             self.abort(Failure { cause: Cause::Deadlock, message, traceback: Vec::new() });
             return None;
         };
-        self.scheduler.clock.wait_until(deadline, self.heap.meter.spent()).map(Progress::Idle)
+        self.scheduler.clock.wait_until(deadline, self.heap.meter.spent()).map(|until| Progress::Idle(Some(until)))
     }
 
     fn conclude(&mut self) -> Result<(), Failure> {

@@ -37,6 +37,7 @@ impl State {
             State::Selecting => "waiting in a select",
             State::Requiring => "waiting for another task's require",
             State::Entering => "waiting for a library",
+            State::Awaiting => "waiting for input, output or the host",
             _ => self.name(),
         }
     }

@@ -64,6 +64,8 @@ pub enum State {
     Requiring,
     /// For a library that another task holds.
     Entering,
+    /// For a Rust future.
+    Awaiting,
     // Ended. The results or the error are its value, or its body.
     Done,
     Failed,
@@ -129,6 +131,8 @@ pub struct Rare {
     pub granted: Cell<Option<Gc<Task>>>,
     /// Stand-ins for `select`, kept for the next one.
     pub cases: RefCell<Vec<Gc<Task>>>,
+    /// Where the future that it waits for is.
+    pub berth: Cell<Option<u32>>,
     pub cancellation: Cell<Cancellation>,
     /// How many of it and its regions have been cancelled.
     pub cancelled_parts: Cell<u32>,

@@ -15,7 +15,7 @@ use std::collections::btree_map::Entry;
 /// A tick is 65 µs.
 const TICK_SHIFT: u32 = 16;
 /// Woken tasks that are enough to be going on with. Their objects are still in the cache when they run.
-const MAX_DUE: usize = 256;
+pub const MAX_DUE: usize = 256;
 
 #[derive(Default)]
 struct Tick {

@@ -53,6 +53,8 @@ impl Vm {
             self.heap.libraries.get(library).waiters.remove(waiter);
         } else if waiter.state.get() == State::Sleeping {
             self.scheduler.timers.remove(waiter);
+        } else if waiter.state.get() == State::Awaiting {
+            self.drop_future(waiter);
         } else if waiter.state.get() == State::Selecting {
             let cases = waiter.rare(&mut self.heap).cases.borrow();
             cases.iter().take_while(|case| case.state.get().is_waiting()).for_each(|case| self.withdraw(*case));

@@ -1,0 +1,236 @@
+//! Tasks that wait for Rust futures.
+//!
+//! F1. A pending future is in a *berth*, and belongs to one task, whose `Rare::berth` names that berth. It is dropped
+//!     as soon as the task ends or is to raise. So the task is in `Heap::tasks`, and berths are no roots (Q1).
+//! F2. Only its task polls a future, in its own turn. A wake-up has no effect that a cancellation could lose.
+//! F3. A berth keeps its waker for good. One that is used late costs the next future there a needless poll.
+
+use super::Task;
+use super::inbox::{Bell, Inbox};
+use super::task::State;
+use super::timers::MAX_DUE;
+use crate::Vm;
+use crate::api::{Call, Continuation, Flow, Result};
+use crate::driver::Pause;
+use crate::heap::Gc;
+use crate::thread::Next;
+use std::any::{Any, TypeId};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+const MAX_SPARE_BOXES: usize = 16;
+/// Reductions for each poll after the first, so that a future which keeps waking itself uses up slices.
+const POLL_COST: usize = 8;
+
+/// What a future gives the built-in that waits for it with [`Call::wait_for`].
+pub trait Finish: 'static {
+    /// The rest of the built-in. Its frame is as it was.
+    fn finish(self, call: &mut Call<'_>) -> Result<Flow>;
+}
+
+impl Finish for Continuation {
+    fn finish(self, call: &mut Call<'_>) -> Result<Flow> {
+        self(call)
+    }
+}
+
+/// Room for a future of one type. Each `Any` is an `Option` of that type, or of its output.
+trait Room: Send {
+    fn fill(self: Pin<&mut Self>, future: &mut dyn Any);
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>, output: &mut dyn Any);
+    fn clear(self: Pin<&mut Self>);
+}
+
+impl<F: Future + Send + 'static> Room for Option<F> {
+    fn fill(mut self: Pin<&mut Self>, future: &mut dyn Any) {
+        self.set(future.downcast_mut().and_then(Option::take));
+    }
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>, output: &mut dyn Any) {
+        if let Some(Poll::Ready(value)) = self.as_pin_mut().map(|future| future.poll(context)) {
+            *output.downcast_mut().expect("a built-in asks for the output that its future has") = Some(value);
+        }
+    }
+
+    fn clear(mut self: Pin<&mut Self>) {
+        self.set(None);
+    }
+}
+
+/// With the type of its future.
+type Boxed = (TypeId, Pin<Box<dyn Room>>);
+
+struct Berth {
+    bell: Arc<Bell>,
+    waker: Waker,
+    occupant: Option<(Gc<Task>, Boxed)>,
+}
+
+#[derive(Default)]
+pub struct Futures {
+    inbox: Option<Arc<Inbox>>,
+    berths: Vec<Berth>,
+    vacant: Vec<u32>,
+    /// A future must be in its final place before its first poll, so that one which is ready needs a box too.
+    spare: Vec<Boxed>,
+    /// Kept for its capacity.
+    rung: Vec<u32>,
+}
+
+impl Futures {
+    #[inline(always)]
+    pub fn are_pending(&self) -> bool {
+        self.berths.len() > self.vacant.len()
+    }
+
+    /// Has the next wake-up reach `host`. False if one has come already.
+    pub fn call_back(&self, host: &Waker) -> bool {
+        !self.are_pending() || self.inbox.as_ref().is_none_or(|inbox| inbox.call_back(Some(host)))
+    }
+
+    #[inline]
+    fn take_berth(&mut self) -> u32 {
+        self.vacant.pop().unwrap_or_else(|| {
+            let number = self.berths.len() as u32;
+            let bell = Bell::new(number, self.inbox.get_or_insert_default().clone());
+            self.berths.push(Berth { waker: bell.clone().into(), bell, occupant: None });
+            number
+        })
+    }
+
+    #[inline]
+    fn put_in_box<F: Future + Send + 'static>(&mut self, future: F) -> Boxed {
+        let (kind, mut future) = (TypeId::of::<F>(), Some(future));
+        let Some(index) = self.spare.iter().rposition(|(own, _)| *own == kind) else { return (kind, Box::pin(future)) };
+        let mut boxed = self.spare.swap_remove(index);
+        boxed.1.as_mut().fill(&mut future);
+        boxed
+    }
+
+    #[inline]
+    fn vacate(&mut self, number: u32, mut boxed: Boxed) {
+        boxed.1.as_mut().clear();
+        if self.spare.len() == MAX_SPARE_BOXES {
+            self.spare.remove(0);
+        }
+        self.spare.push(boxed);
+        self.vacant.push(number);
+    }
+}
+
+impl Drop for Futures {
+    /// A waker that outlives the isolate must not keep the host's alive.
+    fn drop(&mut self) {
+        self.inbox.take().map(|inbox| inbox.call_back(None));
+    }
+}
+
+impl Gc<Task> {
+    pub(super) fn has_future(self) -> bool {
+        self.rare_if_any().is_some_and(|rare| rare.berth.get().is_some())
+    }
+}
+
+impl Vm {
+    /// Makes ready the tasks whose futures have been woken, and tells whether there were any.
+    #[inline(never)]
+    pub(super) fn serve_futures(&mut self) -> bool {
+        let futures = &mut self.scheduler.futures;
+        let Some(inbox) = &futures.inbox else { return false };
+        let (mut rung, mut has_served) = (std::mem::take(&mut futures.rung), false);
+        inbox.take(&mut rung);
+        for number in rung.drain(..) {
+            let berth = &self.scheduler.futures.berths[number as usize];
+            berth.bell.reset();
+            let task = berth.occupant.as_ref().map(|(task, _)| *task);
+            let Some(task) = task.filter(|task| task.state.get() == State::Awaiting) else { continue };
+            // They go before the spinners, but not so many that timers find no room.
+            let wake = if self.scheduler.queue.due_len() < MAX_DUE { Vm::wake_on_time } else { Vm::wake };
+            wake(self, task, State::Paused);
+            has_served = true;
+        }
+        self.scheduler.futures.rung = rung;
+        has_served
+    }
+
+    pub(super) fn drop_future(&mut self, task: Gc<Task>) {
+        let futures = &mut self.scheduler.futures;
+        if let Some(number) = task.rare_if_any().and_then(|rare| rare.berth.take())
+            && let Some((_, boxed)) = futures.berths[number as usize].occupant.take()
+        {
+            futures.vacate(number, boxed);
+        }
+    }
+}
+
+impl Call<'_> {
+    /// Waits for a future, and goes on with its output. One that is ready costs no switch, and no allocation after the
+    /// first of its type. It is dropped at once if the task is cancelled or killed, or cannot wait here.
+    #[inline]
+    pub fn wait_for<F: Future<Output: Finish> + Send + 'static>(&mut self, future: F) -> Result<Flow> {
+        fn go_on<T: Finish>(call: &mut Call<'_>, output: Option<T>) -> Result<Flow> {
+            let Some(output) = output else {
+                return call.wait_then(|call| call.poll_future::<T>().and_then(|output| go_on(call, output)));
+            };
+            output.finish(call)
+        }
+        let output = self.start_future(future);
+        go_on(self, output)
+    }
+
+    /// For a machine: polls a future once. After `None` the machine must return [`Step::Wait`](crate::api::Step::Wait),
+    /// and begin its next step with [`Call::poll_future`].
+    #[inline]
+    pub fn start_future<F: Future + Send + 'static>(&mut self, future: F) -> Option<F::Output> {
+        let (task, futures) = (self.vm.scheduler.current, &mut self.vm.scheduler.futures);
+        let (number, mut boxed, mut output) = (futures.take_berth(), futures.put_in_box(future), None);
+        let berth = &mut futures.berths[number as usize];
+        boxed.1.as_mut().poll(&mut Context::from_waker(&berth.waker), &mut output);
+        if output.is_some() {
+            futures.vacate(number, boxed);
+        } else {
+            berth.occupant = Some((task, boxed));
+            self.vm.drop_future(task);
+            task.rare(&mut self.vm.heap).berth.set(Some(number));
+        }
+        output
+    }
+
+    /// Polls the future that was started, whose output is a `T`. After `None` the machine must wait again.
+    pub fn poll_future<T: 'static>(&mut self) -> Result<Option<T>> {
+        self.charge(POLL_COST);
+        let (task, mut output) = (self.vm.scheduler.current, None);
+        let number = task.rare_if_any().and_then(|rare| rare.berth.get());
+        let Some(Berth { waker, occupant: Some((_, (_, future))), .. }) =
+            number.map(|number| &mut self.vm.scheduler.futures.berths[number as usize])
+        else {
+            return Err(self.error("the wait was abandoned"));
+        };
+        future.as_mut().poll(&mut Context::from_waker(waker), &mut output);
+        if output.is_some() {
+            self.vm.drop_future(task);
+        }
+        Ok(output)
+    }
+
+    /// Stops the task until its future is woken.
+    pub(crate) fn wait_then(&mut self, then: Continuation) -> Result<Flow> {
+        debug_assert!(self.vm.scheduler.current.has_future(), "nothing would wake it");
+        self.vm.scheduler.current.state.set(State::Awaiting);
+        Ok(self.suspend(Some(Pause::Wait), Next::Continue(then)))
+    }
+
+    /// False under `task.atomic` or a finalizer, where a wait is an error.
+    pub fn can_wait(&mut self) -> bool {
+        let frame = self.frame();
+        self.vm.thread.save(frame.base, frame.top, Next::Call);
+        self.vm.obstacle_to_waiting().is_none()
+    }
+
+    /// Whether no other task could run while this one waits, and no timer could end the wait.
+    #[inline]
+    pub fn is_alone(&self) -> bool {
+        self.vm.heap.tasks.len() == 1 && self.vm.scheduler.timers.next_deadline().is_none()
+    }
+}
