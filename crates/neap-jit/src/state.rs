@@ -190,6 +190,30 @@ pub enum Fact {
     Ignores(Value, u8),
 }
 
+/// Facts that the same stores make stale. It names no value, so it means the same in the next walk.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum FactKind {
+    Field(Link),
+    Item,
+    Upvalue,
+    Word(i32),
+    Shape(Link),
+    Other,
+}
+
+impl Fact {
+    pub fn kind(self) -> FactKind {
+        match self {
+            Fact::Holds(Place::Field(_, name) | Place::Inherited(_, name), _) => FactKind::Field(name),
+            Fact::Holds(Place::Item(..), _) => FactKind::Item,
+            Fact::Holds(Place::Upvalue(..), _) => FactKind::Upvalue,
+            Fact::Word(address, _) => FactKind::Word(address.1),
+            Fact::Shape(_, shape) => FactKind::Shape(shape),
+            Fact::Function(..) | Fact::Ignores(..) => FactKind::Other,
+        }
+    }
+}
+
 /// Where the open list of values ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Top {

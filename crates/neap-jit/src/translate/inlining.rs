@@ -7,14 +7,16 @@ use crate::emit::Address;
 use crate::state::{Content, Fact, Top, Val};
 use cranelift_codegen::ir::InstBuilder;
 use neap_compiler::bytecode::MULTI;
-use neap_vm::tier::Profile;
-use neap_vm::tier::abi::{Caller, FrameLink, HEADER, Helper, MAX_EXTENT, Tag, VALUE_BYTES, offset};
+use neap_vm::tier::abi::{Caller, FrameLink, HEADER, Helper, MAX_EXTENT, Tag, VALUE_BYTES, offset, seen};
+use neap_vm::tier::{Callee, Intrinsic, Profile, SiteProfile};
 
 /// A callee this short takes no more code than calling it does.
 const TINY: usize = 12;
 const MAX_CALLEE: usize = 48;
 /// Of all callees but the tiny ones.
 const MAX_TOTAL: usize = 200;
+/// A function this short is inlined into itself once, which halves its calls.
+const MAX_RECURSIVE: usize = 24;
 const MAX_DEPTH: usize = 6;
 
 /// The instructions that would be translated.
@@ -39,9 +41,26 @@ impl Translator<'_, '_> {
             && !self.emit.is_cold(self.emit.block())
             && !self.site().is_resumed
             && !profile.sites.iter().any(|site| site.is_resumed)
-            && !self.activations.iter().any(|activation| activation.profile.id == profile.id)
+            && self.activations.iter().filter(|frame| frame.profile.id == profile.id).count()
+                <= usize::from(cost <= MAX_RECURSIVE)
             && !self.has_closers(profile)
             && !self.analysis(index).is_tangled
+    }
+
+    /// Whether the site is unlikely to become a real call, or a loop.
+    pub(super) fn is_likely_inline(&self, site: &SiteProfile, depth: usize) -> bool {
+        let is_inline = |callee: &Callee| match *callee {
+            Callee::Native { native, .. } => native
+                .intrinsic()
+                .is_some_and(|known| !matches!(known, Intrinsic::Yield | Intrinsic::ProtectedCall | Intrinsic::Next)),
+            Callee::Lua { profile: None, .. } => false,
+            Callee::Lua { profile: Some(index), .. } => {
+                let profile = &self.snapshot.profiles[index];
+                let is_small = depth < 3 && cost(profile) <= MAX_CALLEE && self.analysis(index).loops.is_empty();
+                is_small && profile.sites.iter().all(|site| self.is_likely_inline(site, depth + 1))
+            }
+        };
+        site.callees.is_empty() || site.seen & seen::MANY == 0 && site.callees.iter().all(is_inline)
     }
 
     pub(super) fn expect_function(&mut self, value: Val, id: u64) -> Emitted {

@@ -2,22 +2,34 @@
 //!
 //! At a head, a variable that the loop changes and that keeps one type is a block parameter. Anything else is in
 //! memory, so that a frame can come in from the interpreter with only a few guards.
+//!
+//! An innermost loop that makes no calls is walked twice. The first copy runs one turn, and frames come in there. The
+//! second has a head that keeps whatever that turn found out, so it repeats no guard or load that cannot change, and a
+//! sum that starts as the integer 0 is a float from then on.
 
 use super::{Emitted, Gone, Translator};
-use crate::state::{Cell, Content, State, Top, Types, Val};
+use crate::analysis::Loop;
+use crate::state::{Cell, Content, Fact, FactKind, State, Top, Types, Val};
 use cranelift_codegen::ir::Block;
 use neap_compiler::bytecode::Op;
 use neap_vm::tier::abi::{Tag, seen};
 use std::collections::HashSet;
 
 /// After this many walks, nothing more is assumed of what loops change.
-const MAX_WALKS: u32 = 6;
+const MAX_WALKS: u32 = 8;
+/// Longer loops gain too little from a second copy.
+const MAX_PEELED: usize = 120;
+
+/// The functions and instructions that lead to a loop's head, and whether each is in a loop's first copy.
+type Path = Vec<(u64, usize, bool)>;
 
 /// What earlier walks have learnt.
 #[derive(Default)]
 pub struct Plans {
-    /// By the functions and instructions that lead to a loop's head: the slots whose type changes in it.
-    unstable: HashSet<(Vec<(u64, usize)>, usize)>,
+    /// The slots whose type a loop changes.
+    unstable: HashSet<(Path, usize)>,
+    /// The kinds of fact that a loop does not keep true.
+    lost: HashSet<(Path, FactKind)>,
     has_changed: bool,
     walks: u32,
 }
@@ -43,20 +55,73 @@ enum Role {
 #[derive(Clone)]
 pub struct Head {
     block: Block,
-    path: Vec<(u64, usize)>,
+    path: Path,
     roles: Vec<Role>,
+    facts: Vec<Fact>,
+    /// For a loop's second copy, the head of the first, whose guesses of types must hold on every turn.
+    first_copy: Option<Box<Head>>,
+}
+
+/// The first copy of a loop is being walked.
+#[derive(Clone, Copy)]
+pub struct Peeling {
+    head: usize,
+    /// So that the second copy inlines the same calls.
+    inlined_before: usize,
 }
 
 impl Translator<'_, '_> {
     pub(super) fn enter_loop_head(&mut self) {
         let (analysis, pc, sites) = (self.current().analysis, self.pc(), &self.current().profile.sites);
         let Some(found) = analysis.loops.get(&pc) else { return };
-        let path = self.activations.iter().map(|activation| (activation.profile.id, activation.pc)).collect();
+        let peeled = self.current_mut().peeling.take().filter(|peeling| peeling.head == pc);
+        match peeled {
+            Some(peeling) => self.inlined_instructions = peeling.inlined_before,
+            None if self.is_worth_peeling(found) => {
+                self.current_mut().peeling = Some(Peeling { head: pc, inlined_before: self.inlined_instructions });
+                if !self.is_in_root() {
+                    self.current_mut().heads.remove(&pc);
+                    return;
+                }
+            }
+            None => {}
+        }
         for (id, _) in self.state.virtuals.clone() {
             self.allocated(Val::Virtual(id));
         }
-        let head = Head { block: self.emit.next_block(), roles: self.choose_roles(&path), path };
-        let mut cells = Vec::new();
+        let path: Path =
+            self.activations.iter().map(|frame| (frame.profile.id, frame.pc, frame.peeling.is_some())).collect();
+        let is_kept =
+            |fact: &Fact| self.plans.walks < MAX_WALKS && !self.plans.lost.contains(&(path.clone(), fact.kind()));
+        let facts = self.state.facts.iter().copied().filter(|fact| peeled.is_some() && is_kept(fact)).collect();
+        let first_copy = self.current_mut().heads.remove(&pc).filter(|_| peeled.is_some()).map(Box::new);
+        let head = Head { block: self.emit.next_block(), roles: self.choose_roles(&path), path, facts, first_copy };
+        let has_way = self.is_in_root() && peeled.is_none();
+        let cells = self.cells_at_head(&head, has_way);
+        self.jump_to_head(&head);
+
+        let is_taken = |pc: &usize| sites[*pc].seen & seen::HIT != 0 || !self.snapshot.trusts_feedback;
+        let taken: Vec<usize> = found.back_edges.iter().copied().filter(is_taken).collect();
+        if has_way && !taken.is_empty() && self.open_way(taken, &cells, Top::Closed).is_ok() {
+            self.jump_to_head(&head);
+        }
+        self.emit.enter(head.block);
+        self.state = State { cells, facts: head.facts.clone(), ..State::on_entry(self.fresh_number()) };
+        self.current_mut().heads.insert(pc, head);
+    }
+
+    fn is_worth_peeling(&self, found: &Loop) -> bool {
+        let (activation, &[end]) = (self.current(), &found.back_edges[..]) else { return false };
+        let body = activation.pc..end + 1;
+        body.len() <= MAX_PEELED
+            && activation.profile.sites[end].seen & seen::HIT != 0
+            && !activation.analysis.is_tangled
+            && activation.analysis.loops.range(body.clone()).count() == 1
+            && activation.profile.sites[body].iter().all(|site| self.is_likely_inline(site, 0))
+    }
+
+    fn cells_at_head(&mut self, head: &Head, has_way: bool) -> Vec<Cell> {
+        let mut cells: Vec<Cell> = Vec::new();
         for (slot, role) in head.roles.iter().enumerate() {
             if *role != Role::Unchanged || self.is_in_root() {
                 self.store_slot(slot);
@@ -68,7 +133,7 @@ impl Translator<'_, '_> {
                 stored_tag: value.types().single(),
             };
             cells.push(match *role {
-                Role::Unchanged if !self.is_in_root() || cell.value().is_some_and(Val::is_static) => cell,
+                Role::Unchanged if !has_way || cell.value().is_some_and(Val::is_static) => cell,
                 Role::Unchanged => {
                     cell.types().single().map_or(Cell::UNKNOWN, |tag| Cell::stack(cell.types(), Some(tag)))
                 }
@@ -77,19 +142,10 @@ impl Translator<'_, '_> {
                 Role::InMemory(types) => Cell::stack(types, types.single()),
             });
         }
-        self.jump_to_head(&head);
-
-        let is_taken = |pc: &usize| sites[*pc].seen & seen::HIT != 0 || !self.snapshot.trusts_feedback;
-        let taken: Vec<usize> = found.back_edges.iter().copied().filter(is_taken).collect();
-        if self.is_in_root() && !taken.is_empty() && self.open_way(taken, &cells, Top::Closed).is_ok() {
-            self.jump_to_head(&head);
-        }
-        self.emit.enter(head.block);
-        self.state = State { cells, ..State::on_entry(self.fresh_number()) };
-        self.current_mut().heads.insert(pc, head);
+        cells
     }
 
-    fn choose_roles(&self, path: &Vec<(u64, usize)>) -> Vec<Role> {
+    fn choose_roles(&self, path: &Path) -> Vec<Role> {
         let (activation, assignable) = (self.current(), self.assignable_slots());
         let (analysis, function) = (activation.analysis, self.function());
         let (found, live, captured) =
@@ -118,23 +174,38 @@ impl Translator<'_, '_> {
         roles
     }
 
-    fn jump_to_head(&mut self, head: &Head) {
-        let mut arguments = Vec::new();
+    /// Whether what the head assumes holds here. If not, the next walk will assume less.
+    fn agrees_with(&mut self, head: &Head) -> bool {
+        let mut agrees = true;
         for (slot, role) in head.roles.iter().enumerate() {
-            let cell = self.state.cell(slot);
             let types = match *role {
                 Role::Unchanged => continue,
                 Role::Parameter(tag) => Types::of(tag),
                 Role::Counter => self.state.cell(slot - 3).types(),
                 Role::InMemory(types) => types,
             };
-            if !cell.types().is_within(types) {
+            if !self.state.cell(slot).types().is_within(types) {
                 self.plans.unstable.insert((head.path.clone(), slot));
-                self.plans.has_changed = true;
-                continue;
+                agrees = false;
             }
+        }
+        for fact in head.facts.iter().filter(|fact| !self.state.facts.contains(fact)) {
+            self.plans.lost.insert((head.path.clone(), fact.kind()));
+            agrees = false;
+        }
+        self.plans.has_changed |= !agrees;
+        agrees
+    }
+
+    fn jump_to_head(&mut self, head: &Head) {
+        if !self.agrees_with(head) {
+            return;
+        }
+        let mut arguments = Vec::new();
+        for (slot, role) in head.roles.iter().enumerate().filter(|(_, role)| **role != Role::Unchanged) {
+            let cell = self.state.cell(slot);
             // A parameter is dirty at the head, but its tag is taken to be in memory.
-            if matches!(role, Role::InMemory(_)) || cell.stored_tag != types.single() {
+            if matches!(role, Role::InMemory(_)) || cell.stored_tag != cell.types().single() {
                 self.store_slot(slot);
             }
             if let Role::Parameter(_) = role {
@@ -156,7 +227,14 @@ impl Translator<'_, '_> {
         self.drop_dead(&mut state);
         self.state = state;
         match self.current().heads.get(&target).cloned() {
-            Some(head) => self.jump_to_head(&head),
+            head if self.current().peeling.is_some_and(|peeling| peeling.head == target) => {
+                head.inspect(|head| _ = self.agrees_with(head));
+                self.go_to(target);
+            }
+            Some(head) => {
+                head.first_copy.as_ref().inspect(|first| _ = self.agrees_with(first));
+                self.jump_to_head(&head);
+            }
             // Only a `goto` past the head leads here.
             None => {
                 self.state.checkpoint = None;

@@ -79,6 +79,7 @@ struct Activation<'s> {
     /// Jumps to instructions that the walk has not reached.
     ahead: BTreeMap<usize, Vec<Edge>>,
     heads: HashMap<usize, loops::Head>,
+    peeling: Option<loops::Peeling>,
 }
 
 /// An inlined call, waiting for its results.
@@ -183,6 +184,7 @@ impl<'s> Translator<'s, '_> {
             pc: 0,
             sink,
             is_replaced: false,
+            peeling: None,
             ahead,
             heads,
         });
