@@ -60,8 +60,22 @@ pub fn modulo(a: i64, b: i64) -> i64 {
 /// `a % b`, with the sign of `b`.
 #[inline]
 pub fn float_modulo(a: f64, b: f64) -> f64 {
-    let remainder = a % b;
+    let remainder = truncated_remainder(a, b);
     if (remainder > 0.0 && b < 0.0) || (remainder < 0.0 && b > 0.0) { remainder + b } else { remainder }
+}
+
+/// `a % b`, which is otherwise worked out one bit at a time.
+#[inline]
+fn truncated_remainder(a: f64, b: f64) -> f64 {
+    const EXACT_INTEGERS: f64 = (1u64 << 52) as f64;
+    let (dividend, divisor) = (a.abs(), b.abs());
+    let quotient = dividend / divisor;
+    if !(quotient < EXACT_INTEGERS && divisor.is_finite()) {
+        return a % b;
+    }
+    // Rounding can only have made the quotient one too large, and with one rounding the difference is exact.
+    let remainder = (-(quotient as i64 as f64)).mul_add(divisor, dividend);
+    (if remainder < 0.0 { remainder + divisor } else { remainder }).copysign(a)
 }
 
 #[inline]

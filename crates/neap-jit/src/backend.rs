@@ -30,13 +30,10 @@ struct Backend {
 static BACKEND: LazyLock<Option<Backend>> = LazyLock::new(|| {
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) || std::env::var("NEAP_VERIFY").is_ok() { "true" } else { "false" };
-    let opt = std::env::var("NEAP_OPT").unwrap_or("speed".into());
     for (name, value) in [
-        ("opt_level", &opt[..]),
+        // The translation does its own optimising. Cranelift's takes a fifth longer, and its code is no faster.
+        ("opt_level", "none"),
         ("enable_verifier", verify),
-        // The translation has already dropped repeated loads, where that is worth a register.
-        ("enable_alias_analysis", "false"),
-        ("enable_licm", "false"),
         // Tail calls need them.
         ("preserve_frame_pointers", "true"),
         ("unwind_info", "false"),

@@ -286,7 +286,8 @@ impl<'f> Emitter<'f> {
     pub fn call_rarely<const N: usize>(&mut self, helper: Helper, arguments: [Value; N]) {
         let (function, preserver) = (self.word(helper.address() as i64), self.word(self.host.preserver as i64));
         let signature = self.import(preserving_signature());
-        self.ins().call_indirect(signature, preserver, &[arguments[0], arguments[1], arguments[N - 1], function]);
+        let [a, b, c] = [0, 1, N - 1].map(|index| self.widen(arguments[index]));
+        self.ins().call_indirect(signature, preserver, &[a, b, c, function]);
     }
 
     pub fn call_compiled(&mut self, entry: Value, arguments: [Value; 4]) -> Value {

@@ -25,6 +25,10 @@ impl Compiler for Cranelift {
         backend::compile(snapshot)
     }
 
+    fn backlog(&self) -> u32 {
+        queue::backlog()
+    }
+
     fn submit(&self, snapshot: Snapshot) {
         queue::submit(snapshot);
     }

@@ -2,12 +2,24 @@
 
 use crate::backend;
 use neap_vm::tier::Snapshot;
-use std::sync::{Arc, Condvar, Mutex, Once, PoisonError};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, Once, PoisonError};
 
 static WAITING: Mutex<Vec<Snapshot>> = Mutex::new(Vec::new());
 static ARRIVED: Condvar = Condvar::new();
+static UNFINISHED: AtomicU32 = AtomicU32::new(0);
+
+/// On one processor the compiler's time is the program's, so it always counts as this far behind.
+const SHARED_PROCESSOR_BACKLOG: u32 = 4;
+
+pub fn backlog() -> u32 {
+    static IS_ALONE: LazyLock<bool> =
+        LazyLock::new(|| std::thread::available_parallelism().is_ok_and(|count| count.get() == 1));
+    UNFINISHED.load(Relaxed) + if *IS_ALONE { SHARED_PROCESSOR_BACKLOG } else { 0 }
+}
 
 pub fn submit(snapshot: Snapshot) {
+    UNFINISHED.fetch_add(1, Relaxed);
     static START: Once = Once::new();
     // With no thread to be had, functions stay interpreted.
     START.call_once(|| drop(std::thread::Builder::new().name("neap-jit".into()).spawn(serve)));
@@ -22,6 +34,7 @@ fn serve() {
         if Arc::strong_count(&snapshot.shared) > 1 {
             snapshot.shared.publish(backend::compile(&snapshot));
         }
+        UNFINISHED.fetch_sub(1, Relaxed);
     }
 }
 

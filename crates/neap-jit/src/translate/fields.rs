@@ -188,6 +188,18 @@ impl Translator<'_, '_> {
     }
 
     fn get_from_table(&mut self, table: Val, name: Link, seen: u8) -> Emitted<Val> {
+        if let Val::Typed(_, table) = table
+            && seen & (seen::HASHED | seen::MANY) != 0
+            && self.state.shape_of(table).is_none()
+            && self.state.held_at(Place::Field(table, name)).is_none()
+            && !self.has_room()
+        {
+            let key = self.load_link(name);
+            let slot = self.helper(Helper::FindNamed, &[self.vm, table, key]);
+            self.guard(slot);
+            let value = self.load_value(Address(slot, 0), Types::ANY);
+            return if seen & seen::MISS == 0 { self.expect_present(value) } else { Ok(value) };
+        }
         let own = self.own_field(table, name, seen)?;
         if seen & (seen::BEYOND | seen::MISS) == 0 {
             return self.expect_present(own);
@@ -347,6 +359,12 @@ impl Translator<'_, '_> {
     /// Probes the isolate's cache of `__index` chains.
     fn inherited(&mut self, metatable: Value, name: Link) -> Emitted<Val> {
         self.remembered(Place::Inherited(metatable, name), |this| {
+            if !this.has_room() {
+                let key = this.load_link(name);
+                let slot = this.helper(Helper::Inherited, &[this.vm, metatable, key]);
+                this.guard(slot);
+                return Ok(Address(slot, 0));
+            }
             let (vm, key, emit) = (this.vm, this.load_link(name), &mut this.emit);
             let (doubled, hash) = (emit.ins().iadd(metatable, metatable), emit.load_u32(key, offset::STRING_HASH));
             let (mixed, mask) = (emit.ins().bxor(doubled, hash), emit.load(vm, offset::INHERITED_MASK));
@@ -395,8 +413,11 @@ impl Translator<'_, '_> {
         let (object, _) = self.object_and_name();
         let (table, site) = (self.expect(object, Tag::Table)?, self.site());
         let is_open_ended = self.seen_or(seen::MANY) & (seen::HASHED | seen::MANY | seen::BEYOND) != 0;
+        let is_long = (is_open_ended || site.shapes.len() > 1) && self.state.shape_of(table).is_none();
+        let goes_to_helper = site.seen & seen::MANY != 0 || is_long && !self.has_room();
+        let is_open_ended = is_open_ended || goes_to_helper;
         let mut cases: Vec<(Link, Option<Link>)> = Vec::new();
-        for case in site.shapes.iter().filter(|_| site.seen & seen::MANY == 0) {
+        for case in site.shapes.iter().filter(|_| !goes_to_helper) {
             let (names, shape) = (&self.snapshot.shapes[case.shape], self.shape_link(case.shape));
             let before =
                 if case.is_added { self.link(LinkSpec::Shape(names[..names.len() - 1].to_vec())) } else { shape };
@@ -493,9 +514,8 @@ impl Translator<'_, '_> {
         self.emit.store(Address(table, offset::TABLE_SHAPE), shape_word);
         self.state.facts.push(Fact::Shape(table, extended));
         self.when_marked(table, |this| {
-            let shape_word = this.load_link(extended);
-            this.emit.call_rarely(Helper::MarkObject, [this.vm, shape_word]);
-            this.mark(value);
+            let (shape_word, field) = (this.load_link(extended), this.emit.pointer(address));
+            this.emit.call_rarely(Helper::MarkField, [this.vm, shape_word, field]);
         });
         Ok(())
     }

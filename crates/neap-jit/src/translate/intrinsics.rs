@@ -11,7 +11,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use neap_compiler::bytecode::Instruction;
 use neap_vm::api::Native;
 use neap_vm::builtins;
-use neap_vm::tier::abi::{self, Event, HEADER, Tag, offset, seen, table_flag};
+use neap_vm::tier::abi::{self, Event, HEADER, Helper, Tag, offset, seen, table_flag};
 use neap_vm::tier::{Intrinsic, LinkSpec};
 
 const TABLE: Types = Types::of(Tag::Table);
@@ -40,6 +40,7 @@ impl Translator<'_, '_> {
             (GetMetatable, _) => Self::get_metatable,
             (Abs | Ceil | Floor | Sqrt, 1) | (Max | Min, 2) if has_numbers => Self::maths,
             (StringByte, 1 | 2) => Self::string_byte,
+            (StringSub, 3) => Self::substring,
             (StringLen, _) => Self::string_len,
             (TableInsert, 2) => Self::append,
             (TableRemove, 1) => Self::remove_last,
@@ -253,6 +254,15 @@ impl Translator<'_, '_> {
         Ok(vec![Val::Typed(Tag::Integer, self.emit.widen(byte))])
     }
 
+    fn substring(&mut self, _: Intrinsic, first: usize, _: usize) -> Emitted<Vec<Val>> {
+        let string = self.unboxed_argument(first, Tag::String)?;
+        let (from, to) =
+            (self.unboxed_argument(first + 1, Tag::Integer)?, self.unboxed_argument(first + 2, Tag::Integer)?);
+        let part = self.helper(Helper::ShortPart, &[self.vm, string, from, to]);
+        self.guard(part);
+        Ok(vec![Val::Typed(Tag::String, part)])
+    }
+
     /// A table argument with no metamethod that a sequence could use, and its border.
     fn plain_sequence(&mut self, slot: usize) -> Emitted<(cranelift_codegen::ir::Value, cranelift_codegen::ir::Value)> {
         let table = self.unboxed_argument(slot, Tag::Table)?;
@@ -264,7 +274,11 @@ impl Translator<'_, '_> {
         let (table, border) = self.plain_sequence(first)?;
         let (key, value) = (Val::Typed(Tag::Integer, self.emit.add(border, 1)), self.get_allocated(first + 1));
         let (mut done, mut others) = (Vec::new(), Vec::new());
-        self.store_item(table, key, value, &mut done, &mut others);
+        if self.has_room() {
+            self.store_item(table, key, value, &mut done, &mut others)
+        } else {
+            others.push(self.park())
+        }
         if self.merge(others).is_ok() {
             self.store_by_helper(table, key, value);
             done.push(self.park());

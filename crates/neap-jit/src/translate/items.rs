@@ -90,6 +90,9 @@ impl Translator<'_, '_> {
             let is_inside = self.is_in_array(table, integer);
             self.guard(is_inside);
             self.item_address(table, key)
+        } else if key.types() != INTEGER && !self.has_room() {
+            let (tag, bits) = (self.tag_of(key), self.bits_of(key));
+            Address(self.helper(Helper::Find, &[table, tag, bits]), 0)
         } else {
             self.find_anywhere(table, key, seen)
         };
@@ -151,7 +154,7 @@ impl Translator<'_, '_> {
         let table = self.expect_register(op.b, Tag::Table)?;
         let (key, mut others) = (self.key(), Vec::new());
         let mut done = Vec::new();
-        if seen & (seen::HIT | seen::BEYOND) == 0 {
+        if seen & (seen::HIT | seen::BEYOND) == 0 || seen != seen::HIT && !self.has_room() {
             others.push(self.park());
         } else if let Ok(key) = self.require(key, INTEGER, (seen & seen::STRINGS != 0).then_some(&mut others)) {
             let (value, may_grow) = (self.get(op.a), seen & (seen::MISS | seen::BEYOND | seen::HASHED) != 0);

@@ -44,6 +44,10 @@ const MAX_INSTRUCTIONS: usize = 6000;
 /// The same, for what the walk has written.
 const MAX_EMITTED: usize = 60_000;
 
+/// Until the walk has written this much, it does lookups inline. Halved for each function that waits its turn.
+const ROOM: usize = 600;
+const ROOM_IN_LOOPS: usize = 4000;
+
 pub struct Translation {
     pub function: Function,
     pub links: Vec<LinkSpec>,
@@ -232,6 +236,19 @@ impl<'s> Translator<'s, '_> {
     /// The site's feedback, or `guess` if it has none.
     fn seen_or(&self, guess: u8) -> u8 {
         if self.site().seen == 0 { guess } else { self.site().seen }
+    }
+
+    /// Whether a long sequence is worth its compile time here, when a call to a helper would do.
+    fn has_room(&self) -> bool {
+        let is_in_loop = |frame: &Activation| {
+            frame
+                .analysis
+                .loops
+                .range(..=frame.pc)
+                .any(|(_, found)| found.back_edges.last().is_some_and(|&end| frame.pc <= end))
+        };
+        let limit = if self.activations.iter().any(is_in_loop) { ROOM_IN_LOOPS } else { ROOM };
+        !self.emit.is_cold(self.emit.block()) && self.emit.cursor.func.dfg.num_insts() < limit >> self.snapshot.backlog
     }
 
     fn blame(&self) -> u64 {

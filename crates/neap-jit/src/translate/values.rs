@@ -206,19 +206,9 @@ impl Translator<'_, '_> {
     /// Keeps the collector's rule after `value` has been stored in `owner`.
     pub(super) fn barrier(&mut self, owner: Value, value: Val) {
         if value.types().meets(Types::OBJECT) {
-            self.when_marked(owner, |this| this.mark(value));
-        }
-    }
-
-    pub(super) fn mark(&mut self, value: Val) {
-        if value.types().meets(Types::OBJECT) {
-            let (vm, tag, bits) = (self.vm, self.tag_of(value), self.bits_of(value));
-            let is_object = self.emit.compare(IntCC::UnsignedGreaterThanOrEqual, tag, Tag::String as i64);
-            self.emit.when(is_object, true, |emit| {
-                let (mark, marked) =
-                    (emit.load_byte(bits, offset::OBJECT_MARK), emit.load_byte(vm, offset::BARRIER_MARK));
-                let is_unmarked = emit.ins().icmp(IntCC::NotEqual, mark, marked);
-                emit.when(is_unmarked, true, |emit| emit.call_rarely(Helper::MarkObject, [vm, bits]));
+            self.when_marked(owner, |this| {
+                let arguments = [this.vm, this.tag_of(value), this.bits_of(value)];
+                this.emit.call_rarely(Helper::Mark, arguments);
             });
         }
     }

@@ -31,7 +31,7 @@ static FUNCTIONS: [Native; 17] = [
     native!("string.packsize", pack::packsize),
     native!("string.rep", transform::rep),
     native!("string.reverse", transform::reverse),
-    native!("string.sub", transform::sub),
+    native!("string.sub", transform::sub).known_as(Intrinsic::StringSub),
     native!("string.unpack", pack::unpack),
     native!("string.upper", transform::upper),
 ];

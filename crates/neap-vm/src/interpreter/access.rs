@@ -42,7 +42,7 @@ pub fn get_named(vm: &mut Vm, base: Slot, pc: Pc, op: Op) -> Stepped {
     let found = match metatable.filter(|metatable| own.is_nil() && metatable.may_have(Event::Index)) {
         Some(metatable) => {
             pc.see(seen::BEYOND);
-            vm.heap.inherited.get(metatable, key).or_else(|| vm.heap.find_inherited(metatable, key).map(Slot::get))
+            vm.heap.inherit(metatable, key).map(Slot::get)
         }
         None => (object.tag() == Tag::Table).then_some(own),
     };

@@ -59,12 +59,12 @@ impl Inherited {
         self.epoch += 1;
     }
 
-    /// The cached value of `key` for an object with this metatable and no such key of its own.
+    /// The cached place of `key` for an object with this metatable and no such key of its own.
     #[inline(always)]
-    pub fn get(&self, metatable: Gc<Table>, key: Gc<Str>) -> Option<Value> {
+    fn get(&self, metatable: Gc<Table>, key: Gc<Str>) -> Option<Slot> {
         let entry = self.entries.get(self.index(metatable, key))?;
         let is_hit = entry.metatable == metatable.address() && entry.key == key.address() && entry.epoch == self.epoch;
-        is_hit.then(|| entry.slot.get()).filter(|value| !value.is_nil() || entry.slot == Slot::absent())
+        (is_hit && (!entry.slot.get().is_nil() || entry.slot == Slot::absent())).then_some(entry.slot)
     }
 
     fn insert(&mut self, metatable: Gc<Table>, key: Gc<Str>, slot: Slot) {
@@ -82,9 +82,14 @@ impl Inherited {
 }
 
 impl Heap {
-    /// Finds a short string through a chain of `__index` tables, and caches where. `None` if the chain holds
-    /// anything but tables.
-    pub fn find_inherited(&mut self, first: Gc<Table>, key: Gc<Str>) -> Option<Slot> {
+    /// Finds a short string through a chain of `__index` tables. `None` if the chain holds anything but tables.
+    #[inline(always)]
+    pub fn inherit(&mut self, metatable: Gc<Table>, key: Gc<Str>) -> Option<Slot> {
+        self.inherited.get(metatable, key).or_else(|| self.walk_chain(metatable, key))
+    }
+
+    #[inline(never)]
+    fn walk_chain(&mut self, first: Gc<Table>, key: Gc<Str>) -> Option<Slot> {
         let mut metatable = Some(first);
         for _ in 0..MAX_CHAIN {
             let handler = metatable.map_or(Value::NIL, |metatable| {

@@ -187,7 +187,7 @@ impl Gc<Table> {
         self.item_slot(key).or_else(|| Some(self.dictionary()?.find_plain(key.into())?.value()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(self, key: Value) -> Option<Slot> {
         if let Some(string) = key.as_string().filter(|string| string.is_short()) {
             return self.find_short(string);
@@ -358,7 +358,9 @@ impl Gc<Table> {
         heap.before_reordering(self);
         let mut live = 0;
         self.for_each_keyed_slot(|_, slot| live += usize::from(!slot.get().is_nil()));
-        let dictionary = Dictionary::new(heap, live + live / 4 + extra);
+        // A table that has lost keys will lose more, and should not be rebuilt again soon.
+        let is_churning = self.dictionary().is_some_and(|old| old.used() > live + live / 8);
+        let dictionary = Dictionary::new(heap, live + if is_churning { live } else { live / 4 } + extra);
         self.for_each_keyed_slot(|key, slot| {
             if !slot.get().is_nil() {
                 dictionary.push(key, slot.get());

@@ -6,6 +6,7 @@ use crate::frame::{HEADER, Outcome};
 use crate::function::Closure;
 use crate::heap::{Gc, Header};
 use crate::meta::Event;
+use crate::meter::BYTES_PER_REDUCTION;
 use crate::string::Str;
 use crate::table::Table;
 use crate::thread::Next;
@@ -104,8 +105,34 @@ helpers! {
         vm.heap.free[class] = vm.heap.refill(class).as_ptr();
     }
 
-    MarkObject(vm: &mut Vm, object: Gc<Header>) {
-        vm.heap.mark(object);
+    Mark(vm: &mut Vm, tag: Tag, bits: u64) {
+        vm.heap.mark_value(value(tag, bits));
+    }
+
+    /// For a store that has added a field.
+    MarkField(vm: &mut Vm, shape: Gc<Header>, field: Slot) {
+        vm.heap.mark(shape);
+        vm.heap.mark_value(field.get());
+    }
+
+    /// The table's own value or an inherited one. Null if the chain holds anything but tables.
+    FindNamed(vm: &mut Vm, table: Gc<Table>, key: Gc<Str>) -> Slot {
+        let own = table.find_short(key).filter(|slot| !slot.get().is_nil());
+        match table.metatable.get().filter(|metatable| own.is_none() && metatable.may_have(Event::Index)) {
+            Some(metatable) => vm.heap.inherit(metatable, key).unwrap_or(Slot::NULL),
+            None => own.unwrap_or(Slot::absent()),
+        }
+    }
+
+    /// Null if the chain holds anything but tables.
+    Inherited(vm: &mut Vm, metatable: Gc<Table>, key: Gc<Str>) -> Slot {
+        vm.heap.inherit(metatable, key).unwrap_or(Slot::NULL)
+    }
+
+    /// `string.sub` for positions that count from the front. Zero if the part is long enough to be charged for.
+    ShortPart(vm: &mut Vm, string: Gc<Str>, from: i64, to: i64) -> usize {
+        let part = string.bytes().get((from as usize).wrapping_sub(1)..(to as usize).min(string.len)).unwrap_or_default();
+        if from < 1 || to < 0 || part.len() >= BYTES_PER_REDUCTION { 0 } else { vm.heap.string(part).address() }
     }
 
     FindShort(table: Gc<Table>, key: Gc<Str>) -> Slot {
@@ -116,9 +143,9 @@ helpers! {
         table.find(value(tag, bits)).unwrap_or(Slot::absent())
     }
 
-    /// Leaves the slot in `Vm::found`: null if the chain holds anything but tables.
+    /// As `Inherited`, but leaves the slot in `Vm::found`.
     FindInherited(vm: &mut Vm, metatable: Gc<Table>, key: Gc<Str>) {
-        vm.found = vm.heap.find_inherited(metatable, key).unwrap_or(Slot::NULL);
+        vm.found = vm.heap.inherit(metatable, key).unwrap_or(Slot::NULL);
     }
 
     /// Zero, with nothing done, if a metamethod might be needed. Charges for growth.

@@ -25,6 +25,9 @@ pub trait Compiler: Send + Sync {
     /// Compiles on the calling thread. `None` if the function is not worth it or too large.
     fn compile(&self, snapshot: &Snapshot) -> Option<Code>;
 
+    /// How many functions wait for the other thread, or are on it.
+    fn backlog(&self) -> u32;
+
     /// Compiles on another thread, and gives the result to [`Shared::publish`].
     fn submit(&self, snapshot: Snapshot);
 }
@@ -69,6 +72,7 @@ pub enum Intrinsic {
     Sqrt,
     StringByte,
     StringLen,
+    StringSub,
     TableInsert,
     TableRemove,
 }

@@ -25,6 +25,8 @@ pub struct Snapshot {
     pub version: u32,
     /// The [`blame`](super::abi::blame) of each instruction where a guard keeps failing.
     pub blamed: Vec<u64>,
+    /// Functions that were ahead of it when it was taken.
+    pub backlog: u32,
     /// Whether code that has not run may be left out.
     pub trusts_feedback: bool,
 }
@@ -67,7 +69,7 @@ struct Copier {
 }
 
 impl Snapshot {
-    pub(crate) fn of(proto: Gc<Proto>, version: u32, trusts_feedback: bool) -> Snapshot {
+    pub(crate) fn of(proto: Gc<Proto>, version: u32, backlog: u32, trusts_feedback: bool) -> Snapshot {
         let (mut copier, mut profiles) = (Copier { protos: vec![proto], ..Copier::default() }, Vec::new());
         while let Some(&next) = copier.protos.get(profiles.len()) {
             let (body, empty) = (next.body(), Note::default());
@@ -77,7 +79,15 @@ impl Snapshot {
             profiles.push(Profile { function: next.shared.function.clone(), id: next.shared.id, sites });
         }
         let blamed = proto.body().warmth.borrow().blamed();
-        Snapshot { shared: proto.shared.clone(), profiles, shapes: copier.shapes, version, blamed, trusts_feedback }
+        Snapshot {
+            shared: proto.shared.clone(),
+            profiles,
+            shapes: copier.shapes,
+            version,
+            blamed,
+            backlog,
+            trusts_feedback,
+        }
     }
 
     /// Changes when anything new has been seen.

@@ -22,6 +22,7 @@ const EXITS_PER_TICK: u32 = 32;
 const HOT: u32 = 4;
 /// From this version on, code that has not run is compiled too.
 const DOUBTING_VERSION: u32 = 12;
+const MAX_BACKLOG: u32 = 16;
 const MAX_VERSIONS: u32 = 20;
 const OFTEN_FAILED: u32 = 3;
 
@@ -194,15 +195,23 @@ impl Vm {
         let version = shared.version.load(Relaxed);
         if version == proto.body().warmth.borrow().version {
             let heat = shared.heat.fetch_add(1, Relaxed);
+            // A snapshot goes stale in the queue, so a busy compiler is offered only what is hotter still.
+            let backlog = match jit.warmup {
+                Warmup::Background if heat >= HOT => jit.compiler.backlog().min(MAX_BACKLOG),
+                // So that tests meet the code that a busy compiler writes too.
+                Warmup::Hasty => (shared.function.code.len() as u32 + version) % 2 * MAX_BACKLOG,
+                _ => 0,
+            };
             let is_due = match jit.warmup {
                 Warmup::Eager => version == 0,
                 Warmup::Hasty => heat >= 2,
-                Warmup::Background => heat >= (0..version).fold(HOT, |hot, _| hot + hot / 2),
+                Warmup::Background => heat >> backlog >= (0..version).fold(HOT, |hot, _| hot + hot / 2),
             };
             if !is_due || version >= MAX_VERSIONS || shared.is_queued.swap(true, Relaxed) {
                 return;
             }
-            let snapshot = Snapshot::of(proto, version, jit.warmup != Warmup::Eager && version < DOUBTING_VERSION);
+            let snapshot =
+                Snapshot::of(proto, version, backlog, jit.warmup != Warmup::Eager && version < DOUBTING_VERSION);
             let fingerprint = snapshot.fingerprint();
             if shared.fingerprint.swap(fingerprint, Relaxed) == fingerprint {
                 // Whatever keeps failing is not in the feedback. Enough rounds of this lead to code that doubts it.
