@@ -133,6 +133,8 @@ impl Translator<'_, '_> {
                 stored_tag: value.types().single(),
             };
             cells.push(match *role {
+                // Any turn may store it, so memory holds either the old tag or its own.
+                Role::Unchanged if cell.is_dirty => Cell { stored_tag: None, ..cell },
                 Role::Unchanged if !has_way || cell.value().is_some_and(Val::is_static) => cell,
                 Role::Unchanged => {
                     cell.types().single().map_or(Cell::UNKNOWN, |tag| Cell::stack(cell.types(), Some(tag)))
