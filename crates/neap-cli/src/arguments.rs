@@ -1,11 +1,13 @@
 //! The command line.
 
+use crate::recording::Paths;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use neap_vm::tier::Warmup;
 use neap_vm::{ClockKind, Console, Options, Preemption, Stress};
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
 
 /// One thing to do, in the order that they are done.
 pub enum Action {
@@ -35,6 +37,7 @@ pub struct Arguments {
     pub is_interactive: bool,
     pub shows_version: bool,
     pub shows_statistics: bool,
+    pub recording: Paths,
     pub uses_environment: bool,
     /// `None` turns the JIT off.
     pub warmup: Option<Warmup>,
@@ -100,6 +103,14 @@ fn command() -> Command {
                 .value_parser(value_parser!(u64))
                 .help("Seed math.random, and vary the schedule in the same way for the same N"),
             flag("stats", "At exit, write counters to stderr").long("stats"),
+            long("trace")
+                .value_name("FILE")
+                .value_parser(value_parser!(PathBuf))
+                .help("Write who ran when and who woke whom, as Chrome trace JSON that Perfetto opens"),
+            long("profile")
+                .value_name("FILE")
+                .value_parser(value_parser!(PathBuf))
+                .help("Write reductions by call stack: a flame graph if FILE ends in .svg, or else folded stacks"),
             long("stress").action(ArgAction::Append).value_parser(["collect", "stack"]).hide(true),
         ])
 }
@@ -124,6 +135,7 @@ impl Arguments {
             is_interactive: matches.get_flag("interactive"),
             shows_version: matches.get_flag("version") || matches.get_flag("interactive"),
             shows_statistics: matches.get_flag("stats"),
+            recording: Paths { trace: matches.get_one("trace").cloned(), profile: matches.get_one("profile").cloned() },
             uses_environment: !matches.get_flag("no-environment"),
             warmup: matches.get_one("jit").copied().flatten(),
             options: Options {

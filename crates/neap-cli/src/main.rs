@@ -5,6 +5,7 @@ mod allocator;
 mod arguments;
 mod environment;
 mod program;
+mod recording;
 mod repl;
 mod report;
 
@@ -14,6 +15,7 @@ use neap_vm::api::{Call, Flow, Native, Result};
 use neap_vm::tier::{Jit, Warmup};
 use neap_vm::{Cause, Options, Vm, native};
 use program::Program;
+use recording::Recording;
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 
@@ -44,10 +46,11 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     // Never dropped: the system takes back a large heap far sooner than we could free it.
     let vm = Box::leak(Vm::new(Options { jit: arguments.warmup.and_then(jit), ..arguments.options.clone() }));
     vm.set_warning_sink(Box::new(report::warning_sink()));
-    *vm.state() = Program::new(arguments);
-    if shows_statistics {
-        *vm.state() = console::BeforeExit(Some(|call| report::write_statistics(&call.statistics())));
+    if Recording::start(vm, arguments.recording.clone()).is_err() {
+        return 1;
     }
+    *vm.state() = Program::new(arguments);
+    *vm.state() = console::BeforeExit(Some(before_exit));
     let failure = run(vm, &program::MAIN);
     // After a limit no more Lua code runs, not even a finalizer.
     let late_failure = if failure == Some(Cause::Reductions) { None } else { run(vm, &CLOSE) };
@@ -55,7 +58,17 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     if shows_statistics {
         report::write_statistics(&vm.statistics());
     }
-    c_int::from(failure.or(late_failure).is_some())
+    let recorded = std::mem::take(vm.state::<Recording>()).finish(vm.end_recording());
+    c_int::from(failure.or(late_failure).is_some() || recorded.is_err())
+}
+
+fn before_exit(call: &mut Call<'_>) {
+    if call.state::<Program>().shows_statistics {
+        report::write_statistics(&call.statistics());
+    }
+    if std::mem::take(call.state::<Recording>()).finish(call.end_recording()).is_err() {
+        std::process::exit(1);
+    }
 }
 
 /// Tells why it failed, if it did.

@@ -21,6 +21,7 @@ pub struct Program {
     script: usize,
     shows_version: bool,
     uses_environment: bool,
+    pub shows_statistics: bool,
     seed: Option<u64>,
     actions: VecDeque<Action>,
     /// The error that ended the main task is already on stderr.
@@ -29,7 +30,7 @@ pub struct Program {
 
 impl Program {
     pub fn new(arguments: Arguments) -> Program {
-        let seed = arguments.options.seed;
+        let (seed, shows_statistics) = (arguments.options.seed, arguments.shows_statistics);
         let Arguments { words, script, actions, mut is_interactive, mut shows_version, uses_environment, .. } =
             arguments;
         let has_code = actions.iter().any(|action| matches!(action, Action::Execute { .. } | Action::RunFile { .. }));
@@ -48,6 +49,7 @@ impl Program {
             script: script.unwrap_or(0),
             shows_version,
             uses_environment,
+            shows_statistics,
             seed,
             actions,
             has_reported: false,

@@ -31,6 +31,6 @@ mod value;
 mod vm;
 
 pub use neap_compiler as compiler;
-pub use scheduler::{Cause, ClockKind, Console, Failure, Preemption, Progress};
+pub use scheduler::{Cause, ClockKind, Console, Failure, Preemption, Progress, Recorded, Sample, TraceEvent, Tracer};
 pub use trap::Stress;
 pub use vm::{Options, Statistics, Vm};

@@ -8,7 +8,7 @@ use crate::meta::Event;
 use crate::site::Pc;
 use crate::table::flag;
 use crate::thread::{Next, Role, Status};
-use crate::{Vm, native};
+use crate::{TraceEvent, Vm, native};
 
 /// Makes rare timing routine, for tests. None of it changes what a program prints or is charged.
 #[derive(Clone, Copy, Debug, Default)]
@@ -54,6 +54,7 @@ impl Vm {
             self.thread.resize(&mut self.heap, size);
         }
         self.switch_to(self.thread);
+        self.record_trap();
         if std::mem::take(&mut self.heap.has_refused_growth) {
             let frame = self.thread.frame().expect("it is running");
             self.set_error_at(Some(frame), b"table overflow");
@@ -68,6 +69,7 @@ impl Vm {
     }
 
     fn step_collector(&mut self, work: usize) {
+        self.trace(|_| TraceEvent::CollectorStepBegan);
         let Vm { heap, thread, globals, registry, loaded, type_metatables, error, finalizer, scheduler, .. } = self;
         let roots = |heap: &mut Heap| {
             heap.mark(*thread);
@@ -79,6 +81,7 @@ impl Vm {
         };
         // SAFETY: only `serve_trap` comes here, so no native frame is left, and these are all the roots.
         unsafe { heap.step(work, &roots) };
+        self.trace(|vm| TraceEvent::CollectorStepEnded { cycles: vm.heap.pacing.cycles });
     }
 
     fn collect(&mut self, collection: Collection) {

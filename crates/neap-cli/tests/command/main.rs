@@ -5,6 +5,7 @@ mod failures;
 mod inputs;
 mod options;
 mod output;
+mod recording;
 mod repl;
 mod tasks;
 

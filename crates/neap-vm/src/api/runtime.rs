@@ -33,6 +33,11 @@ impl<'h> Call<'h> {
         self.vm.statistics()
     }
 
+    /// As [`Vm::end_recording`](crate::Vm::end_recording), for a built-in that ends the process.
+    pub fn end_recording(&mut self) -> crate::Recorded {
+        self.vm.end_recording()
+    }
+
     /// A closure of a chunk from `neap_compiler`. Its first upvalue is `environment`. It belongs to the library of
     /// the Lua function that loads it.
     pub fn load(&mut self, chunk: Arc<Function>, environment: Value<'h>) -> Value<'h> {

@@ -20,7 +20,9 @@ mod members;
 mod modules;
 mod options;
 mod permits;
+mod profile;
 mod random;
+mod recording;
 mod report;
 mod run_queue;
 mod stacks;
@@ -36,6 +38,8 @@ pub use futures::Finish;
 pub use libraries::{Chunk, Libraries};
 pub use modules::RUN_MODULE;
 pub use options::{ClockKind, Console, Preemption};
+pub use profile::Sample;
+pub use recording::{Recorded, TraceEvent, Tracer};
 pub use task::{Task, Tasks};
 
 use crate::function::Native;
@@ -109,6 +113,7 @@ pub struct Scheduler {
     /// The metatable of the errors that cancel tasks.
     error_metatable: Option<Gc<Table>>,
     failure: Option<Failure>,
+    recorder: Option<Box<recording::Recorder>>,
 }
 
 impl Scheduler {
@@ -140,6 +145,7 @@ impl Scheduler {
             random: random::Random::new(options.seed.unwrap_or(0)),
             error_metatable: None,
             failure: None,
+            recorder: None,
         }
     }
 

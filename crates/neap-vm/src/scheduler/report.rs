@@ -26,7 +26,7 @@ impl State {
         }
     }
 
-    fn activity(self) -> &'static str {
+    pub(super) fn activity(self) -> &'static str {
         match self {
             State::Sleeping => "sleeping",
             State::Sending => "waiting to send",

@@ -3,8 +3,8 @@
 //! A task has a thread only while it needs one. In a crowd, one that is likely to wait for long is *packed*: the used
 //! part of its stack moves to a block of just that size, and the next task gets its thread.
 
-use super::Task;
 use super::task::{Body, State, flag};
+use super::{Task, TraceEvent};
 use crate::Vm;
 use crate::frame::{Caller, Frame, HEADER, Link, TAIL_CALLED};
 use crate::function::Closure;
@@ -150,6 +150,7 @@ impl Vm {
         self.scheduler.has_new_daemons |= is_daemon;
         self.heap.add_task(task);
         self.scheduler.queue.push_new(task);
+        self.trace(|_| TraceEvent::Spawned { task: task.id });
         task
     }
 

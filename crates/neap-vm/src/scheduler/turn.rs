@@ -36,10 +36,19 @@ impl Vm {
         self.thread = thread;
         self.heap.meter.refill(self.options.slice.into());
         let is_holding = self.scheduler.holding.is_active();
-        if task.has(flag::INTERRUPTED) || self.scheduler.adjusts_turns || is_holding {
+        let is_adjusted = task.has(flag::INTERRUPTED) || self.scheduler.adjusts_turns || is_holding;
+        if is_adjusted {
             self.adjust_turn(task, state);
         }
         self.run_turn(task, is_holding);
+        if is_adjusted {
+            self.end_adjusted_turn(is_holding);
+        }
+    }
+
+    #[inline(never)]
+    fn end_adjusted_turn(&mut self, is_holding: bool) {
+        self.record_turn_end();
         if is_holding {
             self.serve_urgent();
         }
@@ -123,6 +132,7 @@ impl Vm {
         if self.options.stress.collect || self.options.stress.move_stack {
             self.heap.meter.trap_after(0);
         }
+        self.record_turn_start();
     }
 
     pub(super) fn shorten_slice(&mut self, reductions: u64) {

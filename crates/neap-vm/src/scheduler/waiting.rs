@@ -2,7 +2,7 @@
 
 use super::task::{State, flag};
 use super::wait_queue::WaitQueue;
-use super::{Channel, Task};
+use super::{Channel, Task, TraceEvent};
 use crate::Vm;
 use crate::api::{Call, Continuation, Flow, Result};
 use crate::driver::Pause;
@@ -64,6 +64,7 @@ impl Vm {
 
     #[inline(always)]
     pub(super) fn wake(&mut self, task: Gc<Task>, state: State) {
+        self.trace(|_| TraceEvent::Woken { task: task.id });
         task.state.set(state);
         if !task.has(flag::RESERVED) {
             self.scheduler.queue.push(task);
@@ -72,6 +73,7 @@ impl Vm {
 
     #[inline(always)]
     pub(super) fn wake_on_time(&mut self, task: Gc<Task>, state: State) {
+        self.trace(|_| TraceEvent::Woken { task: task.id });
         task.state.set(state);
         if !task.has(flag::RESERVED) {
             self.scheduler.queue.push_due(task);
