@@ -6,6 +6,7 @@ mod table;
 
 use probe::Measure;
 use std::process::ExitCode;
+use table::Population;
 
 type Workload = fn(u64) -> Measure;
 
@@ -20,9 +21,11 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments[..] {
-        ["fiber-table"] => table::print(None),
-        ["fiber-table", neap] => table::print(Some(neap)),
-        [table::ROW_COMMAND, kind, count] if let Ok(count) = count.parse() => table::measure_row(kind, count),
+        ["fiber-table", "--all-deep", ref neap @ ..] => table::print(neap.first().copied(), u64::MAX),
+        ["fiber-table", ref neap @ ..] => table::print(neap.first().copied(), table::MOST_DEEP),
+        [table::ROW_COMMAND, kind, count, deep] if let (Ok(count), Ok(deep)) = (count.parse(), deep.parse()) => {
+            table::measure_row(kind, Population { count, deep })
+        }
         [name, size, ..]
             if let Some((_, workload)) = WORKLOADS.iter().find(|(known, _)| *known == name)
                 && let Ok(size @ 1..) = size.parse() =>
@@ -33,7 +36,7 @@ fn main() -> ExitCode {
         }
         _ => {
             let names: Vec<_> = WORKLOADS.iter().map(|(name, _)| *name).collect();
-            eprintln!("usage: neap-bench WORKLOAD N\n       neap-bench fiber-table [PATH_OF_NEAP]");
+            eprintln!("usage: neap-bench WORKLOAD N\n       neap-bench fiber-table [--all-deep] [PATH_OF_NEAP]");
             eprintln!("workloads: {}", names.join(", "));
             ExitCode::from(2)
         }

@@ -5,6 +5,12 @@ use crate::arch::valgrind_request;
 const VALGRIND_REGISTER_STACK: usize = 0x1501;
 const VALGRIND_DEREGISTER_STACK: usize = 0x1502;
 
+#[cfg(target_os = "linux")]
+pub(crate) fn under_valgrind() -> bool {
+    const RUNNING_ON_VALGRIND: usize = 0x1001;
+    valgrind_request(&[RUNNING_ON_VALGRIND, 0, 0, 0, 0, 0]) != 0
+}
+
 /// Returns the number to give to [`deregister_stack`].
 pub(crate) fn register_stack(limit: usize, top: usize) -> usize {
     valgrind_request(&[VALGRIND_REGISTER_STACK, limit, top, 0, 0, 0])

@@ -7,7 +7,7 @@
 //! C3. No message points into a stack, since a shared one may be overwritten before the message is read.
 
 use crate::context::{Context, call_on};
-use crate::stack::{Bounds, Fixed, Stack};
+use crate::stack::Bounds;
 use crate::thread::Phase;
 use std::backtrace::Backtrace;
 use std::borrow::Cow;
@@ -18,13 +18,11 @@ thread_local! {
     static CURRENT: Cell<*const Control> = const { Cell::new(ptr::null()) };
 }
 
-/// What a resumer sends in.
+/// What a resumer sends in: one of these, or a pointer to the `Bounds` of a spare stack, which asks for `TRACED`.
 pub(crate) mod order {
     /// Go on; the input is in the slot.
     pub const RESUME: usize = 0;
     pub const CANCEL: usize = 1;
-    /// Answer with `TRACED`.
-    pub const TRACE: usize = 2;
 }
 
 /// What a fiber sends out: one of these in the low bits, and for some a pointer in the rest.
@@ -36,7 +34,7 @@ pub(crate) mod report {
     pub const RETURNED: usize = 1;
     /// With a boxed panic payload.
     pub const PANICKED: usize = 2;
-    /// With a boxed `Backtrace`, or null.
+    /// With a boxed `Backtrace`.
     pub const TRACED: usize = 3;
     /// Told to cancel, but cannot unwind.
     pub const REFUSED: usize = 4;
@@ -149,21 +147,21 @@ pub(crate) unsafe fn obey(fiber: *const Control, mut order: usize, can_cancel: b
             order::RESUME => return Ok(()),
             order::CANCEL if can_cancel => return Err(Cancelled(())),
             order::CANCEL => report::REFUSED,
-            // SAFETY: the fiber is running, so it is alive.
-            _ => trace(unsafe { &(*fiber).context }) as usize | report::TRACED,
+            // SAFETY: the fiber is running, so it is alive, and its resumer lends the stack until the report.
+            spare => unsafe { trace(&(*fiber).context, *(spare as *const Bounds)) as usize | report::TRACED },
         };
         // SAFETY: the caller's promise.
         order = unsafe { leave(fiber, report) };
     }
 }
 
-/// Captures the frames from here out to `outermost`. It borrows a stack for that, as the fiber's may be nearly full.
-fn trace(outermost: &Context) -> *mut Backtrace {
-    let Ok(spare) = Fixed::new() else { return ptr::null_mut() };
-    // SAFETY: nothing else has the spare stack, and capturing switches no fiber.
-    unsafe {
-        call_on(spare.bounds(), |_| outermost.hiding_other_side(|| Box::into_raw(Box::new(Backtrace::force_capture()))))
-    }
+/// Captures the frames from here out to `outermost`. It works on `spare`, as the fiber's stack may be nearly full.
+///
+/// # Safety
+/// As for [`call_on`].
+unsafe fn trace(outermost: &Context, spare: Bounds) -> *mut Backtrace {
+    // SAFETY: the caller's promise, and capturing switches no fiber.
+    unsafe { call_on(spare, |_| outermost.hiding_other_side(|| Box::into_raw(Box::new(Backtrace::force_capture())))) }
 }
 
 /// The fiber is being cancelled, and should return.

@@ -154,10 +154,12 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
         if !self.is_suspended() {
             return None;
         }
-        // SAFETY: the fiber is suspended, and answers `TRACE` with a box or null.
+        let spare = Fixed::new().ok()?;
+        let bounds = Box::new(spare.bounds()); // off the stack, by C3
+        // SAFETY: the fiber is suspended, and answers this order with a box.
         unsafe {
-            let report = Self::relay(self.block, Self::enter(self.block, order::TRACE));
-            NonNull::new((report & !report::KIND) as *mut Backtrace).map(|trace| *Box::from_raw(trace.as_ptr()))
+            let report = Self::relay(self.block, Self::enter(self.block, &raw const *bounds as usize));
+            Some(*Box::from_raw((report & !report::KIND) as *mut Backtrace))
         }
     }
 

@@ -9,6 +9,7 @@ use crate::{Cancelled, Fiber, Step, Suspender};
 use std::backtrace::Backtrace;
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::fmt;
 use std::mem::ManuallyDrop;
 use std::pin::{Pin, pin};
 use std::rc::Rc;
@@ -109,6 +110,12 @@ impl<Return, S: Stack> FiberFuture<Return, S> {
     /// See [`Fiber::trim_stack`].
     pub fn trim_stack(&mut self) {
         self.fiber.trim_stack();
+    }
+}
+
+impl<Return, S: Stack> fmt::Debug for FiberFuture<Return, S> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("FiberFuture").field(&*self.fiber).finish()
     }
 }
 

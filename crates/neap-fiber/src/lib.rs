@@ -78,14 +78,11 @@ fn on_drop(action: impl FnMut()) -> impl Drop {
 /// Writes a message and aborts. It takes no lock and allocates nothing, so a signal handler may call it.
 #[cold]
 fn abort(message: std::fmt::Arguments<'_>) -> ! {
-    struct RawStderr;
-    impl std::fmt::Write for RawStderr {
-        fn write_str(&mut self, text: &str) -> std::fmt::Result {
-            // SAFETY: the pointer and the length are those of `text`.
-            unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
-            Ok(())
-        }
-    }
-    let _ = std::fmt::write(&mut RawStderr, format_args!("\nfatal: {message}\n"));
+    use std::io::Write;
+    // One write, so that other threads' output cannot split it. A very long message is cut short.
+    let mut line = std::io::Cursor::new([0; 1024]);
+    let _ = writeln!(line, "\nfatal: {message}");
+    // SAFETY: the cursor's position is within its buffer.
+    unsafe { libc::write(libc::STDERR_FILENO, line.get_ref().as_ptr().cast(), line.position() as usize) };
     std::process::abort()
 }

@@ -39,7 +39,11 @@ unsafe extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut c
         if let Some(control) = fiber.as_ref().filter(|_| is_fault(&*info)) {
             let (bounds, size) = (control.operations.stack)(fiber);
             if (bounds.guard..bounds.limit).contains(&((*info).si_addr() as usize)) {
-                crate::abort(format_args!("fiber '{}' has overflowed its stack of {} KiB", control.name(), size >> 10));
+                crate::abort(format_args!(
+                    "fiber '{:.200}' has overflowed its stack of {} KiB",
+                    control.name(),
+                    size >> 10
+                ));
             }
         }
         pass_on(signal, info, context);
@@ -81,12 +85,13 @@ unsafe fn pass_on(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
     }
 }
 
-/// A stack for the handler, which cannot run on the one that is full. Rust's own threads usually have one already.
+/// A stack for the handler, which cannot run on the one that is full. The one that Rust gives its threads is too
+/// small to share with other handlers.
 pub(crate) struct SignalStack(Mapping);
 
 impl SignalStack {
     pub fn unless_present() -> Result<Option<SignalStack>, StackError> {
-        if installed_signal_stack().is_some() {
+        if installed_signal_stack().is_some_and(|stack| stack.ss_size >= SIGNAL_STACK_SIZE) {
             return Ok(None);
         }
         let mapping = Mapping::new(GUARD_SIZE + SIGNAL_STACK_SIZE)?;
@@ -105,7 +110,7 @@ impl SignalStack {
 
 impl Drop for SignalStack {
     fn drop(&mut self) {
-        if installed_signal_stack() == Some(self.limit()) {
+        if installed_signal_stack().is_some_and(|stack| stack.ss_sp == self.limit()) {
             let off = libc::stack_t { ss_sp: ptr::null_mut(), ss_size: SIGNAL_STACK_SIZE, ss_flags: libc::SS_DISABLE };
             // SAFETY: this only turns our own signal stack off.
             unsafe { libc::sigaltstack(&off, ptr::null_mut()) };
@@ -113,9 +118,9 @@ impl Drop for SignalStack {
     }
 }
 
-fn installed_signal_stack() -> Option<*mut c_void> {
+fn installed_signal_stack() -> Option<libc::stack_t> {
     let mut stack = libc::stack_t { ss_sp: ptr::null_mut(), ss_size: 0, ss_flags: libc::SS_DISABLE };
     // SAFETY: this only fills in `stack`.
     unsafe { libc::sigaltstack(ptr::null(), &mut stack) };
-    (stack.ss_flags & libc::SS_DISABLE == 0).then_some(stack.ss_sp)
+    (stack.ss_flags & libc::SS_DISABLE == 0).then_some(stack)
 }

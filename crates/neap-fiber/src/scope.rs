@@ -145,7 +145,7 @@ impl<Input, Yield, Return, S: Stack> ScopedFiber<'_, Input, Yield, Return, S> {
 
 impl<Input, Yield, Return, S: Stack> Drop for ScopedFiber<'_, Input, Yield, Return, S> {
     fn drop(&mut self) {
-        // The fiber goes with `place`, right after this. If that suspends, it suspends a fiber which the scope still ends.
+        // The fiber goes with `place`, right after this.
         self.members.borrow_mut().remove(&self.key);
     }
 }

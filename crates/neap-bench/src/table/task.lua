@@ -1,8 +1,9 @@
--- The Lua row of the table, measured as in mod.rs. The caller puts `local count = N` in front.
+-- The Lua row of the table, measured as in mod.rs. The caller declares `count` and `deep_count` in front.
 local task = require "neap.task"
 local yield, now = task.yield, task.now
 local LEVELS, SWITCH_TIME = 32, 0.03
-local deep, turns, arrived = false, 0, 0
+local turns, running, arrived = 0, count, 0
+local last_running, deep, never = count, false, task.channel()
 
 local function memory()
   local file <close> = assert(io.open("/proc/self/status"))
@@ -22,8 +23,12 @@ local function descend(a)
   return descend(a + 1) + b + c + d + e + f + g + h
 end
 
-local function live()
+local function live(number)
   while not deep do
+    if number > last_running then
+      running = running - 1
+      never:recv()
+    end
     turns = turns + 1
     yield()
   end
@@ -38,14 +43,17 @@ end
 
 local before, start = memory(), now()
 task.atomic(function() -- or the first tasks would spin while the rest are made
-  for _ = 1, count do task.spawn(live) end
+  for number = 1, count do task.spawn(live, number) end
 end)
 while turns < count do yield() end
 local creation = (now() - start) * 1e9 / count
 local shallow_switch, shallow_bytes = switch_time(), (memory() - before) / count
 
-deep, start = true, now()
-while arrived < count do yield() end
-local descent = (now() - start) * 1e9 / count
-print(creation, shallow_switch, shallow_bytes, creation + descent, switch_time(), (memory() - before) / count)
+last_running = deep_count
+while running > deep_count do yield() end
+before, start, deep = memory(), now(), true
+while arrived < deep_count do yield() end
+local descent = (now() - start) * 1e9 / deep_count
+local deep_switch, more_bytes = switch_time(), (memory() - before) / deep_count
+print(creation, shallow_switch, shallow_bytes, creation + descent, deep_switch, shallow_bytes + more_bytes)
 os.exit(0)

@@ -74,7 +74,8 @@ unsafe fn install_guard_region(guard: *mut c_void) -> bool {
     };
     // SAFETY: the caller keeps nothing in the range.
     let install = || unsafe { libc::madvise(guard, GUARD_SIZE, MADV_GUARD_INSTALL) == 0 };
-    WORKS.get() != Some(&false) && install() && *WORKS.get_or_init(faults)
+    // Valgrind does not know of these guards, and would read them.
+    WORKS.get() != Some(&false) && !crate::checkers::under_valgrind() && install() && *WORKS.get_or_init(faults)
 }
 
 #[cfg(not(target_os = "linux"))]

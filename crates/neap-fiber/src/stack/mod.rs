@@ -65,8 +65,8 @@ pub unsafe trait Stack: 'static {
         self.bounds().top - self.bounds().limit
     }
 
-    /// Puts the fiber's frames in place, calls `switch` once, and returns its word. `switch` also gives the stack pointer
-    /// at which the fiber suspended, or `None` if it is done.
+    /// Puts the fiber's frames in place, calls `switch` once, and returns its word, without unwinding. `switch` also
+    /// gives the stack pointer at which the fiber suspended, or `None` if it is done.
     ///
     /// # Safety
     /// `switch` runs the fiber, does not unwind, and borrows from no stack. `self` does not move until the fiber is done.

@@ -5,6 +5,7 @@ use super::{Bounds, Stack, StackError, memory};
 
 /// The default stack: 256 KiB, of which only the pages that are touched take memory. It keeps those while it is pooled, so
 /// reusing it makes no system call.
+#[derive(Debug)]
 pub struct Fixed(Region);
 
 impl Fixed {
@@ -38,6 +39,7 @@ unsafe impl Stack for Fixed {
 
 /// A stack for recursion of unknown depth: 64 MiB of address space, which the kernel turns into memory as it is touched.
 /// When it is dropped, all but the top goes back to the system.
+#[derive(Debug)]
 pub struct Growable(Fixed);
 
 impl Growable {

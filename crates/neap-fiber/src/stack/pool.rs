@@ -94,6 +94,7 @@ pub(crate) fn close() {
 }
 
 /// A guarded stack that goes back to the pool when dropped.
+#[derive(Debug)]
 pub(super) struct Region(NonNull<Record>);
 
 impl Region {

@@ -139,7 +139,7 @@ impl Shared {
     /// As for `run`.
     #[cold]
     unsafe fn interrupt(&self, switch: impl FnOnce() -> (usize, Option<usize>)) -> usize {
-        let spare = Fixed::new().unwrap_or_else(|error| panic!("{error}"));
+        let spare = Fixed::new().unwrap_or_else(|error| crate::abort(format_args!("{error}")));
         let Bounds { limit, top, .. } = self.bounds();
         // SAFETY: the closure owns all that it uses, and restores the stack before it returns; nothing in between unwinds.
         // `Shared::new` makes its caller promise that nothing else looks at the frames meanwhile.

@@ -29,7 +29,7 @@ fn a_backtrace_crosses_into_the_resumer<S: Stack>(stacks: impl Stacks<S>) {
     let mut fiber = Fiber::with_stack(stacks(), |out, ()| {
         out.suspend(None);
         let mut capture = || landmark_inside(&mut || out.suspend(Some(Backtrace::force_capture())));
-        landmark_middle(&mut || descend(600, &mut capture));
+        landmark_middle(&mut || descend(PAST_A_SEGMENT, &mut capture));
     })
     .unwrap();
     fiber.next();
@@ -38,7 +38,7 @@ fn a_backtrace_crosses_into_the_resumer<S: Stack>(stacks: impl Stacks<S>) {
 
 fn a_suspended_fiber_is_traced_from_outside<S: Stack>(stacks: impl Stacks<S>) {
     let body = |out: &Suspender<(), u32>, ()| {
-        landmark_middle(&mut || descend(600, &mut || landmark_inside(&mut || out.suspend(1))));
+        landmark_middle(&mut || descend(PAST_A_SEGMENT, &mut || landmark_inside(&mut || out.suspend(1))));
         out.suspend(2);
     };
     let mut fibers = [(); 2].map(|()| Fiber::with_stack(stacks(), body).unwrap());
@@ -54,7 +54,9 @@ fn a_suspended_fiber_is_traced_from_outside<S: Stack>(stacks: impl Stacks<S>) {
 #[test]
 fn tracing_needs_little_of_the_fibers_stack() {
     let mut fiber = Fiber::with_stack(Fixed::with_size(16 << 10).unwrap(), |out, ()| {
-        consume(neap_fiber::remaining_stack().unwrap() - 2500, &mut || landmark_inside(&mut || out.suspend(())));
+        consume(neap_fiber::remaining_stack().unwrap() - if cfg!(asan) { 10_000 } else { 2500 }, &mut || {
+            landmark_inside(&mut || out.suspend(()))
+        });
     })
     .unwrap();
     fiber.next();

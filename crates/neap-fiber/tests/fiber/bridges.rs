@@ -49,7 +49,7 @@ fn waits_from_any_depth<S: Stack>(stacks: impl Stacks<S>) {
     let task = |base: u32| {
         let generator = Fiber::with_stack(stacks(), move |out, ()| {
             for n in 0..3 {
-                descend(600, &mut nap);
+                descend(PAST_A_SEGMENT, &mut nap);
                 out.suspend(base + n);
             }
         });

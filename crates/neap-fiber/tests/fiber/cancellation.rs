@@ -21,7 +21,7 @@ fn holding<S: Stack>(stack: S, log: &Log, [outer, inner]: [&'static str; 2]) -> 
     let (log, captured) = (log.clone(), log.at_drop(outer));
     let body = move |out: &Plain, ()| {
         let _captured = captured;
-        descend(600, &mut || {
+        descend(PAST_A_SEGMENT, &mut || {
             let _local = log.at_drop(inner);
             out.suspend(());
             log.add("went on");

@@ -72,6 +72,9 @@ impl<F: FnMut()> Drop for AtDrop<F> {
     }
 }
 
+/// Enough levels for a segmented stack to leave its first segment.
+pub const PAST_A_SEGMENT: usize = 250;
+
 /// Calls `bottom` below `levels` frames, each of which checks afterwards that its locals are intact.
 #[inline(never)]
 pub fn descend(levels: usize, bottom: &mut dyn FnMut()) {

@@ -30,7 +30,7 @@ fn many_keep_their_frames<S: Stack>(stacks: impl Stacks<S>) {
     let make = |number: usize| {
         let body = move |out: &Suspender<(), usize>, ()| {
             for round in 0..5 {
-                descend((number * 37 + round * 101) % 400, &mut || out.suspend(number + round));
+                descend((number * 37 + round * 101) % PAST_A_SEGMENT, &mut || out.suspend(number + round));
             }
         };
         Fiber::with_stack(stacks(), body).unwrap()
@@ -60,7 +60,7 @@ fn panics_reach_the_resumer<S: Stack>(stacks: impl Stacks<S>) {
     let mut fiber = Fiber::with_stack(stacks(), move |out, ()| {
         let _held = held;
         out.suspend(());
-        descend(600, &mut || std::panic::panic_any(7));
+        descend(PAST_A_SEGMENT, &mut || std::panic::panic_any(7));
     })
     .unwrap();
     fiber.resume(());
