@@ -16,6 +16,7 @@ impl Types {
     pub const FALSY: Types = Types::of(Tag::Nil).or(Types::of(Tag::False));
     /// Those whose bits mean nothing.
     pub const BARE: Types = Types::FALSY.or(Types::of(Tag::True));
+    pub const FUNCTION: Types = Types::of(Tag::Closure).or(Types::of(Tag::Native)).or(Types::of(Tag::NativeClosure));
     pub const OBJECT: Types = Types(u16::MAX << Tag::String as u16);
 
     pub const fn of(tag: Tag) -> Types {

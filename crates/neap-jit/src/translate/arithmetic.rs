@@ -1,6 +1,5 @@
 //! Arithmetic and bitwise operators.
 
-use super::calls::{Arguments, CallSite};
 use super::{Edge, Emitted, Gone, Translator};
 use crate::state::{Types, Val};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -8,7 +7,7 @@ use cranelift_codegen::ir::types::F64;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use neap_compiler::bytecode::{Arith, Op, Operands};
 use neap_compiler::number::{self, Number};
-use neap_vm::tier::abi::{Caller, Event, HEADER, Helper, Tag, seen};
+use neap_vm::tier::abi::{Helper, Tag, seen};
 
 pub const INTEGER: Types = Types::of(Tag::Integer);
 pub const FLOAT: Types = Types::of(Tag::Float);
@@ -118,7 +117,7 @@ impl Translator<'_, '_> {
         }
     }
 
-    fn operands(&mut self) -> (Val, Val) {
+    pub(super) fn operands(&mut self) -> (Val, Val) {
         let (op, register) = (self.op(), self.get(self.op().b));
         match op.op.arithmetic().expect("an arithmetic instruction").1 {
             Operands::Registers => (register, self.get(op.c)),
@@ -127,25 +126,14 @@ impl Translator<'_, '_> {
         }
     }
 
-    pub(super) fn has_known_metamethod(&self) -> bool {
-        let site = self.site();
-        site.seen & seen::MANY == 0 && site.shapes.len() == 1 && !site.callees.is_empty() && !self.is_blamed()
-    }
-
     pub(super) fn arithmetic(&mut self) -> Emitted {
         let (operator, _) = self.op().op.arithmetic().expect("an arithmetic instruction");
         let (a, b) = self.operands();
-        let (pairs, mut others) = (self.number_pairs(a, b), Vec::new());
-        if pairs == 0 && self.has_known_metamethod() {
-            return self.call_metamethod(operator.into());
-        }
-        let others_go_to = self.has_known_metamethod().then_some(&mut others);
-        self.on_numbers(pairs, &Self::operands, others_go_to, &mut |this, a, b| {
+        self.on_numbers(self.number_pairs(a, b), &Self::operands, None, &mut |this, a, b| {
             let emitted = this.on_two_numbers(operator, a, b).map(|result| this.set(this.op().a, result));
             this.end_case(emitted);
         });
-        self.merge(others)?;
-        self.call_metamethod(operator.into())
+        Err(Gone)
     }
 
     fn on_two_numbers(&mut self, operator: Arith, a: Val, b: Val) -> Emitted<Val> {
@@ -297,37 +285,5 @@ impl Translator<'_, '_> {
             edges.extend(result.ok().map(|result| this.park_with(result)));
         });
         self.merge_carried(edges)
-    }
-
-    /// The left operand is a table whose metatable has the one shape that the site has seen.
-    fn call_metamethod(&mut self, event: Event) -> Emitted {
-        let (a, _) = self.operands();
-        let a = self.expect_types(a, Types::of(Tag::Table))?;
-        let metatable = self.expect_metatable(a)?;
-        let (shape, name) = (self.shape_link(self.site().shapes[0].shape), self.name_link(event.name().as_bytes()));
-        self.expect_shape(metatable, shape)?;
-        let handler = self.field_of_shape(metatable, shape, name);
-        self.expect_types(
-            handler,
-            Types::of(Tag::Closure).or(Types::of(Tag::Native)).or(Types::of(Tag::NativeClosure)),
-        )?;
-        let (handler, (a, b)) = (self.field_of_shape(metatable, shape, name), self.operands());
-        let callee = self.slot(self.function().frame_size);
-        if callee + 2 * HEADER > neap_vm::tier::abi::MAX_EXTENT {
-            return Err(self.guessing(Self::fail));
-        }
-        [(0, handler), (HEADER, a), (HEADER + 1, b)]
-            .into_iter()
-            .for_each(|(index, value)| self.set_slot(callee + index, value));
-        self.call(CallSite {
-            callee,
-            arguments: Arguments::Fixed(2),
-            wanted: 1,
-            caller: Caller::Operator,
-            is_tail: false,
-        })?;
-        let result = self.get_slot(callee);
-        self.set(self.op().a, result);
-        Ok(())
     }
 }

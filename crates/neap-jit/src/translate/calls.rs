@@ -65,16 +65,33 @@ impl Translator<'_, '_> {
         self.allow_resuming()
     }
 
-    /// Tries the callees that are worth knowing, and then calls whatever it is. Leaves the results from the callee's
-    /// slot on.
+    /// Leaves the results from the callee's slot on.
     pub(super) fn call(&mut self, call: CallSite) -> Emitted {
+        if !self.calls_tables(call) {
+            return self.call_function(call);
+        }
+        let (slow, callee) = (self.slow.take(), self.get_slot(call.callee));
+        let (mut returned, mut others) = (Vec::new(), Vec::new());
+        if self.narrow(callee, Types::of(Tag::Table), &mut others).and_then(|_| self.call_table(call)).is_ok() {
+            returned.push(self.park());
+        }
+        if self.merge(others).and_then(|()| self.call_function(call)).is_ok() {
+            returned.push(self.park());
+        }
+        self.slow = slow;
+        self.merge(returned)
+    }
+
+    /// Tries the callees that are worth knowing, and then calls whatever it is.
+    pub(super) fn call_function(&mut self, call: CallSite) -> Emitted {
         let (site, mut returned) = (self.site(), Vec::new());
         let slow = self.slow.take();
         let known: Vec<Callee> =
             site.callees.iter().copied().filter(|callee| self.is_worth_knowing(call, *callee)).collect();
         let is_open_ended = known.len() < site.callees.len() || known.is_empty() || site.seen & seen::MANY != 0;
-        let is_open_ended =
-            is_open_ended || !self.snapshot.trusts_feedback || call.is_tail && site.seen & seen::OTHER != 0;
+        let is_open_ended = is_open_ended
+            || !self.snapshot.trusts_feedback
+            || site.seen & seen::META != 0 && call.caller == Caller::Instruction && !self.calls_tables(call);
         let mut is_reached = true;
         for (case, &callee) in known.iter().enumerate() {
             self.slow = (is_open_ended || case + 1 < known.len()).then(Vec::new);
@@ -173,8 +190,7 @@ impl Translator<'_, '_> {
     fn call_unknown(&mut self, call: CallSite) -> Emitted {
         if call.is_tail {
             let (callee, mut natives) = (self.get_slot(call.callee), Vec::new());
-            let functions = Types::of(Tag::Closure).or(Types::of(Tag::Native)).or(Types::of(Tag::NativeClosure));
-            let callee = self.expect_types(callee, functions)?;
+            let callee = self.expect_types(callee, Types::FUNCTION)?;
             self.close_upvalues(0);
             if self.narrow(callee, Types::of(Tag::Closure), &mut natives).is_ok() {
                 self.tail_call(call);

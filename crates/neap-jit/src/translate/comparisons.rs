@@ -66,7 +66,7 @@ impl Translator<'_, '_> {
         };
     }
 
-    fn compared(&mut self) -> (Val, Val) {
+    pub(super) fn compared(&mut self) -> (Val, Val) {
         let (op, register) = (self.op(), self.get(self.op().a));
         match op.op {
             Op::JumpEq | Op::JumpLt | Op::JumpLe => (register, self.get(op.b)),

@@ -38,7 +38,7 @@ impl Translator<'_, '_> {
         self.names(shape).iter().position(|other| *other == self.bytes(name))
     }
 
-    fn object_and_name(&mut self) -> (Val, Link) {
+    pub(super) fn object_and_name(&mut self) -> (Val, Link) {
         let op = self.op();
         let object =
             if matches!(op.op, Op::GetGlobal | Op::SetGlobal) { self.get_upvalue(op.b) } else { self.get(op.b) };
@@ -128,6 +128,11 @@ impl Translator<'_, '_> {
     pub(super) fn field_of_shape(&mut self, table: Value, shape: Link, name: Link) -> Val {
         let Some(index) = self.index_in(shape, name) else { return Val::NIL };
         self.remembered(Place::Field(table, name), |this| Ok(this.field_address(table, index))).unwrap_or(Val::NIL)
+    }
+
+    /// What any table holds under `name`.
+    pub(super) fn field_of_any(&mut self, table: Value, name: Link) -> Emitted<Val> {
+        self.remembered(Place::Field(table, name), |this| this.find_among(table, name, &[], seen::MANY))
     }
 
     fn remembered(&mut self, place: Place, locate: impl FnOnce(&mut Self) -> Emitted<Address>) -> Emitted<Val> {

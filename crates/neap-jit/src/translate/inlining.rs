@@ -119,7 +119,7 @@ impl Translator<'_, '_> {
         self.walk(profile, origin, base, sink);
     }
 
-    fn move_slots(&mut self, from: usize, to: usize, count: usize) {
+    pub(super) fn move_slots(&mut self, from: usize, to: usize, count: usize) {
         let values: Vec<Val> = (from..from + count).map(|slot| self.get_slot(slot)).collect();
         (to..).zip(values).for_each(|(slot, value)| self.set_slot(slot, value));
     }

@@ -35,18 +35,33 @@ impl Translator<'_, '_> {
             self.exit();
             return;
         }
-        self.slow = self.needs_slow_path().then(Vec::new);
-        let emitted = self.fast_path(self.op());
+        let (is_call, needs_step) = (matches!(self.op().op, Op::Call | Op::TailCall | Op::IterCall), self.needs_step());
+        let has_metamethod = !is_call && self.has_known_metamethod();
+        self.slow = (needs_step || has_metamethod).then(Vec::new);
+        // With nothing but metamethods seen, the fast path would only be in the way.
+        let is_only_metamethod = has_metamethod && self.site().seen == seen::META;
+        self.is_choosing = has_metamethod;
+        let emitted = if is_only_metamethod { Err(self.fail()) } else { self.fast_path(self.op()) };
+        self.is_choosing = false;
         self.end_case(emitted);
-        let failed = self.slow.take().unwrap_or_default();
-        if self.merge(failed).is_ok() {
+        if has_metamethod && self.take_refused(needs_step).is_ok() {
+            let emitted = self.through_metamethod();
+            self.end_case(emitted);
+        }
+        if self.take_refused(false).is_ok() {
             let emitted = self.step();
             self.end_case(emitted);
         }
     }
 
+    /// Goes on with the paths that guards have refused so far. With `gathers_more`, later guards gather too.
+    pub(super) fn take_refused(&mut self, gathers_more: bool) -> Emitted {
+        let refused = std::mem::replace(&mut self.slow, gathers_more.then(Vec::new));
+        self.merge(refused.unwrap_or_default())
+    }
+
     /// Whether failed guards lead to the interpreter's step for the instruction, rather than out of the code.
-    fn needs_slow_path(&self) -> bool {
+    fn needs_step(&self) -> bool {
         use Op::*;
         let (op, site) = (self.op().op, self.site());
         let unusual = match op {
@@ -61,9 +76,9 @@ impl Translator<'_, '_> {
             }
             JumpLt | JumpLe | JumpLtK | JumpLeK | JumpGtK | JumpGeK => seen::META | seen::OTHER,
             NewTable | ForPrepare => 0,
-            _ if self.has_known_metamethod() => seen::STRINGS | seen::OTHER,
             _ => seen::META | seen::STRINGS | seen::OTHER,
         };
+        let unusual = if self.has_known_metamethod() { unusual & !seen::META } else { unusual };
         site.seen & unusual != 0 || self.is_blamed() || !self.snapshot.trusts_feedback
     }
 
@@ -88,7 +103,10 @@ impl Translator<'_, '_> {
             Op::Closure => return Ok(self.new_closure()),
             Op::Vararg => return self.vararg(),
             Op::Jump => return Err(self.go_to(self.target())),
-            Op::JumpIf => return Err(self.jump_on_truth()),
+            Op::JumpIf => {
+                let value = self.get(a);
+                return Err(self.jump_on_truth(value));
+            }
             Op::JumpEq | Op::JumpEqK => return self.equality(),
             Op::JumpLt | Op::JumpLe | Op::JumpLtK | Op::JumpLeK | Op::JumpGtK | Op::JumpGeK => return self.order(),
             Op::Loop => return self.repeat(),
@@ -223,8 +241,8 @@ impl Translator<'_, '_> {
         Val::Boxed { tag, bits, types: Types::of(Tag::False).or(Types::of(Tag::True)) }
     }
 
-    fn jump_on_truth(&mut self) -> Gone {
-        let (value, mut falsy) = (self.get(self.op().a), Vec::new());
+    pub(super) fn jump_on_truth(&mut self, value: Val) -> Gone {
+        let mut falsy = Vec::new();
         if self.narrow(value, Types::ANY.without(Types::FALSY), &mut falsy).is_ok() {
             self.decided(true);
         }

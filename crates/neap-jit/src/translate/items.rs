@@ -15,7 +15,7 @@ const PRESENT: Types = Types::ANY.without(Types::of(Tag::Nil));
 const ANY_KEY: u8 = seen::HIT | seen::MISS | seen::HASHED | seen::STRINGS;
 
 impl Translator<'_, '_> {
-    fn key(&mut self) -> Val {
+    pub(super) fn key(&mut self) -> Val {
         let op = self.op();
         if matches!(op.op, Op::GetItem | Op::SetItem) {
             Val::integer(op.k.into())

@@ -102,12 +102,12 @@ impl Translator<'_, '_> {
         self.slow = (calls || site.seen & seen::HIT != 0 && site.seen & seen::HASHED != 0).then(Vec::new);
         if site.seen & seen::HIT != 0 {
             let _ = self.step_ipairs();
-            self.take_other_iterators(calls)?;
+            self.take_refused(calls)?;
         }
         if site.seen & seen::HASHED != 0 {
             let emitted = self.step_pairs();
             self.end_case(emitted);
-            self.take_other_iterators(false)?;
+            self.take_refused(false)?;
         }
         self.slow = None;
         let callee = self.slot(op.a + ITER_VARS);
@@ -123,12 +123,6 @@ impl Translator<'_, '_> {
             is_tail: false,
         })?;
         self.allow_resuming()
-    }
-
-    /// Goes on with the paths that the last case refused.
-    fn take_other_iterators(&mut self, stays_open: bool) -> Emitted {
-        let refused = std::mem::replace(&mut self.slow, stays_open.then(Vec::new));
-        self.merge(refused.unwrap_or_default())
     }
 
     fn expect_iterator(&mut self, native: &'static Native) -> Emitted {

@@ -25,6 +25,7 @@ mod intrinsics;
 mod items;
 mod iteration;
 mod loops;
+mod metamethods;
 mod slots;
 mod values;
 

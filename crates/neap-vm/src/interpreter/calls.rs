@@ -115,7 +115,7 @@ fn tail_call_any(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> O
     let callee = arguments.callee().get();
     vm.thread.close_upvalues(&mut vm.heap, base);
     if !callee.is_function() {
-        pc.see(seen::OTHER);
+        vm.note_call(base, pc, callee);
         arguments.set_link(Link::from_lua(Caller::Instruction, pc, MULTI, arguments.above(base)));
         return vm.tail_call_object(arguments, count).into();
     }

@@ -5,6 +5,7 @@ use crate::Vm;
 use crate::frame::Frame;
 use crate::function::Native;
 use crate::heap::{Gc, Heap};
+use crate::meta::Event;
 use crate::shape::Shape;
 use crate::site::{ADDS, Pc, Target, is_call, seen};
 use crate::table::flag;
@@ -70,9 +71,13 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn note_new_callee(&mut self, base: Slot, pc: Pc, callee: Value) {
+    fn note_new_callee(&mut self, base: Slot, pc: Pc, mut callee: Value) {
+        if callee.as_table().is_some() {
+            pc.see(seen::META);
+            callee = self.metamethod(callee, Event::Call).as_closure().into();
+        }
         let Some(target) = Target::of(callee).filter(|_| self.is_noting(pc)) else { return pc.see(seen::MANY) };
-        if let Some(evicted) = pc.cached_target() {
+        if let Some(evicted) = pc.cached_target().filter(|cached| *cached != target) {
             self.with_note(base, pc, |note| add_case(&mut note.targets, evicted, pc));
         }
         pc.cache_target(target);
@@ -89,16 +94,22 @@ impl Vm {
         }
     }
 
-    /// An arithmetic instruction is about to call `handler`, with `operand` on the left.
-    #[inline]
+    /// An instruction is about to call `handler`, with `operand` first.
+    #[inline(always)]
     pub(crate) fn note_metamethod(&mut self, base: Slot, pc: Pc, handler: Value, operand: Value) {
-        let Some((operator, _)) = pc.op.arithmetic().filter(|_| self.is_noting(pc)) else { return };
-        let metatable = operand.as_table().and_then(|table| table.metatable.get()).filter(|metatable| {
-            !metatable.has(flag::DICTIONARY) && self.heap.metamethod(*metatable, operator.into()).raw_equal(handler)
-        });
+        if self.is_noting(pc) {
+            self.note_handler(base, pc, handler, operand);
+        }
+    }
+
+    #[inline(never)]
+    fn note_handler(&mut self, base: Slot, pc: Pc, handler: Value, operand: Value) {
+        let metatable = operand.as_table().and_then(|table| table.metatable.get());
         let (Some(metatable), Some(target)) = (metatable, Target::of(handler)) else { return pc.see(seen::MANY) };
         self.with_note(base, pc, |note| {
-            add_case(&mut note.shapes, (metatable.shape.get(), false), pc);
+            if pc.op.arithmetic().is_some() && !metatable.has(flag::DICTIONARY) {
+                add_case(&mut note.shapes, (metatable.shape.get(), false), pc);
+            }
             add_case(&mut note.targets, target, pc);
         });
     }
