@@ -2,8 +2,9 @@
 
 import argparse
 import sys
+from pathlib import Path
 
-from . import compute, concurrency, library
+from . import collector, compute, concurrency, library
 from .engines import BenchError
 
 # The parts that time the compute workloads, and the engine that each one judges.
@@ -11,7 +12,7 @@ TIERS = {"compute": "neap", "interpreter": "neap-off"}
 DEFAULT_PARTS = [*TIERS, "concurrency", "startup"]
 # One measurement gives both: the geometric mean of the library's cases, and the worst of them.
 LIBRARY_PARTS = ["library", "library-worst"]
-OTHER_PARTS = [*LIBRARY_PARTS, *concurrency.WORKLOADS]
+OTHER_PARTS = ["collector", *LIBRARY_PARTS, *concurrency.WORKLOADS]
 
 
 def main() -> int:
@@ -56,6 +57,10 @@ def _measure(parts: list[str], options: argparse.Namespace) -> dict[str, float]:
         figures = library.compare(options.library, options.runs, options.all_cases)
         leads |= {part: lead for part, lead in figures.items() if part in parts}
 
+    if neap and "collector" in parts:
+        peers = options.against or collector.PEERS
+        leads["collector"] = collector.compare(options.shape, options.size, peers, options.plot)
+
     if "startup" in parts:
         milliseconds = compute.startup([*neap, "lua54"], options.runs)
         if neap:
@@ -77,7 +82,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--scale", type=float, default=1.0, metavar="X", help="compute: multiply each program's work")
     add("--library", action="append", default=[], metavar="NAME", help="library: time only this one; repeatable")
     add("--all-cases", action="store_true", help="library: print every case, not only the worst")
-    add("--size", type=_count, metavar="N", help="concurrency: how many tasks, messages or connections")
+    add("--shape", action="append", default=[], metavar="NAME", help="collector: time only this one; repeatable")
+    add("--plot", type=Path, metavar="FILE", help="collector: write the plot there, as SVG")
+    add("--size", type=_count, metavar="N", help="how many tasks, messages, connections or objects")
     add("--threads", default="1", metavar="N", help="concurrency: threads for Go, Erlang, Tokio and may (default 1)")
     return parser
 

@@ -37,6 +37,7 @@ pub struct Arguments {
     pub is_interactive: bool,
     pub shows_version: bool,
     pub shows_statistics: bool,
+    pub shows_step_times: bool,
     pub recording: Paths,
     pub uses_environment: bool,
     /// `None` turns the JIT off.
@@ -111,6 +112,7 @@ fn command() -> Command {
                 .value_name("FILE")
                 .value_parser(value_parser!(PathBuf))
                 .help("Write reductions by call stack: a flame graph if FILE ends in .svg, or else folded stacks"),
+            flag("step-times", "").long("step-times").hide(true),
             long("stress").action(ArgAction::Append).value_parser(["collect", "stack"]).hide(true),
         ])
 }
@@ -136,6 +138,7 @@ impl Arguments {
             shows_version: matches.get_flag("version") || matches.get_flag("interactive"),
             shows_statistics: matches.get_flag("stats"),
             recording: Paths { trace: matches.get_one("trace").cloned(), profile: matches.get_one("profile").cloned() },
+            shows_step_times: matches.get_flag("step-times"),
             uses_environment: !matches.get_flag("no-environment"),
             warmup: matches.get_one("jit").copied().flatten(),
             options: Options {

@@ -8,6 +8,7 @@ mod program;
 mod recording;
 mod repl;
 mod report;
+mod step_times;
 
 use arguments::Arguments;
 use neap_std::console;
@@ -18,6 +19,7 @@ use program::Program;
 use recording::Recording;
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
+use step_times::StepTimes;
 
 #[cfg(feature = "jit")]
 fn jit(warmup: Warmup) -> Option<Jit> {
@@ -43,8 +45,9 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
         Err(error) => return c_int::from(error.print().is_err() || error.use_stderr()),
     };
     let shows_statistics = arguments.shows_statistics;
-    // Never dropped: the system takes back a large heap far sooner than we could free it.
-    let vm = Box::leak(Vm::new(Options { jit: arguments.warmup.and_then(jit), ..arguments.options.clone() }));
+    let mut isolate = Vm::new(Options { jit: arguments.warmup.and_then(jit), ..arguments.options.clone() });
+    let vm = &mut *isolate;
+    let step_times = arguments.shows_step_times.then(|| StepTimes::observe(vm));
     vm.set_warning_sink(Box::new(report::warning_sink()));
     if Recording::start(vm, arguments.recording.clone()).is_err() {
         return 1;
@@ -59,6 +62,11 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
         report::write_statistics(&vm.statistics());
     }
     let recorded = std::mem::take(vm.state::<Recording>()).finish(vm.end_recording());
+    match step_times {
+        Some(times) => times.finish(isolate),
+        // The system takes back a large heap far sooner than we could free it.
+        None => std::mem::forget(isolate),
+    }
     c_int::from(failure.or(late_failure).is_some() || recorded.is_err())
 }
 

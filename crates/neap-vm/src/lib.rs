@@ -30,7 +30,8 @@ mod userdata;
 mod value;
 mod vm;
 
+pub use heap::StepObserver;
 pub use neap_compiler as compiler;
 pub use scheduler::{Cause, ClockKind, Console, Failure, Preemption, Progress, Recorded, Sample, TraceEvent, Tracer};
 pub use trap::Stress;
-pub use vm::{Options, Statistics, Vm};
+pub use vm::{Options, Remains, Statistics, Vm};

@@ -1,9 +1,8 @@
 //! Strings. Short ones are interned, so they are equal only if they are the same object.
 
-use crate::heap::{Gc, Header, Heap, Kind};
+use crate::heap::{Gc, Header, Heap, Kind, Shards};
 use crate::meta::Event;
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 use neap_compiler::bytecode::MAX_SHORT_STRING;
 use std::cell::Cell;
 use std::hash::{BuildHasher, Hasher};
@@ -99,11 +98,16 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+#[inline(always)]
+fn hash_of(string: &Gc<Str>) -> u64 {
+    widen(string.hash.get())
+}
+
 #[derive(Default)]
 pub struct Strings {
     seed: RandomState,
     /// Weak: the sweep takes strings out.
-    interned: HashTable<Gc<Str>>,
+    interned: Shards<Gc<Str>>,
     /// Those of one byte that built-ins have asked for, by that byte. Weak too, and empty until the first.
     single_bytes: Vec<Option<Gc<Str>>>,
     /// The name of each [`Event`], and then the words that built-ins often give.
@@ -119,14 +123,11 @@ impl Strings {
     #[inline]
     pub fn forget(&mut self, string: Gc<Str>) {
         if string.is_short()
-            && let Ok(entry) = self.interned.find_entry(widen(string.hash.get()), |other| *other == string)
+            && self.interned.remove(hash_of(&string), |other| *other == string, hash_of).is_some()
+            && let &[byte] = string.bytes()
+            && let Some(place) = self.single_bytes.get_mut(usize::from(byte))
         {
-            entry.remove();
-            if let &[byte] = string.bytes()
-                && let Some(place) = self.single_bytes.get_mut(usize::from(byte))
-            {
-                *place = None;
-            }
+            *place = None;
         }
     }
 }
@@ -175,7 +176,7 @@ impl Heap {
             return found;
         }
         let string = self.new_string(bytes.len(), hash, [bytes]);
-        self.strings.interned.insert_unique(widen(hash), string, |string| widen(string.hash.get()));
+        self.strings.interned.insert(widen(hash), string, hash_of);
         string
     }
 

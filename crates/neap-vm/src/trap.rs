@@ -3,17 +3,18 @@
 use crate::api::{self, Call, Flow};
 use crate::frame::Caller;
 use crate::function::Native;
-use crate::heap::{Heap, Phase};
+use crate::heap::{Heap, Phase, STEP_WORK};
 use crate::meta::Event;
 use crate::site::Pc;
 use crate::table::flag;
 use crate::thread::{Next, Role, Status};
 use crate::{TraceEvent, Vm, native};
+use std::time::{Duration, Instant};
 
 /// Makes rare timing routine, for tests. None of it changes what a program prints or is charged.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stress {
-    /// Takes a small collector step at every check. Finds missing roots and barriers.
+    /// Takes a small collector step at every check, and checks the heap. Finds missing roots and barriers.
     pub collect: bool,
     /// Moves the running stack at every check. Finds stale frame pointers.
     pub move_stack: bool,
@@ -22,8 +23,10 @@ pub struct Stress {
 /// Collection that a program has asked for.
 #[derive(Clone, Copy, Debug)]
 pub enum Collection {
-    /// One whole cycle, begun afresh.
+    /// One whole cycle, begun afresh, with no pause.
     Full,
+    /// Steps until the slice or the current cycle has ended.
+    Slice,
     /// As much as allocating this many bytes would bring about. Stops at the end of a cycle.
     Step(usize),
 }
@@ -60,11 +63,29 @@ impl Vm {
             self.set_error_at(Some(frame), b"table overflow");
             self.thread.set_next(Next::Raise(frame.pc.unwrap_or(Pc::NULL)));
         }
-        if !self.heap.to_finalize.is_empty() && !self.is_finalizing() {
+        if self.heap.finalizers.has_due() && !self.is_finalizing() {
             self.start_finalizers();
         }
+        self.heap.plan_next_step();
         if stress.collect || stress.move_stack {
             self.heap.meter.trap_after(1);
+        }
+    }
+
+    /// Collects for about this long, or to the end of a cycle, and tells whether it has got there. A game calls it in
+    /// the spare time of each frame, so that less is left to do while scripts run. It charges nothing, and the
+    /// finalizers that it finds run when a task next does.
+    pub fn collect_for(&mut self, time: Duration) -> bool {
+        let start = Instant::now();
+        loop {
+            self.step_collector(STEP_WORK);
+            let has_ended = self.heap.pacing.phase == Phase::Idle;
+            if has_ended || start.elapsed() >= time {
+                if self.heap.finalizers.has_due() {
+                    self.heap.meter.trap_after(0);
+                }
+                return has_ended;
+            }
         }
     }
 
@@ -79,7 +100,7 @@ impl Vm {
             heap.mark_optional(*finalizer);
             scheduler.mark_roots(heap);
         };
-        // SAFETY: only `serve_trap` comes here, so no native frame is left, and these are all the roots.
+        // SAFETY: only `serve_trap` and the host come here, so no native frame is left, and these are all the roots.
         unsafe { heap.step(work, &roots) };
         self.trace(|vm| TraceEvent::CollectorStepEnded { cycles: vm.heap.pacing.cycles });
     }
@@ -96,6 +117,13 @@ impl Vm {
                 self.heap.finish_sweep();
                 bytes
             }
+            Collection::Slice => loop {
+                self.step_collector(STEP_WORK);
+                self.heap.meter.charge(STEP_WORK.min(self.heap.bytes_in_use() / 2) / COLLECTED_BYTES_PER_REDUCTION);
+                if self.heap.pacing.phase == Phase::Idle || self.heap.meter.remaining() <= 0 {
+                    return;
+                }
+            },
             Collection::Step(bytes) => {
                 let work = Heap::work_for(bytes);
                 if self.heap.pacing.phase != Phase::Sweeping {
@@ -130,7 +158,7 @@ fn finalize_next(call: &mut Call<'_>) -> api::Result<Flow> {
         call.warn(&[b"error in __gc (", message, b")"].concat(), false);
     }
     call.set_len(0);
-    while let Some(raw) = call.vm.heap.to_finalize.pop_front() {
+    while let Some(raw) = call.vm.heap.finalizers.next_due() {
         if let Some(table) = raw.as_table() {
             table.set_flag(flag::FINALIZABLE, false);
         } else if let Some(userdata) = raw.as_userdata() {

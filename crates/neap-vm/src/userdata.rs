@@ -48,7 +48,7 @@ impl Gc<Userdata> {
         let Some(metatable) = metatable else { return };
         heap.barrier_object(self, metatable);
         if !heap.metamethod(metatable, Event::Gc).is_nil() && !self.is_finalizable.replace(true) {
-            heap.finalizable.push(self.into());
+            heap.register_finalizable(self.into());
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::driver::Pause;
 use crate::frame::Link;
-use crate::heap::{Gc, Heap};
+use crate::heap::{Gc, Heap, STEP_WORK, StepObserver};
 use crate::scheduler::{ClockKind, Console, Preemption, Scheduler};
 use crate::table::Table;
 use crate::thread::{Role, Thread};
@@ -109,9 +109,21 @@ pub struct Vm {
 // `Sync`. Host values are `Send`, and no handle outlives a borrow of the isolate.
 unsafe impl Send for Vm {}
 
+/// An isolate that will not run again. Dropping it frees whatever is left.
+pub struct Remains(Box<Vm>);
+
+impl Remains {
+    /// Takes as long as a collector step, and tells whether every object is gone.
+    pub fn free_some(&mut self) -> bool {
+        // SAFETY: nothing can reach the isolate but to drop it, which follows no pointer into the heap.
+        unsafe { self.0.heap.dismantle(STEP_WORK) }
+    }
+}
+
 impl Vm {
     pub fn new(options: Options) -> Box<Vm> {
         let mut heap = Heap::new();
+        heap.is_checked = options.stress.collect;
         heap.create_root_shapes();
         heap.intern_events();
         let thread = heap.thread(Role::Task, Value::NIL, 0);
@@ -151,6 +163,15 @@ impl Vm {
         self.warnings = Some(sink);
     }
 
+    pub fn observe_steps(&mut self, observer: StepObserver) {
+        self.heap.timing.observer = Some(observer);
+    }
+
+    /// For an isolate that is too large to drop in one go. No finalizer runs.
+    pub fn into_remains(self: Box<Vm>) -> Remains {
+        Remains(self)
+    }
+
     /// The isolate's own `T`, made on first use.
     #[inline(always)]
     pub fn state<T: Any + Send + Default>(&mut self) -> &mut T {
@@ -174,7 +195,7 @@ impl Vm {
             compiled_functions: self.compiled_functions,
             compiled_exits: self.compiled_exits,
             gc_cycles: self.heap.pacing.cycles,
-            gc_longest_step: self.heap.pacing.longest_step,
+            gc_longest_step: self.heap.timing.longest_step,
             peak_bytes: self.heap.peak_bytes(),
         }
     }

@@ -347,7 +347,8 @@ impl Translator<'_, '_> {
         emit.jump(chain, &[first]);
         emit.enter(chain);
         let (place, absent) = (emit.add_parameter(chain, I64), emit.word(abi::absent_address() as i64));
-        emit.stay_if(place, found, &[absent]);
+        let missed = emit.next_block();
+        emit.stay_if(place, missed, &[]);
         let entry = emit.ins().iadd(dictionary, place);
         let bits = emit.load(entry, offset::PAIR_KEY_BITS);
         let has_bits = emit.same(bits, key);
@@ -359,6 +360,12 @@ impl Translator<'_, '_> {
         emit.enter(onward);
         let next = emit.load_u32(entry, offset::PAIR_NEXT);
         emit.jump(chain, &[next]);
+        emit.enter(missed);
+        let (unmoved, unsure) = (emit.load_u32(dictionary, offset::DICTIONARY_UNMOVED), emit.new_block(true));
+        emit.ins().brif(unmoved, unsure, &[], found, &[BlockArg::Value(absent)]);
+        emit.enter(unsure);
+        let address = self.helper(Helper::FindShort, &[table, key]);
+        self.emit.jump(found, &[address]);
     }
 
     /// Probes the isolate's cache of `__index` chains.

@@ -288,7 +288,9 @@ impl Translator<'_, '_> {
 
     fn remove_last(&mut self, _: Intrinsic, first: usize, _: usize) -> Emitted<Vec<Val>> {
         let (table, border) = self.plain_sequence(first)?;
-        self.guard(border);
+        // An empty table has no last item, and a veiled one shows no array.
+        let is_inside = self.is_in_array(table, border);
+        self.guard(is_inside);
         let key = Val::Typed(Tag::Integer, border);
         let address = self.item_address(table, key);
         let item = self.load_value(address, Types::ANY.without(Types::of(Tag::Nil)));

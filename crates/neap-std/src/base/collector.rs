@@ -58,12 +58,10 @@ pub fn collectgarbage(call: &mut Call<'_>) -> Result<Flow> {
         return call.ret(Value::NIL);
     }
     match request {
-        Request::Collect => call.collect_then(Collection::Full, |call| call.ret(0)),
+        Request::Collect => collect(call, 0.into()),
         Request::Count => call.ret(call.heap_bytes() as f64 / 1024.0),
         // Scripts count on a generational step being a whole cycle.
-        Request::Step if call.state::<Settings>().is_generational => {
-            call.collect_then(Collection::Full, |call| call.ret(true))
-        }
+        Request::Step if call.state::<Settings>().is_generational => collect(call, true.into()),
         Request::Step => {
             let bytes = (first.max(0) as usize).saturating_mul(1024);
             call.collect_then(Collection::Step(bytes), |call| call.ret(call.is_collector_idle()))
@@ -102,10 +100,20 @@ fn as_percent(setting: i64) -> u16 {
 fn switch_mode(call: &mut Call<'_>, is_generational: bool) -> Result<Flow> {
     let was_generational = std::mem::replace(&mut call.state::<Settings>().is_generational, is_generational);
     let old = call.string(if was_generational { "generational" } else { "incremental" });
-    call.push(old);
     // Stock Lua collects on entering generational mode.
-    if is_generational && !was_generational {
-        return call.collect_then(Collection::Full, |_| Ok(Flow::returning(1)));
+    if is_generational && !was_generational { collect(call, old.into()) } else { call.ret(old) }
+}
+
+/// A whole cycle, in as many slices as it takes. The frame holds the result, and the count of cycles to wait for.
+fn collect<'h>(call: &mut Call<'h>, result: Value<'h>) -> Result<Flow> {
+    fn go_on(call: &mut Call<'_>) -> Result<Flow> {
+        let left = call.get(1).as_integer().map_or(0, |last| last.wrapping_sub(call.ended_cycles() as i64));
+        if (1..=2).contains(&left) { call.collect_then(Collection::Slice, go_on) } else { call.ret(call.get(0)) }
     }
-    Ok(Flow::returning(1))
+    // A cycle under way may have marked what has died since.
+    let last = call.ended_cycles() + if call.is_collector_idle() { 1 } else { 2 };
+    call.set_len(0);
+    call.push(result);
+    call.push(last as i64);
+    go_on(call)
 }

@@ -73,6 +73,11 @@ impl<'h> Call<'h> {
         self.pause_then(then)
     }
 
+    /// How many cycles have been swept to their end.
+    pub fn ended_cycles(&self) -> u64 {
+        self.vm.heap.pacing.cycles - u64::from(self.vm.heap.pacing.phase == Phase::Sweeping)
+    }
+
     /// Whether the collector is between two cycles.
     pub fn is_collector_idle(&self) -> bool {
         self.vm.heap.pacing.phase == Phase::Idle
@@ -91,8 +96,7 @@ impl<'h> Call<'h> {
         if std::mem::replace(&mut self.state::<IsClosing>().0, true) {
             return;
         }
-        let heap = &mut self.vm.heap;
-        heap.to_finalize.extend(heap.finalizable.drain(..).rev());
+        self.vm.heap.finalizers.make_all_due();
     }
 
     pub fn heap_bytes(&self) -> usize {

@@ -1,17 +1,26 @@
 //! Finds the live objects, a bounded amount at a time.
 
+use super::ephemerons::{AWAITED, WORK_PER_VALUE};
 use super::{Gc, Header, Heap, Kind};
 use crate::function::{Closure, NativeClosure, Proto, Upvalue};
 use crate::scheduler::{Channel, Segment, Task};
 use crate::shape::Shape;
 use crate::string::Str;
-use crate::table::Table;
+use crate::table::{self, Table};
 use crate::thread::{Thread, flag};
 use crate::userdata::Userdata;
 use crate::value::{Slot, Value};
 
 /// Values of one table that are traced without a pause.
-const TABLE_PIECE: usize = 1024;
+const TABLE_PIECE: usize = 256;
+
+#[derive(Clone, Copy)]
+pub struct PartlyTraced {
+    pub table: Gc<Table>,
+    /// How many places have been traced, in its array and in its dictionary.
+    done: usize,
+    has_vacated_keys: bool,
+}
 
 impl Heap {
     #[inline(always)]
@@ -40,12 +49,19 @@ impl Heap {
             return;
         }
         debug_assert!(object.kind != Kind::Free, "H2 broken: a live object points at a freed one");
-        object.mark.set(self.marked);
+        self.set_mark(object);
         if object.kind == Kind::String {
             // SAFETY: the kind was just tested.
             self.pacing.live += unsafe { object.cast::<Str>() }.size();
         } else {
             self.gray.push(object);
+        }
+    }
+
+    #[inline(always)]
+    fn set_mark(&mut self, object: Gc<Header>) {
+        if object.mark.replace(self.marked) == AWAITED {
+            self.ephemerons.note_reached(object);
         }
     }
 
@@ -65,27 +81,30 @@ impl Heap {
     }
 
     #[cold]
-    fn requeue(&mut self, thread: Gc<Thread>) {
+    pub fn requeue(&mut self, thread: Gc<Thread>) {
         thread.set(flag::QUEUED_FOR_TRACING, true);
-        thread.header().mark.set(self.marked);
+        self.set_mark(thread.header());
         self.gray.push(thread.header());
     }
 
     /// Keeps H2 for a table whose values are about to change places.
     #[inline(always)]
     pub fn before_reordering(&mut self, table: Gc<Table>) {
-        if let Some((partly, done)) = self.partly_traced
-            && partly == table
-        {
-            self.partly_traced = None;
-            self.trace_values(table, done, usize::MAX);
+        if self.is_marking() {
+            self.start_table_again(table);
+        }
+    }
+
+    /// Reordering takes as long as tracing, so this at most doubles the work.
+    #[cold]
+    fn start_table_again(&mut self, table: Gc<Table>) {
+        self.weak.before_reordering(table);
+        if table.has(table::flag::PARTLY_TRACED) {
+            self.partly_traced.iter_mut().filter(|partly| partly.table == table).for_each(|partly| partly.done = 0);
         }
     }
 
     pub(super) fn mark_own_roots(&mut self) {
-        for index in 0..self.to_finalize.len() {
-            self.mark_value(self.to_finalize[index]);
-        }
         self.mark_optional(self.shapes.empty);
         self.mark_optional(self.shapes.dictionary);
         for index in 0..self.strings.events.len() {
@@ -93,40 +112,67 @@ impl Heap {
         }
     }
 
-    /// Traces about `work` bytes, and tells whether nothing is left.
-    pub(super) fn trace_gray(&mut self, work: usize) -> bool {
-        let mut done = 0usize;
-        while done < work {
-            if let Some((table, from)) = self.partly_traced {
-                let to = from + TABLE_PIECE;
-                self.partly_traced = self.trace_values(table, from, to).then_some((table, to));
-                done += TABLE_PIECE * size_of::<Value>();
+    /// Traces until `work` bytes are used up, and tells whether nothing is left.
+    pub(super) fn trace_gray(&mut self, work: &mut isize) -> bool {
+        // The running stack is traced again in every step, and must leave time for the rest.
+        let (mut left, most_per_stack) = (*work, (*work as usize / 2).max(1));
+        let is_done = loop {
+            if left <= 0 {
+                break false;
             }
-            while self.partly_traced.is_none() && done < work {
-                if let Some(object) = self.gray.pop() {
-                    done += self.trace(object);
-                } else {
-                    let Some(task) = self.tasks.next_to_mark() else { return true };
-                    self.mark(task);
-                    done += size_of_val(&task);
-                }
-            }
-        }
-        self.gray.is_empty() && self.partly_traced.is_none() && self.tasks.are_marked()
+            let done = match self.gray.pop() {
+                Some(object) => match object.kind {
+                    // SAFETY: the kind was just tested.
+                    Kind::Table => self.trace_table(unsafe { object.cast() }),
+                    Kind::Thread => {
+                        // SAFETY: the kind was just tested.
+                        let (done, newly_live) = unsafe { object.cast::<Thread>() }.trace(self);
+                        self.pacing.live += newly_live;
+                        done.min(most_per_stack)
+                    }
+                    _ => {
+                        let bytes = self.trace_small(object);
+                        self.pacing.live += bytes;
+                        bytes.min(most_per_stack)
+                    }
+                },
+                None => match self.find_more() {
+                    Some(done) => done,
+                    None => break true,
+                },
+            };
+            left -= done as isize;
+        };
+        *work = left;
+        is_done
     }
 
-    /// Marks what the object points at, and tells how many bytes that went through.
+    /// Marks a little of whatever is gone through in pieces, and gives the work. `None` if nothing is left.
+    #[inline(never)]
+    fn find_more(&mut self) -> Option<usize> {
+        if let Some(partly) = self.partly_traced.pop() {
+            self.trace_piece(partly);
+            return Some(2 * TABLE_PIECE * size_of::<Value>());
+        }
+        if let Some(task) = self.tasks.next_to_mark() {
+            self.mark(task);
+        } else if let Some(object) = self.finalizers.next_to_mark() {
+            self.mark_value(object);
+        } else if let Some(value) = self.ephemerons.next_released() {
+            self.mark(value);
+            return Some(WORK_PER_VALUE);
+        } else {
+            return self.scan_weak();
+        }
+        Some(2 * size_of::<Value>())
+    }
+
+    /// Marks what an object that is traced in one piece points at, and gives its size.
     #[inline(always)]
-    fn trace(&mut self, object: Gc<Header>) -> usize {
+    pub(super) fn trace_small(&mut self, object: Gc<Header>) -> usize {
         // SAFETY: each cast is to the kind just tested.
-        let bytes = unsafe {
+        unsafe {
             match object.kind {
-                Kind::Table => return self.trace_table(object.cast()),
-                Kind::Thread => {
-                    let (work, newly_live) = object.cast::<Thread>().trace(self);
-                    self.pacing.live += newly_live;
-                    return work;
-                }
                 Kind::Closure => object.cast::<Closure>().trace(self),
                 Kind::NativeClosure => object.cast::<NativeClosure>().trace(self),
                 Kind::Upvalue => object.cast::<Upvalue>().trace(self),
@@ -136,11 +182,11 @@ impl Heap {
                 Kind::Task => object.cast::<Task>().trace(self),
                 Kind::Channel => object.cast::<Channel>().trace(self),
                 Kind::Segment => object.cast::<Segment>().trace(self),
-                Kind::String | Kind::Free => unreachable!("{:?} is never queued", object.kind),
+                Kind::String | Kind::Free | Kind::Table | Kind::Thread => {
+                    unreachable!("{:?} is not small", object.kind)
+                }
             }
-        };
-        self.pacing.live += bytes;
-        bytes
+        }
     }
 
     #[inline(always)]
@@ -150,40 +196,42 @@ impl Heap {
         self.mark(table.shape.get());
         if let Some(metatable) = table.metatable.get() {
             self.mark(metatable);
-            if self.trace_if_weak(table, metatable) {
-                return bytes;
+            if self.defer_if_weak(table, metatable) {
+                return size_of::<Table>();
             }
         }
-        if self.trace_values(table, 0, TABLE_PIECE) {
-            self.partly_traced = Some((table, TABLE_PIECE));
-            return TABLE_PIECE * size_of::<Value>();
+        if table.has(table::flag::DICTIONARY) || table.capacity() > TABLE_PIECE {
+            self.trace_piece(PartlyTraced { table, done: 0, has_vacated_keys: false });
+            return bytes.min(2 * TABLE_PIECE * size_of::<Value>());
         }
+        self.mark_values(table.array.get(), table.capacity());
+        self.mark_values(table.fields.get(), table.shape.get().len());
         bytes
     }
 
-    /// Traces positions `from..to` of the array and of the dictionary, and tells whether either goes on.
-    #[inline(always)]
-    fn trace_values(&mut self, table: Gc<Table>, from: usize, to: usize) -> bool {
-        let capacity = table.capacity();
-        self.mark_values(table.array.get().at(from), capacity.min(to).saturating_sub(from));
-        let Some(dictionary) = table.dictionary() else {
-            if from == 0 {
-                self.mark_values(table.fields.get(), table.shape.get().len());
+    /// What a piece points at is traced before the next piece, which keeps the gray stack short.
+    #[inline(never)]
+    fn trace_piece(&mut self, PartlyTraced { table, done: from, mut has_vacated_keys }: PartlyTraced) {
+        let (to, mut places) = (from + TABLE_PIECE, table.capacity());
+        self.mark_values(table.array.get().at(from), places.min(to).saturating_sub(from));
+        if let Some(dictionary) = table.dictionary() {
+            places = places.max(dictionary.used());
+            for entry in dictionary.entries(from, to) {
+                if entry.value().get().is_nil() {
+                    has_vacated_keys |= self.trace_vacated_key(entry.key());
+                } else {
+                    self.mark_value(entry.key());
+                    self.mark_value(entry.value().get());
+                }
             }
-            return capacity > to;
-        };
-        let mut has_vacated_keys = false;
-        for entry in dictionary.entries(from, to) {
-            if entry.value().get().is_nil() {
-                has_vacated_keys |= self.trace_vacated_key(entry.key());
-            } else {
-                self.mark_value(entry.key());
-                self.mark_value(entry.value().get());
-            }
+        } else if from == 0 {
+            self.mark_values(table.fields.get(), table.shape.get().len());
         }
-        if has_vacated_keys {
+        table.set_flag(table::flag::PARTLY_TRACED, places > to);
+        if places > to {
+            self.partly_traced.push(PartlyTraced { table, done: to, has_vacated_keys });
+        } else if has_vacated_keys {
             self.note_vacated_keys(table);
         }
-        capacity.max(dictionary.used()) > to
     }
 }

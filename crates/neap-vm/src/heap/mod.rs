@@ -8,24 +8,37 @@
 //!
 //! The meaning of the two mark values swaps each cycle, so sweeping writes nothing to live objects.
 
+mod buffers;
+mod check;
+mod cycle;
+mod ephemerons;
+mod finalizers;
+mod list;
+mod mapping;
 mod mark;
 mod pacing;
 mod pages;
+mod shards;
 mod sweep;
+mod timing;
 mod weak;
 
-pub use pacing::{Pacing, Phase};
+pub use buffers::HUGE_BUFFER;
+pub use list::List;
+pub use pacing::{Pacing, Phase, STEP_WORK};
 pub use pages::{CELL_ALIGN, MAX_CELL};
+pub use shards::Shards;
+pub use timing::StepObserver;
+pub use weak::Weakness;
 
 use crate::meter::Meter;
 use crate::scheduler::{Libraries, Tasks};
 use crate::shape::Shapes;
 use crate::string::Strings;
-use crate::table::{Inherited, Table};
+use crate::table::Inherited;
 use crate::value::Value;
 use std::alloc::Layout;
 use std::cell::Cell;
-use std::collections::VecDeque;
 use std::ptr::NonNull;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +60,7 @@ pub enum Kind {
 }
 
 /// The first two bytes of every object.
+#[derive(Clone)]
 #[repr(C)]
 pub struct Header {
     kind: Kind,
@@ -56,6 +70,10 @@ pub struct Header {
 impl Header {
     pub const fn new(kind: Kind) -> Header {
         Header { kind, mark: Cell::new(0) }
+    }
+
+    pub fn has_mark_of(&self, other: &Header) -> bool {
+        self.mark == other.mark
     }
 }
 
@@ -130,13 +148,18 @@ pub struct Heap {
     classes: [pages::Class; pages::CLASSES],
     large: pages::LargeObjects,
     pub pacing: Pacing,
-    gray: Vec<Gc<Header>>,
-    /// A big table, and how many of its values have been traced.
-    partly_traced: Option<(Gc<Table>, usize)>,
+    stage: cycle::Stage,
+    gray: List<Gc<Header>>,
+    partly_traced: Vec<mark::PartlyTraced>,
     weak: weak::WeakTables,
-    /// Objects with a `__gc`, in the order in which they got it.
-    pub finalizable: Vec<Value>,
-    pub to_finalize: VecDeque<Value>,
+    ephemerons: ephemerons::Ephemerons,
+    pub finalizers: finalizers::Finalizers,
+    /// Mappings that are on their way back to the system.
+    discarded: Vec<mapping::Mapping>,
+    pub timing: timing::Timing,
+    /// Whether H2 and S2 are checked between steps.
+    pub is_checked: bool,
+    unchecked_steps: usize,
     pub tasks: Tasks,
     pub libraries: Libraries,
     pub has_refused_growth: bool,
@@ -155,11 +178,16 @@ impl Heap {
             classes: [pages::Class::EMPTY; pages::CLASSES],
             large: pages::LargeObjects::default(),
             pacing: Pacing::default(),
-            gray: Vec::new(),
-            partly_traced: None,
+            stage: cycle::Stage::Tracing,
+            gray: List::default(),
+            partly_traced: Vec::new(),
             weak: weak::WeakTables::default(),
-            finalizable: Vec::new(),
-            to_finalize: VecDeque::new(),
+            ephemerons: ephemerons::Ephemerons::default(),
+            finalizers: finalizers::Finalizers::default(),
+            discarded: Vec::new(),
+            timing: timing::Timing::default(),
+            is_checked: false,
+            unchecked_steps: 0,
             tasks: Tasks::default(),
             libraries: Libraries::default(),
             has_refused_growth: false,
@@ -176,32 +204,6 @@ impl Heap {
         // SAFETY: the cell is unused, aligned, and at least this large.
         unsafe { cell.write(object) };
         Gc(cell)
-    }
-
-    /// Memory that an object owns and frees: a stack, an array part, a dictionary.
-    #[inline]
-    pub fn allocate_buffer(&mut self, bytes: usize) -> *mut u8 {
-        self.note_allocated(bytes);
-        allocate_raw(bytes).as_ptr()
-    }
-
-    /// # Safety
-    /// `buffer` came from `allocate_buffer(bytes)` and is not used again.
-    #[inline]
-    pub unsafe fn free_buffer(&mut self, buffer: *mut u8, bytes: usize) {
-        self.note_freed(bytes);
-        // SAFETY: the caller's duty.
-        unsafe { std::alloc::dealloc(buffer, layout(bytes)) }
-    }
-
-    /// # Safety
-    /// As for `free_buffer`.
-    pub unsafe fn resize_buffer(&mut self, buffer: *mut u8, old: usize, new: usize) -> *mut u8 {
-        self.note_freed(old);
-        self.note_allocated(new);
-        // SAFETY: the caller's duty; no buffer is empty.
-        let moved = unsafe { std::alloc::realloc(buffer, layout(old), new) };
-        if moved.is_null() { std::alloc::handle_alloc_error(layout(new)) } else { moved }
     }
 
     /// Keeps H2 after `value` is stored in `owner`.

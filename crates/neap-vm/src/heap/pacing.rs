@@ -1,12 +1,17 @@
 //! When the collector works, and how much at a time.
 
-use super::{Heap, NO_BARRIER};
-use std::time::{Duration, Instant};
+use super::Heap;
 
-/// Bytes allocated between two steps.
-const STEP_BYTES: usize = 32 << 10;
+/// Bytes allocated between two looks at what the collector owes.
+const STEP_BYTES: usize = 8 << 10;
 /// Bytes traced, or swept, for each one allocated.
 const WORK_RATIO: usize = 8;
+/// The work of one step: some tens of microseconds, when every object misses the cache.
+pub const STEP_WORK: usize = STEP_BYTES * WORK_RATIO;
+/// Checks between two steps, while more is owed.
+const STEP_GAP: i64 = 256;
+/// What one `collectgarbage("step")` stands for.
+const REQUESTED_STEP_BYTES: usize = 32 << 10;
 /// The least that a heap may grow between cycles, so that a small one does not pay for its roots all the time.
 const MIN_GROWTH: usize = 512 << 10;
 
@@ -30,15 +35,18 @@ pub struct Pacing {
     threshold: usize,
     /// What this cycle has marked.
     pub(super) live: usize,
-    /// Bytes of marking that the next trap must do.
+    /// The part of that which is not alive only to be finalized.
+    pub(super) reachable: usize,
+    /// Work that allocation has asked for and steps have not done.
     owed: usize,
+    /// The part of that which has come since the last step, from memory that the program has had to write.
+    recently_owed: usize,
     /// Bytes that compiled code would have allocated, had it not removed them.
     pub removed: usize,
     pub is_stopped: bool,
     /// The size at which a cycle starts, in percent of the live data.
     pub pause: usize,
     pub cycles: u64,
-    pub longest_step: Duration,
     pub peak_bytes: usize,
 }
 
@@ -50,14 +58,28 @@ impl Default for Pacing {
             allowance: MIN_GROWTH as isize,
             threshold: MIN_GROWTH,
             live: 0,
+            reachable: 0,
             owed: 0,
+            recently_owed: 0,
             removed: 0,
             is_stopped: false,
             pause: 200,
             cycles: 0,
-            longest_step: Duration::ZERO,
             peak_bytes: 0,
         }
+    }
+}
+
+impl Pacing {
+    pub(super) fn start_sweeping(&mut self) {
+        self.threshold = (self.reachable / 100).saturating_mul(self.pause).max(self.live + MIN_GROWTH);
+        (self.phase, self.allowance, self.owed) = (Phase::Sweeping, STEP_BYTES as isize, 0);
+        self.cycles += 1;
+    }
+
+    /// Whether the program allocates faster than short steps can keep up with.
+    fn is_outrun(&self) -> bool {
+        self.bytes > self.threshold.saturating_add(self.threshold / 4)
     }
 }
 
@@ -66,6 +88,13 @@ impl Heap {
     pub fn note_allocated(&mut self, bytes: usize) {
         self.pacing.bytes += bytes;
         self.note_work(bytes);
+    }
+
+    /// For memory that has cost no time so far, and so excuses no long step.
+    pub(super) fn note_mapped(&mut self, bytes: usize) {
+        let recently_owed = self.pacing.recently_owed;
+        self.note_allocated(bytes);
+        self.pacing.recently_owed = recently_owed;
     }
 
     #[inline(always)]
@@ -82,15 +111,15 @@ impl Heap {
         }
     }
 
-    /// The work of one step that comes `late` bytes late.
-    pub fn work_for(late: usize) -> usize {
-        late.saturating_add(STEP_BYTES).saturating_mul(WORK_RATIO)
+    /// The work of a step that a program asks for, as if it had allocated `bytes`.
+    pub fn work_for(bytes: usize) -> usize {
+        bytes.saturating_add(REQUESTED_STEP_BYTES).saturating_mul(WORK_RATIO)
     }
 
     #[cold]
     #[inline(never)]
     fn allowance_spent(&mut self) {
-        let work = Self::work_for(self.pacing.allowance.unsigned_abs());
+        let mut work = (self.pacing.allowance.unsigned_abs() + STEP_BYTES).saturating_mul(WORK_RATIO);
         self.pacing.allowance = STEP_BYTES as isize;
         self.pacing.peak_bytes = self.pacing.peak_bytes.max(self.pacing.bytes);
         if self.pacing.is_stopped {
@@ -98,15 +127,18 @@ impl Heap {
         }
         // Allocation sweeps the pages that it needs, just before it uses them. The rest can wait while there is room.
         if self.pacing.phase == Phase::Sweeping && self.pacing.bytes > self.pacing.threshold {
-            self.sweep(work, self.pacing.threshold - STEP_BYTES);
+            self.observed(|heap| heap.sweep(STEP_WORK, heap.pacing.threshold - STEP_BYTES));
+            work -= STEP_WORK;
         }
-        match self.pacing.phase {
-            Phase::Sweeping => {}
-            Phase::Idle if self.pacing.bytes < self.pacing.threshold => {
-                self.pacing.allowance = (self.pacing.threshold - self.pacing.bytes) as isize;
+        let pacing = &mut self.pacing;
+        match pacing.phase {
+            Phase::Sweeping if pacing.bytes <= pacing.threshold => pacing.owed = 0,
+            Phase::Idle if pacing.bytes < pacing.threshold => {
+                (pacing.allowance, pacing.owed) = ((pacing.threshold - pacing.bytes) as isize, 0);
             }
-            Phase::Idle | Phase::Marking => {
-                self.pacing.owed = self.pacing.owed.saturating_add(work);
+            _ => {
+                pacing.owed = pacing.owed.saturating_add(work);
+                pacing.recently_owed = pacing.recently_owed.saturating_add(work);
                 self.meter.trap_after(0);
             }
         }
@@ -116,7 +148,7 @@ impl Heap {
     fn sweep(&mut self, mut work: usize, goal: usize) {
         while work > 0 && self.pacing.bytes >= goal {
             let Some(swept) = self.sweep_next() else {
-                self.pacing.phase = Phase::Idle;
+                (self.pacing.phase, self.pacing.owed) = (Phase::Idle, 0);
                 return;
             };
             work = work.saturating_sub(swept);
@@ -129,7 +161,8 @@ impl Heap {
         }
     }
 
-    /// The marking that allocation has asked for.
+    /// The work of the next step. It is longer only if the heap would otherwise run away, and then in proportion to
+    /// what the program has just allocated.
     pub fn take_owed_work(&mut self) -> usize {
         // A program that makes garbage until something is collected must end, even if its garbage is never made.
         let removed = std::mem::take(&mut self.pacing.removed) / REMOVED_DISCOUNT;
@@ -138,7 +171,21 @@ impl Heap {
             self.note_work(removed);
             self.meter.end_trap();
         }
-        std::mem::take(&mut self.pacing.owed)
+        if !self.discarded.is_empty() {
+            self.timed(|heap| _ = heap.release_discarded(STEP_WORK));
+        }
+        let pacing = &mut self.pacing;
+        let recently_owed = std::mem::take(&mut pacing.recently_owed);
+        let work = pacing.owed.min(if pacing.is_outrun() { recently_owed.max(STEP_WORK) } else { STEP_WORK });
+        pacing.owed -= work;
+        if pacing.is_stopped { 0 } else { work }
+    }
+
+    /// Asks for another trap if the last one has left work to do.
+    pub fn plan_next_step(&mut self) {
+        if self.pacing.owed > 0 || !self.discarded.is_empty() {
+            self.meter.trap_after(STEP_GAP);
+        }
     }
 
     /// Does about `work` bytes of the current phase, starting a cycle if none is under way. `roots` marks the roots.
@@ -146,39 +193,21 @@ impl Heap {
     /// # Safety
     /// H1: nothing may hold an object but through `roots`.
     pub unsafe fn step(&mut self, work: usize, roots: &dyn Fn(&mut Heap)) {
-        let start = Instant::now();
         self.pacing.peak_bytes = self.pacing.peak_bytes.max(self.pacing.bytes);
-        if self.pacing.phase == Phase::Sweeping {
-            self.sweep(work, 0);
-        } else {
-            self.mark_step(work, roots);
+        self.timed(|heap| {
+            match heap.pacing.phase {
+                Phase::Sweeping => return heap.sweep(work, 0),
+                Phase::Idle => heap.start_marking(),
+                Phase::Marking => {}
+            }
+            // Roots have no barrier. There are few, so each step marks them again.
+            roots(heap);
+            heap.mark_own_roots();
+            heap.advance_marking(work);
+        });
+        if self.is_checked {
+            self.check_now_and_then();
         }
-        self.pacing.longest_step = self.pacing.longest_step.max(start.elapsed());
-    }
-
-    fn mark_step(&mut self, work: usize, roots: &dyn Fn(&mut Heap)) {
-        if self.pacing.phase == Phase::Idle {
-            self.marked = 3 - self.marked;
-            self.barrier_mark = self.marked;
-            (self.pacing.phase, self.pacing.live) = (Phase::Marking, 0);
-            self.tasks.start_marking();
-        }
-        // Roots have no barrier. There are few, so each step marks them again.
-        roots(self);
-        self.mark_own_roots();
-        if !self.trace_gray(work) {
-            return;
-        }
-        let resurrected = self.settle_weak_references();
-        self.inherited.forget();
-        self.barrier_mark = NO_BARRIER;
-        self.start_sweep();
-        let pacing = &mut self.pacing;
-        let live = pacing.live - resurrected;
-        pacing.threshold = (live / 100).saturating_mul(pacing.pause).max(pacing.live + MIN_GROWTH);
-        pacing.phase = Phase::Sweeping;
-        pacing.allowance = STEP_BYTES as isize;
-        pacing.cycles += 1;
     }
 
     /// What objects occupy, garbage included.

@@ -3,7 +3,7 @@
 //! Marks are in the objects, so nothing finds a page from an address. That lets a class start with a page of a few
 //! cells and double from there, which keeps a small isolate small.
 
-use super::{Gc, Header, Heap, Kind, allocate_raw, layout};
+use super::{Gc, Header, Heap, Kind, List, STEP_WORK, allocate_raw, layout};
 use std::ptr::{NonNull, null_mut};
 
 pub const CELL_ALIGN: usize = 16;
@@ -70,12 +70,12 @@ impl Class {
 
 #[derive(Default)]
 pub struct LargeObjects {
-    unswept: Vec<(Gc<Header>, usize)>,
-    swept: Vec<(Gc<Header>, usize)>,
+    unswept: List<(Gc<Header>, usize)>,
+    swept: List<(Gc<Header>, usize)>,
 }
 
 /// Full pages that one allocation sweeps in vain before it takes a new page, so that its pause is bounded.
-const SWEEP_PATIENCE: usize = 16;
+const SWEEP_PATIENCE: usize = STEP_WORK / FULL_PAGE_BYTES;
 
 impl Heap {
     #[inline(always)]
@@ -131,7 +131,7 @@ impl Heap {
         }
         for _ in 0..SWEEP_PATIENCE {
             let Some(page) = self.classes[class].pop_unswept() else { break };
-            self.sweep_page(page, class);
+            self.observed(|heap| heap.sweep_page(page, class));
             if !page.free.is_null() {
                 return page;
             }
@@ -200,14 +200,18 @@ impl Heap {
 
     /// Sweeps one page or large object, and tells how many bytes it looked at. `None` when none is left.
     pub(super) fn sweep_next(&mut self) -> Option<usize> {
+        if self.release_discarded(STEP_WORK / 2) {
+            return Some(STEP_WORK / 2);
+        }
         if let Some((object, bytes)) = self.large.unswept.pop() {
             if self.is_marked(object) {
                 self.large.swept.push((object, bytes));
             } else {
+                self.note_freed(bytes);
                 // SAFETY: it is unreachable, and `allocate_large` made it with this size.
                 unsafe {
                     self.release(object);
-                    self.free_buffer(object.0.as_ptr().cast(), bytes);
+                    std::alloc::dealloc(object.0.as_ptr().cast(), layout(bytes));
                 }
             }
             return Some(MAX_CELL);
@@ -224,6 +228,23 @@ impl Heap {
             self.classes[class].spare.push(page);
         }
         Some(bytes)
+    }
+
+    /// Only while marking, when no page is unswept.
+    pub(super) fn marked_objects(&self) -> Vec<Gc<Header>> {
+        let mut objects: Vec<Gc<Header>> = self.large.swept.iter().map(|(object, _)| *object).collect();
+        for (class, lists) in self.classes.iter().enumerate() {
+            for mut list in [lists.used, lists.spare] {
+                while let Some(page) = list.pop() {
+                    let first = page as *mut Page as usize + size_of::<Page>();
+                    let cells = (first..first + page.bytes).step_by(class * CELL_ALIGN);
+                    // SAFETY: every cell of a page starts with a header.
+                    objects.extend(cells.map(|address| unsafe { Gc::from_address(address) }));
+                }
+            }
+        }
+        objects.retain(|object| self.is_marked(*object));
+        objects
     }
 
     /// Bytes that are counted as allocated but still wait in a free list.

@@ -1,6 +1,6 @@
 //! What each kind of object gives back when it dies.
 
-use super::{Gc, Header, Heap, Kind};
+use super::{Gc, Header, Heap, Kind, MAX_CELL, NO_BARRIER};
 use crate::function::{Proto, Upvalue};
 use crate::scheduler::Task;
 use crate::shape::Shape;
@@ -74,11 +74,31 @@ impl Heap {
     }
 }
 
+impl Heap {
+    /// Frees about `work` bytes of objects, dead or alive, and tells whether none is left.
+    ///
+    /// # Safety
+    /// Nothing may use any object again.
+    pub unsafe fn dismantle(&mut self, mut work: usize) -> bool {
+        while work > 0 {
+            let done =
+                if self.weak.abandon_one() || self.forget_ephemerons() { Some(MAX_CELL) } else { self.sweep_next() };
+            match done {
+                Some(done) => work = work.saturating_sub(done),
+                None if self.marked == NO_BARRIER => return true,
+                None => {
+                    (self.marked, self.barrier_mark) = (NO_BARRIER, NO_BARRIER);
+                    self.start_sweep();
+                }
+            }
+        }
+        false
+    }
+}
+
 impl Drop for Heap {
     fn drop(&mut self) {
-        self.finish_sweep();
-        self.marked = super::NO_BARRIER;
-        self.start_sweep();
-        while self.sweep_next().is_some() {}
+        // SAFETY: no object outlives its heap.
+        unsafe { self.dismantle(usize::MAX) };
     }
 }

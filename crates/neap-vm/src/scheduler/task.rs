@@ -8,7 +8,7 @@ use super::channel::Channel;
 use super::stacks::Packed;
 use super::wait_queue::WaitQueue;
 use crate::function::Closure;
-use crate::heap::{Gc, Header, Heap, Kind};
+use crate::heap::{Gc, Header, Heap, Kind, List};
 use crate::string::Str;
 use crate::thread::Thread;
 use crate::value::{Slot, Value};
@@ -376,7 +376,7 @@ impl Gc<Task> {
 /// The tasks that have not ended (Q1).
 #[derive(Default)]
 pub struct Tasks {
-    all: Vec<Gc<Task>>,
+    all: List<Gc<Task>>,
     /// How many, from the first, this cycle has yet to mark. A removal only ever moves a task towards them.
     unmarked: usize,
 }
@@ -414,10 +414,6 @@ impl Tasks {
     pub fn next_to_mark(&mut self) -> Option<Gc<Task>> {
         self.unmarked = self.unmarked.min(self.all.len()).checked_sub(1)?;
         Some(self.all[self.unmarked])
-    }
-
-    pub fn are_marked(&self) -> bool {
-        self.unmarked.min(self.all.len()) == 0
     }
 }
 

@@ -1,7 +1,7 @@
 //! The array part of a table, and which integer keys belong in it.
 
-use super::{SPARE_ROOM, Table, flag};
-use crate::heap::{Gc, Heap};
+use super::{HUGE, SAMPLE, SPARE_ROOM, Table, flag, sample};
+use crate::heap::{Gc, HUGE_BUFFER, Heap};
 use crate::value::{Slot, Value};
 
 /// An array this long takes 8 GiB.
@@ -91,6 +91,13 @@ impl Gc<Table> {
         self.advance_border();
     }
 
+    /// Restores T1 after items have been removed, in logarithmic time.
+    pub(super) fn lower_border(self) {
+        if self.len() > 0 && !self.has_item(self.len()) {
+            self.border.set(self.border_below(self.len()) as u32);
+        }
+    }
+
     /// Picks the border that stock Lua finds in a constructor of `count` items, which programs have come to rely on.
     #[inline(always)]
     pub fn set_constructed_border(self, count: usize) {
@@ -113,6 +120,9 @@ impl Gc<Table> {
 
     /// Stores `count` values as the items after the first `before`, as a constructor does.
     pub fn set_list(self, heap: &mut Heap, before: usize, values: Slot, count: usize) {
+        if self.has(flag::VEILED) {
+            return self.change_veiled(|contents| contents.set_list(heap, before, values, count));
+        }
         let end = before + count;
         if before > self.capacity() {
             // Only a hand-made binary chunk skips items.
@@ -132,6 +142,9 @@ impl Gc<Table> {
 
     #[inline(never)]
     fn set_outside_array(self, heap: &mut Heap, key: i64, value: Value) {
+        if self.has(flag::VEILED) {
+            return self.change_veiled(|contents| contents.set_integer(heap, key, value));
+        }
         if key as usize != self.capacity() + 1 || value.is_nil() {
             return self.set_in_dictionary(heap, key.into(), value);
         }
@@ -164,7 +177,10 @@ impl Gc<Table> {
         let capacity = self.capacity();
         let wanted = capacity.div_ceil(SPARSENESS);
         let items = self.array.get().values(capacity).rev();
-        let is_dense = capacity <= SPARE_ROOM || items.filter(|item| !item.is_nil()).nth(wanted - 1).is_some();
+        let looks_dense =
+            capacity >= HUGE && sample(capacity).filter(|index| self.has_item(index + 1)).count() > SAMPLE / 2;
+        let is_dense =
+            capacity <= SPARE_ROOM || looks_dense || items.filter(|item| !item.is_nil()).nth(wanted - 1).is_some();
         if is_dense {
             self.grow_array(heap, (2 * capacity).clamp(SPARE_ROOM, MAX_CAPACITY));
         } else {
@@ -270,7 +286,7 @@ impl Gc<Table> {
             self.array.set(array);
             self.set_flag(flag::OWNS_ARRAY, true);
         }
-        if capacity > old {
+        if capacity > old && bytes < HUGE_BUFFER {
             self.array.get().at(old).initialise(capacity - old);
         }
         self.capacity.set(capacity as u32);
@@ -288,7 +304,7 @@ impl Gc<Table> {
     /// Copies `count` items from key `from` to key `to`, if both ranges lie in the array.
     pub fn move_items(self, heap: &mut Heap, from: i64, to: i64, count: usize) -> bool {
         let fits = |key: i64| key >= 1 && (key as usize - 1).saturating_add(count) <= self.capacity();
-        if !fits(from) || !fits(to) {
+        if !fits(from) || !fits(to) || self.has(flag::VEILED) {
             return false;
         }
         let (source, target) = (self.array.get().at(from as usize - 1), self.array.get().at(to as usize - 1));

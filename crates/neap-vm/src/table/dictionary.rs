@@ -5,14 +5,25 @@
 //! ```
 //! Buckets and chains hold byte offsets from the header, with zero for none. A removed entry keeps its key and has a
 //! nil value, until the dictionary is rebuilt.
+//!
+//! A huge one doubles in place. Its old buckets then lie in the room for new entries, and each push first moves the
+//! chains of some of them to the new buckets, which frees more room than it takes. A lookup that misses moves its own.
+//! ```text
+//! | DictionaryHeader | old entries | new entries | free | `unmoved` old buckets | free | new buckets |
+//! ```
 
-use crate::heap::{Gc, Heap};
+use super::{HUGE, SAMPLE, sample};
+use crate::heap::{Gc, HUGE_BUFFER, Heap};
 use crate::string::Str;
 use crate::value::{Slot, Tag, Value};
 use std::cell::Cell;
 
 /// Keeps offsets in 32 bits.
 const MAX_CAPACITY: usize = 1 << 27;
+/// Old buckets whose chains are moved at a time.
+const MOVED_AT_ONCE: u32 = 32;
+/// In `unmoved`: this is the empty dictionary of a veiled table.
+const VEILING: u32 = u32::MAX;
 
 #[repr(C)]
 pub struct DictionaryHeader {
@@ -24,7 +35,21 @@ pub struct DictionaryHeader {
     first: Cell<u32>,
     /// Removed ones included.
     integer_keys: Cell<u32>,
-    seed: u64,
+    /// Unless this is zero, a miss is not final.
+    pub unmoved: Cell<u32>,
+    seed: u32,
+}
+
+impl DictionaryHeader {
+    fn new(buckets: *mut u32, capacity: usize, seed: u32) -> DictionaryHeader {
+        let (used, first, integer_keys, unmoved) = Default::default();
+        DictionaryHeader { buckets, mask: 2 * capacity as u32 - 1, used, first, integer_keys, unmoved, seed }
+    }
+
+    /// The caller gives it two empty buckets.
+    pub(super) fn veiling() -> DictionaryHeader {
+        DictionaryHeader { unmoved: Cell::new(VEILING), ..DictionaryHeader::new(std::ptr::null_mut(), 1, 0) }
+    }
 }
 
 /// Starts like a `Value`, and uses its padding.
@@ -64,6 +89,11 @@ impl Entry {
     }
 }
 
+/// For the slot of a key that is an object and no short string, which only a dictionary can hold.
+pub fn kill_entry(value: Slot) {
+    Entry(value.pointer().cast()).kill();
+}
+
 #[derive(Clone, Copy)]
 pub struct Dictionary(*mut DictionaryHeader);
 
@@ -72,15 +102,89 @@ impl Dictionary {
     pub fn new(heap: &mut Heap, room: usize) -> Dictionary {
         let capacity = room.next_power_of_two().clamp(4, MAX_CAPACITY);
         let block = heap.allocate_buffer(Self::bytes_for(capacity));
-        let (mask, seed) = (2 * capacity as u32 - 1, heap.strings.key_seed());
         // SAFETY: both writes are inside the block, which is sized for them.
         unsafe {
-            let buckets = block.add(Self::offset_of(capacity)).cast::<u32>();
-            buckets.write_bytes(0, 2 * capacity);
-            let (used, first, integer_keys) = Default::default();
-            block.cast::<DictionaryHeader>().write(DictionaryHeader { buckets, mask, used, first, integer_keys, seed });
+            let buckets = Self::empty_buckets(block, capacity);
+            block.cast::<DictionaryHeader>().write(DictionaryHeader::new(
+                buckets,
+                capacity,
+                heap.strings.key_seed() as u32,
+            ));
         }
         Dictionary(block.cast())
+    }
+
+    /// # Safety
+    /// `block` is a buffer for `capacity` entries, in which the place of the buckets is new.
+    unsafe fn empty_buckets(block: *mut u8, capacity: usize) -> *mut u32 {
+        let buckets = block.wrapping_add(Self::offset_of(capacity)).cast::<u32>();
+        if Self::bytes_for(capacity) < HUGE_BUFFER {
+            // SAFETY: the caller's duty.
+            unsafe { buckets.write_bytes(0, 2 * capacity) };
+        }
+        buckets
+    }
+
+    /// For a full dictionary: whether it is huge, and seems to hold few removed keys and few that would suit an array.
+    pub fn should_double(self, array_capacity: usize) -> bool {
+        if !(HUGE..MAX_CAPACITY).contains(&self.capacity()) {
+            return false;
+        }
+        let near = 1..=8 * (self.used() + array_capacity) as i64;
+        let stays = |entry: &Entry| {
+            !entry.value().get().is_nil() && !entry.key().as_integer().is_some_and(|key| near.contains(&key))
+        };
+        sample(self.used()).map(|index| self.entry_at(Self::offset_of(index))).filter(stays).count() > SAMPLE * 3 / 4
+    }
+
+    /// # Safety
+    /// It must be full, and is not used again.
+    pub unsafe fn double(self, heap: &mut Heap) -> Dictionary {
+        let (old_bytes, capacity) = (self.bytes(), 2 * self.capacity());
+        // SAFETY: the caller's duty. The new buckets start past the end of the old block.
+        unsafe {
+            let block = heap.resize_buffer(self.0.cast(), old_bytes, Self::bytes_for(capacity));
+            let header = &mut *block.cast::<DictionaryHeader>();
+            (header.buckets, header.mask) = (Self::empty_buckets(block, capacity), 2 * capacity as u32 - 1);
+            header.unmoved.set(capacity as u32);
+            Dictionary(block.cast())
+        }
+    }
+
+    /// Moves the chains of the next few old buckets.
+    #[cold]
+    #[inline(never)]
+    fn move_some(self) {
+        let unmoved = self.header().unmoved.get();
+        let first = self.capacity() - unmoved as usize;
+        (first..first + MOVED_AT_ONCE as usize).for_each(|index| _ = self.move_chain(index));
+        self.header().unmoved.set(unmoved - MOVED_AT_ONCE);
+    }
+
+    /// After a miss. Tells whether the key may be there after all.
+    #[cold]
+    #[inline(never)]
+    fn move_chain_for(self, hash: u32) -> bool {
+        let (unmoved, index) = (self.header().unmoved.get(), hash as usize & (self.capacity() - 1));
+        if unmoved == VEILING || index < self.capacity() - unmoved as usize || !self.move_chain(index) {
+            return false;
+        }
+        self.move_some();
+        true
+    }
+
+    /// For an old bucket that is among the unmoved. False if it is empty.
+    #[inline(always)]
+    fn move_chain(self, index: usize) -> bool {
+        let buckets = self.0.wrapping_byte_add(Self::offset_of(self.capacity() / 2)).cast::<u32>();
+        // SAFETY: there are `capacity` old buckets there, and no entry has been written over this one.
+        let first = unsafe { buckets.add(index).replace(0) };
+        let mut offset = first;
+        while offset != 0 {
+            let entry = self.entry_at(offset as usize);
+            offset = entry.data().next.replace(self.bucket(self.hash(entry.key())).replace(offset));
+        }
+        first != 0
     }
 
     /// # Safety
@@ -163,7 +267,7 @@ impl Dictionary {
 
     #[inline(always)]
     fn hash_bits(self, bits: u64) -> u32 {
-        let product = u128::from(bits ^ self.header().seed) * 0x9e37_79b9_7f4a_7c15;
+        let product = u128::from(bits ^ (u64::from(self.header().seed) * 0x1_0000_0001)) * 0x9e37_79b9_7f4a_7c15;
         ((product >> 64) as u64 ^ product as u64 >> 32) as u32
     }
 
@@ -180,15 +284,19 @@ impl Dictionary {
 
     #[inline(always)]
     fn search(self, hash: u32, matches: impl Fn(Value) -> bool) -> Option<Entry> {
-        let mut offset = self.bucket(hash).get();
-        while offset != 0 {
-            let entry = self.entry_at(offset as usize);
-            if matches(entry.key()) {
-                return Some(entry);
+        loop {
+            let mut offset = self.bucket(hash).get();
+            while offset != 0 {
+                let entry = self.entry_at(offset as usize);
+                if matches(entry.key()) {
+                    return Some(entry);
+                }
+                offset = entry.data().next.get();
             }
-            offset = entry.data().next.get();
+            if self.header().unmoved.get() == 0 || !self.move_chain_for(hash) {
+                return None;
+            }
         }
-        None
     }
 
     #[inline(always)]
@@ -215,6 +323,9 @@ impl Dictionary {
     #[inline(always)]
     pub fn push(self, key: Value, value: Value) {
         assert!(!self.is_full());
+        if self.header().unmoved.get() != 0 {
+            self.move_some();
+        }
         let (header, offset) = (self.header(), Self::offset_of(self.used()));
         let entry = EntryData {
             value_bits: Cell::new(value.bits()),

@@ -82,7 +82,8 @@ impl Inherited {
 }
 
 impl Heap {
-    /// Finds a short string through a chain of `__index` tables. `None` if the chain holds anything but tables.
+    /// Finds a short string through a chain of `__index` tables. `None` if the chain holds anything but tables, or
+    /// a veiled one.
     #[inline(always)]
     pub fn inherit(&mut self, metatable: Gc<Table>, key: Gc<Str>) -> Option<Slot> {
         self.inherited.get(metatable, key).or_else(|| self.walk_chain(metatable, key))
@@ -92,6 +93,9 @@ impl Heap {
     fn walk_chain(&mut self, first: Gc<Table>, key: Gc<Str>) -> Option<Slot> {
         let mut metatable = Some(first);
         for _ in 0..MAX_CHAIN {
+            if metatable.is_some_and(|metatable| metatable.has(flag::VEILED)) {
+                return None;
+            }
             let handler = metatable.map_or(Value::NIL, |metatable| {
                 metatable.set_flag(flag::WATCHED, true);
                 self.metamethod(metatable, Event::Index)
@@ -99,7 +103,7 @@ impl Heap {
             let slot = if handler.is_nil() {
                 Slot::absent()
             } else {
-                let table = handler.as_table()?;
+                let table = handler.as_table().filter(|table| !table.has(flag::VEILED))?;
                 table.set_flag(flag::WATCHED, true);
                 metatable = table.metatable.get();
                 let Some(slot) = table.find_short(key).filter(|slot| !slot.get().is_nil()) else { continue };

@@ -22,7 +22,9 @@ impl Gc<Table> {
             }
         }
         loop {
-            let (key, slot) = self.keyed_slot(position - capacity)?;
+            let Some((key, slot)) = self.keyed_slot(position - capacity) else {
+                return if self.has(flag::VEILED) { self.next_veiled(position) } else { None };
+            };
             position += 1;
             if !slot.get().is_nil() {
                 return Some((position, key, slot.get()));
@@ -43,6 +45,9 @@ impl Gc<Table> {
 
     /// Where a traversal goes on after `key`. `None` if the key has no place in the table.
     pub fn position_after(self, key: Value) -> Option<usize> {
+        if self.has(flag::VEILED) {
+            return self.contents().position_after(key);
+        }
         if key.is_nil() {
             return Some(self.first_position());
         }
@@ -91,9 +96,12 @@ impl Gc<Table> {
         (0..).map_while(|index| self.keyed_slot(index)).for_each(|(key, slot)| visit(key, slot));
     }
 
-    /// Visits every place, removed ones too.
-    pub fn for_each_slot(self, mut visit: impl FnMut(Value, Slot)) {
-        (0..self.capacity()).for_each(|index| visit(Value::from(index as i64 + 1), self.array.get().at(index)));
-        self.for_each_keyed_slot(visit);
+    /// Visits places `from..to` of the array and of the other keys, removed ones too. Tells whether either goes on.
+    #[inline(always)]
+    pub fn for_each_slot_in(self, from: usize, to: usize, mut visit: impl FnMut(Value, Slot)) -> bool {
+        (from..to.min(self.capacity()))
+            .for_each(|index| visit(Value::from(index as i64 + 1), self.array.get().at(index)));
+        (from..to).map_while(|index| self.keyed_slot(index)).for_each(|(key, slot)| visit(key, slot));
+        self.capacity() > to || self.keyed_slot(to).is_some()
     }
 }

@@ -15,8 +15,9 @@ mod inherited;
 mod iterate;
 #[cfg(test)]
 mod tests;
+mod veil;
 
-pub use dictionary::{Dictionary, DictionaryHeader, EntryData};
+pub use dictionary::{Dictionary, DictionaryHeader, EntryData, kill_entry};
 pub use inherited::{Inherited, InheritedEntry};
 
 use crate::heap::{Gc, Header, Heap, Kind};
@@ -36,12 +37,21 @@ pub mod flag {
     /// The nil in the first item remembers how many nils lead the array.
     pub const SKIPS: u8 = 16;
     pub const FINALIZABLE: u8 = 32;
+    /// The collector has traced some of its pieces.
+    pub const PARTLY_TRACED: u8 = 64;
+    /// It looks like an empty dictionary, while the collector clears its real contents.
+    pub const VEILED: u8 = 128;
     /// With any of these, only this module may fill a nil slot.
     pub const GUARDED: u8 = WATCHED | SKIPS;
 }
 
 /// Values that `{}` has room for, whichever part asks first.
 pub const SPARE_ROOM: usize = 4;
+
+/// From this many places on, an array or a dictionary that looks full grows without being gone through.
+const HUGE: usize = 1 << 14;
+/// How many places are looked at to tell.
+const SAMPLE: usize = 128;
 
 #[repr(C)]
 pub struct Table {
@@ -62,6 +72,25 @@ pub struct Table {
 }
 
 const _: () = assert!(size_of::<Table>() == 48);
+
+impl Table {
+    #[inline(always)]
+    fn new(shape: Gc<Shape>, inline: usize, field_room: usize, item_room: usize) -> Table {
+        Table {
+            header: Header::new(Kind::Table),
+            flags: Cell::new(0),
+            event_bits: Cell::new(shape.event_bits),
+            inline: inline as u8,
+            field_capacity: Cell::new(field_room as u8),
+            shape: Cell::new(shape),
+            fields: Cell::new(Slot::NULL),
+            metatable: Cell::new(None),
+            array: Cell::new(Slot::NULL),
+            capacity: Cell::new(item_room as u32),
+            border: Cell::new(0),
+        }
+    }
+}
 
 /// Why a value cannot be a key.
 #[derive(Clone, Copy, Debug)]
@@ -114,19 +143,7 @@ impl Heap {
     #[inline(always)]
     pub fn table_with(&mut self, layout: TableLayout, shape: Gc<Shape>, values: Slot, items: usize) -> Gc<Table> {
         let inline = layout.field_room + layout.item_room;
-        let table = Table {
-            header: Header::new(Kind::Table),
-            flags: Cell::new(0),
-            event_bits: Cell::new(shape.event_bits),
-            inline: inline as u8,
-            field_capacity: Cell::new(layout.field_room as u8),
-            shape: Cell::new(shape),
-            fields: Cell::new(Slot::NULL),
-            metatable: Cell::new(None),
-            array: Cell::new(Slot::NULL),
-            capacity: Cell::new(layout.item_room as u32),
-            border: Cell::new(0),
-        };
+        let table = Table::new(shape, inline, layout.field_room, layout.item_room);
         let table = self.allocate(table, inline * size_of::<Value>());
         let room = Slot::new(table.trailing());
         table.fields.set(room);
@@ -177,14 +194,23 @@ impl Gc<Table> {
     #[inline(always)]
     pub fn find_short(self, key: Gc<Str>) -> Option<Slot> {
         match self.dictionary() {
-            Some(dictionary) => dictionary.find_short(key).map(|entry| entry.value()),
+            Some(dictionary) => self.slot_of(dictionary.find_short(key), key.into()),
             None => self.shape.get().find(key).map(|index| self.fields.get().at(index)),
         }
     }
 
     #[inline(always)]
     pub fn find_integer(self, key: i64) -> Option<Slot> {
-        self.item_slot(key).or_else(|| Some(self.dictionary()?.find_plain(key.into())?.value()))
+        self.item_slot(key).or_else(|| self.slot_of(self.dictionary()?.find_plain(key.into()), key.into()))
+    }
+
+    /// Finishes a lookup in the dictionary.
+    #[inline(always)]
+    fn slot_of(self, found: Option<dictionary::Entry>, key: Value) -> Option<Slot> {
+        match found {
+            None if self.has(flag::VEILED) => self.find_veiled(key),
+            _ => found.map(dictionary::Entry::value),
+        }
     }
 
     #[inline(always)]
@@ -203,7 +229,7 @@ impl Gc<Table> {
         let key = normalise(key).ok()?;
         match key.as_integer() {
             Some(integer) => self.find_integer(integer),
-            None => Some(self.dictionary()?.find(key)?.value()),
+            None => self.slot_of(self.dictionary()?.find(key), key),
         }
     }
 
@@ -252,6 +278,9 @@ impl Gc<Table> {
         if slot.is_none() && value.is_nil() {
             return;
         }
+        if self.has(flag::VEILED) {
+            return self.set_short_veiled(heap, key, value, is_name);
+        }
         self.event_bits.set(self.event_bits.get() | key.event_bit.get());
         self.before_rearranging(heap);
         match (slot, self.dictionary()) {
@@ -263,6 +292,12 @@ impl Gc<Table> {
             }
             (None, _) => self.insert(heap, key.into(), value),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn set_short_veiled(self, heap: &mut Heap, key: Gc<Str>, value: Value, is_name: bool) {
+        self.change_veiled(|contents| contents.set_short(heap, key, value, is_name));
     }
 
     /// Moves to `shape`, whose parent is the current one. The caller sees to the value's barrier.
@@ -312,6 +347,9 @@ impl Gc<Table> {
 
     /// `key` is normalised, and has no place in the array.
     fn set_in_dictionary(self, heap: &mut Heap, key: Value, value: Value) {
+        if self.has(flag::VEILED) {
+            return self.change_veiled(|contents| contents.set_in_dictionary(heap, key, value));
+        }
         heap.barrier(self, value);
         if let Some(dictionary) = self.dictionary()
             && let Some(entry) = dictionary.find(key)
@@ -343,6 +381,14 @@ impl Gc<Table> {
 
     #[inline(never)]
     fn insert_after_rebuilding(self, heap: &mut Heap, key: Value, value: Value) {
+        if let Some(dictionary) = self.dictionary().filter(|dictionary| dictionary.should_double(self.capacity())) {
+            self.before_rearranging(heap);
+            heap.meter.charge(dictionary.used() / 16);
+            // SAFETY: it is replaced at once.
+            let doubled = unsafe { dictionary.double(heap) };
+            self.fields.set(Slot::new(doubled.raw().cast()));
+            return doubled.push(key, value);
+        }
         if let Some(integer) = key.as_integer()
             && self.absorb_dense_keys(heap, integer)
         {
@@ -383,7 +429,7 @@ impl Gc<Table> {
         heap.barrier_object(self, metatable);
         if !self.has(flag::FINALIZABLE) && !heap.metamethod(metatable, Event::Gc).is_nil() {
             self.set_flag(flag::FINALIZABLE, true);
-            heap.finalizable.push(self.into());
+            heap.register_finalizable(self.into());
         }
     }
 
@@ -408,6 +454,11 @@ impl Gc<Table> {
             self.replace_array(heap, Slot::NULL);
         }
     }
+}
+
+/// Places spread over `0..len` with no period, so that a sample of a huge table stands for all of it.
+fn sample(len: usize) -> impl Iterator<Item = usize> {
+    (1..=SAMPLE as u32).map(move |index| ((u64::from(index.wrapping_mul(0x9e37_79b9)) * len as u64) >> 32) as usize)
 }
 
 /// Gives each key one form: floats with integer values become integers, and booleans lose their stray bits.

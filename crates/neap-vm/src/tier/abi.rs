@@ -74,6 +74,7 @@ pub mod offset {
         SHAPE_KEYS = Shape.first_key;
         DICTIONARY_BUCKETS = DictionaryHeader.buckets;
         DICTIONARY_MASK = DictionaryHeader.mask;
+        DICTIONARY_UNMOVED = DictionaryHeader.unmoved;
         PAIR_KEY_TAG = EntryData.key_tag;
         PAIR_KEY_BITS = EntryData.key_bits;
         PAIR_NEXT = EntryData.next;

@@ -3,10 +3,14 @@
 //! S1. Every slot of a stack holds a value that is safe to trace. Slots above the top may be stale, so tracing clears
 //!     them.
 //! S2. A link that bears this cycle's stamp has not returned since it was traced, so the frames below it are as they
-//!     were, but for stores through upvalues, which have the barrier.
+//!     were, but for stores through upvalues, which have the barrier. They have been traced, or will be from a cursor.
+//!
+//! A deep stack has more `room` than `size`. Only `size` slots count, so one that has been deep is cheap to trace.
+
+mod trace;
 
 use crate::api::Continuation;
-use crate::frame::{Caller, Frame, HEADER, Link, TAIL_CALLED};
+use crate::frame::{Frame, HEADER, Link};
 use crate::function::Upvalue;
 use crate::heap::{Gc, Header, Heap, Kind};
 use crate::hook::Hook;
@@ -20,6 +24,10 @@ pub const MAX_STACK: usize = 2_000_000;
 pub const OVERFLOW_STACK: usize = 4_000;
 /// No frame reaches further above its callee's base, so a stack that shrinks keeps this much above its top.
 pub const MAX_FRAME: usize = 256;
+/// The most slots that a stack is given at a time, beyond those that it needs.
+const MAX_GROWTH: usize = 16 << 10;
+/// The most slots that the collector copies, or leaves above a stack's top.
+const MAX_SLACK: usize = 1024;
 
 pub mod flag {
     pub const QUEUED_FOR_TRACING: u8 = 1;
@@ -89,6 +97,8 @@ pub struct Rare {
     /// Where a task's error was raised.
     pub traceback: RefCell<Vec<u8>>,
     pub hook: Hook,
+    /// Where the tracing of a deep stack goes on, ascending.
+    cursors: RefCell<Vec<trace::Cursor>>,
 }
 
 #[repr(C)]
@@ -103,6 +113,8 @@ pub struct Thread {
     next_operand: Cell<usize>,
     pub stack: Cell<Slot>,
     size: Cell<u32>,
+    /// The slots that have been allocated.
+    room: Cell<u32>,
     /// In bytes from the bottom, as is `top`.
     base: Cell<u32>,
     top: Cell<u32>,
@@ -135,6 +147,7 @@ impl Heap {
             next_operand: Cell::new(0),
             stack: Cell::new(stack),
             size: Cell::new(size as u32),
+            room: Cell::new(size as u32),
             base: Cell::new((HEADER * size_of::<Value>()) as u32),
             top: Cell::new((HEADER * size_of::<Value>()) as u32),
             open_upvalues: Cell::new(None),
@@ -261,7 +274,11 @@ impl Gc<Thread> {
             return false;
         }
         if needed > self.size() {
-            self.resize(heap, needed.max(2 * self.size()).min(self.limit()));
+            let size = needed.max(self.size() + self.size().min(MAX_GROWTH)).min(self.limit());
+            if size > self.room() {
+                self.move_stack(heap, size.max(2 * self.room()).min(self.limit()));
+            }
+            self.extend(size);
             if let (Role::Coroutine, Some(body)) = (self.role, self.stack.get().get().as_closure()) {
                 body.proto.stack_hint.set(needed.min(MAX_HINT) as u8);
             }
@@ -269,12 +286,27 @@ impl Gc<Thread> {
         true
     }
 
-    /// Moves the stack to a new block. F2 applies.
+    fn room(self) -> usize {
+        self.room.get() as usize
+    }
+
+    /// Moves the stack to a new block, unless it grows and has room. F2 applies.
     pub fn resize(self, heap: &mut Heap, size: usize) {
-        let (old, kept) = (self.stack.get(), self.size().min(size));
-        let new = Slot::new(heap.allocate_buffer(size * size_of::<Value>()).cast());
+        if size <= self.size() || size > self.room() {
+            self.move_stack(heap, size);
+        }
+        self.extend(size);
+    }
+
+    fn extend(self, size: usize) {
+        self.end().initialise(size - self.size());
+        self.size.set(size as u32);
+    }
+
+    fn move_stack(self, heap: &mut Heap, room: usize) {
+        let (old, kept) = (self.stack.get(), self.size().min(room));
+        let new = Slot::new(heap.allocate_buffer(room * size_of::<Value>()).cast());
         old.copy_to(new, kept);
-        new.at(kept).initialise(size - kept);
         self.open().for_each(|upvalue| upvalue.slot.set(new.at(upvalue.slot.get().above(old))));
         if cfg!(debug_assertions) {
             // SAFETY: the block is this long. Garbage makes a stale pointer fail soon.
@@ -282,12 +314,13 @@ impl Gc<Thread> {
         }
         self.free_stack(heap);
         self.stack.set(new);
-        self.size.set(size as u32);
+        self.size.set(kept as u32);
+        self.room.set(room as u32);
     }
 
     fn free_stack(self, heap: &mut Heap) {
         // SAFETY: the stack is a buffer of this size, and the callers replace it.
-        unsafe { heap.free_buffer(self.stack.get().pointer().cast(), self.size() * size_of::<Value>()) };
+        unsafe { heap.free_buffer(self.stack.get().pointer().cast(), self.room() * size_of::<Value>()) };
     }
 
     /// Gives back the stack of a thread that will not run again.
@@ -296,6 +329,7 @@ impl Gc<Thread> {
             self.close_upvalues(heap, self.stack.get());
             self.free_stack(heap);
             self.size.set(0);
+            self.room.set(0);
             self.set(flag::HAS_CLOSERS, false);
         }
     }
@@ -303,11 +337,11 @@ impl Gc<Thread> {
     /// Gives back most of a stack that is mostly empty, and the room that an overflow was lent. F2 applies.
     pub fn shrink(self, heap: &mut Heap) {
         let needed = self.index_of(self.top()) + MAX_FRAME;
-        // A built-in's pushes and a hook's arguments may lie past the limit.
-        let limit = self.limit().max(needed);
-        if self.size() > 4 * needed || self.size() > limit {
-            self.resize(heap, (2 * needed).min(limit));
+        if self.room() > 4 * needed && needed <= MAX_SLACK {
+            self.resize(heap, (2 * needed).min(self.size()));
         }
+        // A built-in's pushes and a hook's arguments may lie past the limit.
+        self.size.set(self.size().min(needed + MAX_SLACK).min(self.limit().max(needed)) as u32);
     }
 
     fn open(self) -> impl Iterator<Item = Gc<Upvalue>> {
@@ -360,36 +394,5 @@ impl Gc<Thread> {
         let mut closers = self.rare().closers.borrow_mut();
         closers.pop();
         self.set(flag::HAS_CLOSERS, !closers.is_empty());
-    }
-
-    /// Gives the bytes that it went through, and those that this cycle has not counted yet.
-    pub fn trace(self, heap: &mut Heap) -> (usize, usize) {
-        self.set(flag::QUEUED_FOR_TRACING, false);
-        heap.mark_optional(self.parent.get());
-        if let Some(rare) = self.rare.get() {
-            [rare.error.get(), rare.hook.function.get()].into_iter().flatten().for_each(|value| heap.mark_value(value));
-        }
-        if self.size() == 0 {
-            return (size_of::<Thread>(), size_of::<Thread>());
-        }
-        self.shrink(heap);
-        let mut base = self.base();
-        let is_first_visit = loop {
-            let link = base.link();
-            if link.marks() & !TAIL_CALLED == heap.stamp() {
-                break false;
-            }
-            base.set_marks(link.marks() & TAIL_CALLED | heap.stamp());
-            if link.caller() == Caller::Root {
-                break true;
-            }
-            base = base.below(link.distance());
-        };
-        let (from, top) = (base.callee(), self.top());
-        heap.mark_values(from, top.above(from));
-        self.open().take_while(|upvalue| upvalue.slot.get() >= from).for_each(|upvalue| heap.mark(upvalue));
-        top.clear_range(0, self.end().above(top));
-        let bytes = |slots: usize| size_of::<Thread>() + slots * size_of::<Value>();
-        (bytes(self.end().above(from)), if is_first_visit { bytes(self.size()) } else { 0 })
     }
 }

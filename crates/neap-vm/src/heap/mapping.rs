@@ -1,0 +1,116 @@
+//! Memory that comes straight from the system: it starts as zeroes, and changes size without being copied.
+
+use std::ptr::NonNull;
+
+/// The size of a huge page. Mappings that are whole multiples of it stay aligned to it.
+pub const GRAIN: usize = 2 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Mapping {
+    pub start: NonNull<u8>,
+    /// A multiple of [`GRAIN`], unless it is being given back.
+    pub len: usize,
+    /// Quicker to fill and to free, but the first touch of each takes long.
+    pub has_huge_pages: bool,
+}
+
+impl Mapping {
+    pub fn new(bytes: usize, has_huge_pages: bool) -> Mapping {
+        let len = bytes.next_multiple_of(GRAIN);
+        Mapping { start: or_abort(system::map(len, has_huge_pages), len), len, has_huge_pages }
+    }
+
+    /// # Safety
+    /// `start` must be that of a mapping which was last asked to hold `bytes`.
+    pub unsafe fn from_parts(start: NonNull<u8>, bytes: usize, has_huge_pages: bool) -> Mapping {
+        Mapping { start, len: bytes.next_multiple_of(GRAIN), has_huge_pages }
+    }
+
+    /// # Safety
+    /// Nothing may use the old addresses again.
+    pub unsafe fn resize(self, bytes: usize) -> Mapping {
+        let len = bytes.next_multiple_of(GRAIN);
+        // SAFETY: the caller's duty.
+        Mapping { start: or_abort(unsafe { system::remap(self.start.as_ptr(), self.len, len) }, len), len, ..self }
+    }
+
+    /// Gives back about `pages` pages from its end, and then what is left.
+    ///
+    /// # Safety
+    /// Nothing may use any of it again.
+    pub unsafe fn release(self, pages: usize) -> Option<Mapping> {
+        // Freeing a huge page takes about as long as freeing this many small ones.
+        const SMALL_PER_HUGE: usize = 64;
+        let bytes = if self.has_huge_pages {
+            pages.div_ceil(SMALL_PER_HUGE).saturating_mul(GRAIN)
+        } else {
+            pages.saturating_mul(4096)
+        };
+        // SAFETY: the caller's duty.
+        let len = unsafe { system::trim(self.start.as_ptr(), self.len, self.len.saturating_sub(bytes) & !0xffff) };
+        (len > 0).then_some(Mapping { len, ..self })
+    }
+}
+
+fn or_abort(start: *mut u8, len: usize) -> NonNull<u8> {
+    NonNull::new(start).unwrap_or_else(|| std::alloc::handle_alloc_error(super::layout(len)))
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE};
+    use std::ptr::null_mut;
+
+    pub fn map(len: usize, has_huge_pages: bool) -> *mut u8 {
+        // SAFETY: the system picks an unused address, and the advice changes no contents.
+        unsafe {
+            let start = libc::mmap(null_mut(), len, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            if start == MAP_FAILED {
+                return null_mut();
+            }
+            libc::madvise(start, len, if has_huge_pages { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE });
+            start.cast()
+        }
+    }
+
+    pub unsafe fn remap(start: *mut u8, old: usize, new: usize) -> *mut u8 {
+        // SAFETY: the caller owns the mapping.
+        let moved = unsafe { libc::mremap(start.cast(), old, new, libc::MREMAP_MAYMOVE) };
+        if moved == MAP_FAILED { null_mut() } else { moved.cast() }
+    }
+
+    /// Tells how much is left.
+    pub unsafe fn trim(start: *mut u8, old: usize, new: usize) -> usize {
+        // SAFETY: the caller owns the mapping.
+        unsafe { libc::munmap(start.add(new).cast(), old - new) };
+        new
+    }
+}
+
+/// Without `mremap`, growth may copy, and a block is freed whole.
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use crate::heap::layout;
+
+    pub fn map(len: usize, _: bool) -> *mut u8 {
+        // SAFETY: no mapping is empty.
+        unsafe { std::alloc::alloc_zeroed(layout(len)) }
+    }
+
+    pub unsafe fn remap(start: *mut u8, old: usize, new: usize) -> *mut u8 {
+        // SAFETY: the caller owns the block, and only its new part is written.
+        unsafe {
+            let moved = std::alloc::realloc(start, layout(old), new);
+            if !moved.is_null() && new > old {
+                moved.add(old).write_bytes(0, new - old);
+            }
+            moved
+        }
+    }
+
+    pub unsafe fn trim(start: *mut u8, old: usize, _: usize) -> usize {
+        // SAFETY: the caller owns the block.
+        unsafe { std::alloc::dealloc(start, layout(old)) };
+        0
+    }
+}
