@@ -106,7 +106,8 @@ fn preserver(host: Host) -> Function {
 pub fn compile(snapshot: &Snapshot) -> Option<Code> {
     let (backend, start) = (BACKEND.as_ref()?, Instant::now());
     let host = Host { convention: backend.isa.default_call_conv(), preserver: backend.preserver.address() };
-    let translate::Translation { function, links, ways, extent, exits } = translate::translate(snapshot, host)?;
+    let translate::Translation { function, links, ways, extent, exits, is_frugal } =
+        translate::translate(snapshot, host)?;
     if backend.log.as_deref() == Some("ir") {
         eprintln!("{}", function.display());
     }
@@ -130,10 +131,12 @@ pub fn compile(snapshot: &Snapshot) -> Option<Code> {
             );
         }
     }
+    let bytes = code.len as u32;
     // SAFETY: the trampoline was built with this signature, and the backend is never dropped. That the code keeps the
     // machine's rules is what `translate` is written to ensure, and what the tests compare with the interpreter.
-    unsafe {
+    let code = unsafe {
         let trampoline = std::mem::transmute::<usize, Trampoline>(backend.trampoline.address());
-        Some(Code::new(code.address(), trampoline, links, ways, extent, Box::new((code, exits))))
-    }
+        Code::new(code.address(), trampoline, links, ways, extent, Box::new((code, exits)))
+    };
+    Some(if is_frugal { code.frugal(bytes) } else { code })
 }

@@ -400,7 +400,7 @@ impl Translator<'_, '_> {
 
     fn pass_root_varargs(&mut self) -> Emitted {
         let (next, site) = (self.function().code[self.pc() + 1], &self.current().profile.sites[self.pc() + 1]);
-        let is_select = |callee: &Callee| matches!(callee, Callee::Native { native, .. } if native.intrinsic() == Some(Intrinsic::Select));
+        let is_select = |callee: &Callee| matches!(callee, Callee::Native { native, .. } if matches!(native.intrinsic(), Some(Intrinsic::Select)));
         if let [callee @ Callee::Native { native, .. }] = &site.callees[..]
             && is_select(callee)
             && (next.op, usize::from(next.a) + HEADER + 1) == (Op::Call, self.op().a.into())

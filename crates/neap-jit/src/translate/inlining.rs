@@ -2,19 +2,16 @@
 
 use super::calls::{Arguments, CallSite, FREE_VALUES};
 use super::instructions::has_never_run;
-use super::{Emitted, Gone, Sink, Translator};
+use super::{Allowance, Emitted, Gone, Sink, Translator};
 use crate::emit::Address;
 use crate::state::{Content, Fact, Top, Val};
 use cranelift_codegen::ir::InstBuilder;
 use neap_compiler::bytecode::MULTI;
 use neap_vm::tier::abi::{Caller, FrameLink, HEADER, Helper, MAX_EXTENT, Tag, VALUE_BYTES, offset, seen};
-use neap_vm::tier::{Callee, Intrinsic, Profile, SiteProfile};
+use neap_vm::tier::{Callee, Effort, Intrinsic, Profile, SiteProfile};
 
 /// A callee this short takes no more code than calling it does.
 const TINY: usize = 12;
-const MAX_CALLEE: usize = 48;
-/// Of all callees but the tiny ones.
-const MAX_TOTAL: usize = 200;
 /// A function this short is inlined into itself once, which halves its calls.
 const MAX_RECURSIVE: usize = 24;
 const MAX_DEPTH: usize = 6;
@@ -30,11 +27,13 @@ impl Translator<'_, '_> {
         let (function, cost) = (&profile.function, cost(profile));
         // Its own `...` may be passed on, and a list that it returns lies above its frame too.
         let reach = call.callee + 2 * HEADER + usize::from(function.frame_size) + 3 * FREE_VALUES;
-        let fits = cost <= TINY && self.inlined_instructions < 4 * MAX_TOTAL
-            || cost <= MAX_CALLEE && self.inlined_instructions + cost <= MAX_TOTAL;
+        let fits = |allowance: &Allowance| {
+            cost <= TINY && self.inlined_instructions < 4 * allowance.callees
+                || cost <= allowance.callee && self.inlined_instructions + cost <= allowance.callees
+        };
         let replaces_varargs =
             call.is_tail && self.current().sink.is_none() && self.snapshot.profiles[0].function.is_vararg;
-        fits && self.activations.len() <= MAX_DEPTH
+        let is_possible = self.activations.len() <= MAX_DEPTH
             && reach <= MAX_EXTENT
             && count < FREE_VALUES
             && !replaces_varargs
@@ -44,7 +43,9 @@ impl Translator<'_, '_> {
             && self.activations.iter().filter(|frame| frame.profile.id == profile.id).count()
                 <= usize::from(cost <= MAX_RECURSIVE)
             && !self.has_closers(profile)
-            && !self.analysis(index).is_tangled
+            && !self.analysis(index).is_tangled;
+        self.is_frugal.update(|was| was || is_possible && !fits(&self.allowance) && fits(&Allowance::of(Effort::Full)));
+        is_possible && fits(&self.allowance)
     }
 
     /// Whether the site is unlikely to become a real call, or a loop.
@@ -56,7 +57,8 @@ impl Translator<'_, '_> {
             Callee::Lua { profile: None, .. } => false,
             Callee::Lua { profile: Some(index), .. } => {
                 let profile = &self.snapshot.profiles[index];
-                let is_small = depth < 3 && cost(profile) <= MAX_CALLEE && self.analysis(index).loops.is_empty();
+                let is_small =
+                    depth < 3 && cost(profile) <= self.allowance.callee && self.analysis(index).loops.is_empty();
                 is_small && profile.sites.iter().all(|site| self.is_likely_inline(site, depth + 1))
             }
         };

@@ -38,7 +38,7 @@ impl Translator<'_, '_> {
             (Pairs | Ipairs, _) => Self::start_iteration,
             (SetMetatable, 2) => Self::set_metatable,
             (GetMetatable, _) => Self::get_metatable,
-            (Abs | Ceil | Floor | Sqrt, 1) | (Max | Min, 2) if has_numbers => Self::maths,
+            (Abs | Ceil | Floor | Sqrt | OfFloat(_), 1) | (Max | Min, 2) if has_numbers => Self::maths,
             (StringByte, 1 | 2) => Self::string_byte,
             (StringSub, 3) => Self::substring,
             (StringLen, _) => Self::string_len,
@@ -150,7 +150,7 @@ impl Translator<'_, '_> {
 
     fn start_iteration(&mut self, intrinsic: Intrinsic, first: usize, _: usize) -> Emitted<Vec<Val>> {
         let table = self.argument(first, TABLE)?;
-        if intrinsic == Intrinsic::Ipairs {
+        if matches!(intrinsic, Intrinsic::Ipairs) {
             return Ok(vec![native_value(&builtins::IPAIRS_STEP), table, Val::integer(0)]);
         }
         self.expect_value_ignores(table, Event::Pairs.bit());
@@ -214,6 +214,10 @@ impl Translator<'_, '_> {
                 let float = self.as_float(number);
                 return Val::Typed(Tag::Float, self.emit.ins().sqrt(float));
             }
+            Intrinsic::OfFloat(function) => {
+                let float = self.as_float(number);
+                return Val::Typed(Tag::Float, self.emit.call(function as usize, &[float]));
+            }
             Intrinsic::Abs if is_integer => return Val::Typed(Tag::Integer, self.emit.ins().iabs(value)),
             Intrinsic::Abs => return Val::Typed(Tag::Float, self.emit.ins().fabs(value)),
             _ if is_integer => return number,
@@ -225,7 +229,7 @@ impl Translator<'_, '_> {
 
     /// The first argument, unless the second is strictly beyond it.
     fn extreme(&mut self, intrinsic: Intrinsic, a: Val, b: Val) -> Val {
-        let (lesser, greater) = if intrinsic == Intrinsic::Max { (a, b) } else { (b, a) };
+        let (lesser, greater) = if matches!(intrinsic, Intrinsic::Max) { (a, b) } else { (b, a) };
         let (takes_second, types) = (self.relate_numbers(Relation::Less, lesser, greater), a.types().or(b.types()));
         let mut pick = |part: fn(&mut Self, Val) -> cranelift_codegen::ir::Value| {
             let (first, second) = (part(self, a), part(self, b));

@@ -35,8 +35,8 @@ use crate::state::{Link, State};
 use cranelift_codegen::ir::{Block, Function, UserFuncName, Value};
 use neap_compiler::bytecode::Instruction;
 use neap_vm::tier::abi::{self, Exit, FrameLink, HEADER, Helper};
-use neap_vm::tier::{LinkSpec, Profile, SiteProfile, Snapshot};
-use std::cell::OnceCell;
+use neap_vm::tier::{Effort, LinkSpec, Profile, SiteProfile, Snapshot};
+use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -45,15 +45,32 @@ const MAX_INSTRUCTIONS: usize = 6000;
 /// The same, for what the walk has written.
 const MAX_EMITTED: usize = 60_000;
 
-/// Until the walk has written this much, it does lookups inline. Halved for each function that waits its turn.
-const ROOM: usize = 600;
-const ROOM_IN_LOOPS: usize = 4000;
+/// What a function may spend on making its code faster.
+struct Allowance {
+    /// Until the walk has written this much, it does long lookups inline.
+    room: usize,
+    room_in_loops: usize,
+    /// The most instructions of one callee that are inlined, and of all but the tiny ones.
+    callee: usize,
+    callees: usize,
+}
+
+impl Allowance {
+    fn of(effort: Effort) -> Allowance {
+        match effort {
+            Effort::Least => Allowance { room: 0, room_in_loops: 1000, callee: 24, callees: 60 },
+            Effort::Usual => Allowance { room: 500, room_in_loops: 3000, callee: 48, callees: 160 },
+            Effort::Full => Allowance { room: 12_000, room_in_loops: 16_000, callee: 90, callees: 500 },
+        }
+    }
+}
 
 pub struct Translation {
     pub function: Function,
     pub links: Vec<LinkSpec>,
     pub ways: Vec<u32>,
     pub extent: u16,
+    pub is_frugal: bool,
     /// The code holds their addresses.
     pub exits: Vec<Arc<Exit>>,
 }
@@ -117,6 +134,9 @@ struct Translator<'s, 'f> {
     /// One past the highest slot in use.
     extent: usize,
     inlined_instructions: usize,
+    allowance: Allowance,
+    /// More effort would have made faster code.
+    is_frugal: Cell<bool>,
     makes_calls: bool,
     /// What each shared check of the budget asks for so far.
     batches: HashMap<Value, u32>,
@@ -129,6 +149,12 @@ pub fn translate(snapshot: &Snapshot, host: emit::Host) -> Option<Translation> {
     if snapshot.shared.function.code.len() > MAX_INSTRUCTIONS {
         return None;
     }
+    let translation =
+        translate_with(snapshot, host, snapshot.effort).or_else(|| translate_with(snapshot, host, Effort::Least))?;
+    Some(Translation { is_frugal: translation.is_frugal && snapshot.effort != Effort::Full, ..translation })
+}
+
+fn translate_with(snapshot: &Snapshot, host: emit::Host, effort: Effort) -> Option<Translation> {
     let analyses: Vec<_> = snapshot.profiles.iter().map(|_| OnceCell::new()).collect();
     let mut plans = loops::Plans::default();
     loop {
@@ -153,20 +179,29 @@ pub fn translate(snapshot: &Snapshot, host: emit::Host) -> Option<Translation> {
             ways: Vec::new(),
             extent: 0,
             inlined_instructions: 0,
+            allowance: Allowance::of(effort),
+            is_frugal: Cell::new(false),
             makes_calls: false,
             batches: HashMap::new(),
             loose_guards: HashMap::new(),
             last_number: 0,
         };
         translator.whole_function(way);
-        let Translator { links, ways, extent, exits, .. } = translator;
+        let Translator { links, ways, extent, exits, is_frugal, .. } = translator;
         if function.dfg.num_insts() > MAX_EMITTED || extent > HEADER + abi::MAX_EXTENT {
             return None;
         }
         if plans.are_settled() {
             emit::prune(&mut function);
             let ways = ways.into_iter().map(|(pc, _)| pc).collect();
-            return Some(Translation { function, links, ways, extent: (extent - HEADER) as u16, exits: exits.tables });
+            return Some(Translation {
+                function,
+                links,
+                ways,
+                extent: (extent - HEADER) as u16,
+                exits: exits.tables,
+                is_frugal: is_frugal.get(),
+            });
         }
     }
 }
@@ -248,8 +283,11 @@ impl<'s> Translator<'s, '_> {
                 .range(..=frame.pc)
                 .any(|(_, found)| found.back_edges.last().is_some_and(|&end| frame.pc <= end))
         };
-        let limit = if self.activations.iter().any(is_in_loop) { ROOM_IN_LOOPS } else { ROOM };
-        !self.emit.is_cold(self.emit.block()) && self.emit.cursor.func.dfg.num_insts() < limit >> self.snapshot.backlog
+        let limit =
+            if self.activations.iter().any(is_in_loop) { self.allowance.room_in_loops } else { self.allowance.room };
+        let (is_warm, fits) = (!self.emit.is_cold(self.emit.block()), self.emit.cursor.func.dfg.num_insts() < limit);
+        self.is_frugal.update(|was| was || is_warm && !fits);
+        is_warm && fits
     }
 
     fn blame(&self) -> u64 {

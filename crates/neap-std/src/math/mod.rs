@@ -14,8 +14,15 @@ use std::f64::consts::PI;
 /// A function from one float to another.
 macro_rules! unary {
     ($name:literal, $function:expr) => {
-        native!($name, |call| float::apply(call, $function))
+        unary!($function, native!($name, |call| float::apply(call, $function)))
     };
+    ($function:expr, $native:expr) => {{
+        extern "C" fn of_float(argument: f64) -> f64 {
+            let function: fn(f64) -> f64 = $function;
+            function(argument)
+        }
+        $native.known_as(Intrinsic::OfFloat(of_float))
+    }};
 }
 
 static FUNCTIONS: [Native; 31] = [
@@ -39,7 +46,7 @@ static FUNCTIONS: [Native; 31] = [
     unary!("math.acos", f64::acos),
     native!("math.atan", float::atan),
     unary!("math.exp", f64::exp),
-    native!("math.log", float::log),
+    unary!(f64::ln, native!("math.log", float::log)),
     unary!("math.deg", |radians| radians * (180.0 / PI)),
     unary!("math.rad", |degrees| degrees * (PI / 180.0)),
     native!("math.atan2", float::atan),

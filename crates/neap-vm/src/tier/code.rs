@@ -32,6 +32,8 @@ pub struct Code {
     pub(crate) ways: Vec<u32>,
     /// The slots that it uses above the base, inlined frames included.
     pub(crate) extent: u16,
+    /// Its length, if more effort would have made it faster.
+    pub(crate) frugal_bytes: Option<u32>,
     _memory: Box<dyn Any + Send + Sync>,
 }
 
@@ -47,7 +49,12 @@ impl Code {
         extent: u16,
         memory: Box<dyn Any + Send + Sync>,
     ) -> Code {
-        Code { entry, trampoline, links, ways, extent, _memory: memory }
+        Code { entry, trampoline, links, ways, extent, frugal_bytes: None, _memory: memory }
+    }
+
+    /// Says that more [`Effort`](super::Effort) would make faster code than these `bytes`.
+    pub fn frugal(self, bytes: u32) -> Code {
+        Code { frugal_bytes: Some(bytes), ..self }
     }
 }
 
@@ -61,6 +68,8 @@ pub struct Shared {
     pub(crate) bytes: usize,
     pub(crate) heat: AtomicU32,
     pub(crate) is_queued: AtomicBool,
+    /// It has earned the compiler's full effort.
+    pub(crate) is_scorching: AtomicBool,
     /// Of the snapshot that was last compiled. The same feedback would give the same code.
     pub(crate) fingerprint: AtomicU64,
     /// How many times it has been compiled.
@@ -82,6 +91,7 @@ impl Shared {
             children,
             function,
             heat: AtomicU32::new(0),
+            is_scorching: AtomicBool::new(false),
             is_queued: AtomicBool::new(false),
             fingerprint: AtomicU64::new(0),
             version: AtomicU32::new(0),

@@ -134,6 +134,8 @@ pub(super) extern "C" fn leave(
     if vm.heap.meter.budget > MAX_BATCH.into() || blame != 0 {
         vm.compiled_exits += 1;
         vm.count_exit(reader.link(super::OWNER_LINK), blame);
+    } else {
+        vm.sample(reader.link(super::OWNER_LINK));
     }
     let (base, proto) = (slots.at(exit.base), slots.at(exit.base).proto());
     vm.stop(base, base.at(proto.frame_size), Next::Run(proto.code.get().offset(exit.pc as isize))).into()

@@ -61,6 +61,7 @@ helpers! {
         if vm.is_native_stack_low() || end > vm.stack_end && vm.grow_stack(end) {
             return Outcome::UNWIND;
         }
+        vm.sample(proto);
         // Near the end of the budget or of the stack, the interpreter finds the exact place.
         let Ok(base) = vm.begin_lua(proto, base, count) else { return Outcome::UNWIND };
         vm.stop(base, base.at(proto.frame_size), Next::Run(proto.code.get())).into()

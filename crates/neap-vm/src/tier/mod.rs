@@ -13,7 +13,7 @@ mod snapshot;
 mod warmth;
 
 pub use code::{Code, LinkSpec, Shared, Trampoline};
-pub use snapshot::{Callee, Profile, ShapeUse, SiteProfile, Snapshot};
+pub use snapshot::{Callee, Effort, Profile, ShapeUse, SiteProfile, Snapshot};
 pub(crate) use warmth::{Warmth, cool_loop, no_trampoline};
 
 use std::sync::Arc;
@@ -51,7 +51,7 @@ pub struct Jit {
 
 /// A built-in that compiled code may do for itself in the common cases. In those, with fewer than 16 values and no
 /// growth or shifting of a table, it must charge nothing beyond its call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Intrinsic {
     Assert,
     Type,
@@ -70,6 +70,8 @@ pub enum Intrinsic {
     Max,
     Min,
     Sqrt,
+    /// Given one number, it returns this function of it.
+    OfFloat(extern "C" fn(f64) -> f64),
     StringByte,
     StringLen,
     StringSub,
@@ -80,6 +82,6 @@ pub enum Intrinsic {
 impl Intrinsic {
     fn is_numeric(self) -> bool {
         use Intrinsic::*;
-        matches!(self, Abs | Ceil | Floor | Max | Min | Sqrt)
+        matches!(self, Abs | Ceil | Floor | Max | Min | Sqrt | OfFloat(_))
     }
 }

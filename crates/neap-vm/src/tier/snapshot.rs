@@ -25,10 +25,23 @@ pub struct Snapshot {
     pub version: u32,
     /// The [`blame`](super::abi::blame) of each instruction where a guard keeps failing.
     pub blamed: Vec<u64>,
-    /// Functions that were ahead of it when it was taken.
-    pub backlog: u32,
+    pub effort: Effort,
     /// Whether code that has not run may be left out.
     pub trusts_feedback: bool,
+}
+
+/// How much compile time a function is worth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Others are waiting.
+    Least,
+    Usual,
+    /// Its code has run for longer than this will take.
+    Full,
+}
+
+impl Effort {
+    pub(super) const ALL: [Effort; 3] = [Effort::Least, Effort::Usual, Effort::Full];
 }
 
 pub struct Profile {
@@ -69,7 +82,7 @@ struct Copier {
 }
 
 impl Snapshot {
-    pub(crate) fn of(proto: Gc<Proto>, version: u32, backlog: u32, trusts_feedback: bool) -> Snapshot {
+    pub(crate) fn of(proto: Gc<Proto>, version: u32, effort: Effort, trusts_feedback: bool) -> Snapshot {
         let (mut copier, mut profiles) = (Copier { protos: vec![proto], ..Copier::default() }, Vec::new());
         while let Some(&next) = copier.protos.get(profiles.len()) {
             let (body, empty) = (next.body(), Note::default());
@@ -85,7 +98,7 @@ impl Snapshot {
             shapes: copier.shapes,
             version,
             blamed,
-            backlog,
+            effort,
             trusts_feedback,
         }
     }
@@ -93,7 +106,7 @@ impl Snapshot {
     /// Changes when anything new has been seen.
     pub(crate) fn fingerprint(&self) -> u64 {
         let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-        (self.blamed.len(), self.trusts_feedback).hash(&mut hasher);
+        (self.blamed.len(), self.trusts_feedback, self.effort == Effort::Full).hash(&mut hasher);
         for site in self.profiles.iter().flat_map(|profile| &profile.sites) {
             (site.seen, site.is_resumed, site.shapes.len(), site.callees.len()).hash(&mut hasher);
         }

@@ -1,7 +1,7 @@
 //! When a function is compiled, and how a frame gets into its code.
 
 use super::feedback::{Note, OFTEN_RESUMED};
-use super::{Code, LinkSpec, Snapshot, Warmup};
+use super::{Code, Effort, Jit, LinkSpec, Snapshot, Warmup};
 use crate::frame::Outcome;
 use crate::function::Proto;
 use crate::heap::{Gc, Header, Heap};
@@ -22,9 +22,17 @@ const EXITS_PER_TICK: u32 = 32;
 const HOT: u32 = 4;
 /// From this version on, code that has not run is compiled too.
 const DOUBTING_VERSION: u32 = 12;
-const MAX_BACKLOG: u32 = 16;
 const MAX_VERSIONS: u32 = 20;
 const OFTEN_FAILED: u32 = 3;
+
+/// A sample stands for some 20 µs, in which the compiler writes about this much code.
+const BYTES_PER_SAMPLE: u32 = 64;
+const MIN_SAMPLES: u32 = 64;
+
+/// A snapshot goes stale in the queue, so each function that is ahead doubles what it takes to be offered.
+fn backlog(jit: &Jit) -> u32 {
+    jit.compiler.backlog().min(u32::BITS / 2)
+}
 
 /// In a call's operand, above the count of resumptions.
 const WAY_SHIFT: u32 = 8;
@@ -37,6 +45,7 @@ pub struct Warmth {
     installed: Vec<Installed>,
     pub(super) version: u32,
     exits: u32,
+    samples: u32,
     /// How often each guard that no feedback covers has failed.
     blames: HashMap<u64, u32, foldhash::fast::FixedState>,
 }
@@ -188,30 +197,53 @@ impl Vm {
         }
     }
 
-    /// Installs newer code if there is any. Otherwise adds a unit of heat, and compiles if that is enough.
+    /// The budget has run out in the function's code, which happens in proportion to the time spent there. Code
+    /// that was compiled in haste and has since run for longer than compiling takes is compiled with more effort.
+    pub(super) fn sample(&mut self, proto: Gc<Proto>) {
+        let (samples, wanted) = {
+            let mut warmth = proto.body().warmth.borrow_mut();
+            let Some(bytes) = warmth.installed.last().and_then(|installed| installed.code.frugal_bytes) else { return };
+            warmth.samples = warmth.samples.saturating_add(1);
+            (warmth.samples, MIN_SAMPLES + bytes / BYTES_PER_SAMPLE)
+        };
+        if samples >= wanted {
+            self.compile_if(proto, |jit, _| {
+                let is_due = jit.warmup == Warmup::Background && samples >> backlog(jit) >= wanted;
+                proto.shared.is_scorching.fetch_or(is_due, Relaxed);
+                is_due
+            });
+        }
+    }
+
+    /// Adds a unit of heat, and compiles if that is enough.
     fn tick(&mut self, proto: Gc<Proto>) {
-        let Some(jit) = self.options.jit.as_ref().filter(|_| !proto.is_gated()) else { return };
-        let shared = &proto.shared;
-        let version = shared.version.load(Relaxed);
-        if version == proto.body().warmth.borrow().version {
-            let heat = shared.heat.fetch_add(1, Relaxed);
-            // A snapshot goes stale in the queue, so a busy compiler is offered only what is hotter still.
-            let backlog = match jit.warmup {
-                Warmup::Background if heat >= HOT => jit.compiler.backlog().min(MAX_BACKLOG),
-                // So that tests meet the code that a busy compiler writes too.
-                Warmup::Hasty => (shared.function.code.len() as u32 + version) % 2 * MAX_BACKLOG,
-                _ => 0,
-            };
-            let is_due = match jit.warmup {
+        self.compile_if(proto, |jit, version| {
+            let (heat, hot) = (proto.shared.heat.fetch_add(1, Relaxed), (0..version).fold(HOT, |hot, _| hot + hot / 2));
+            match jit.warmup {
                 Warmup::Eager => version == 0,
                 Warmup::Hasty => heat >= 2,
-                Warmup::Background => heat >> backlog >= (0..version).fold(HOT, |hot, _| hot + hot / 2),
-            };
-            if !is_due || version >= MAX_VERSIONS || shared.is_queued.swap(true, Relaxed) {
+                Warmup::Background => heat >= hot && heat >> backlog(jit) >= hot,
+            }
+        });
+    }
+
+    /// Installs newer code if there is any. Otherwise compiles if `is_due`, which is told the current version.
+    fn compile_if(&mut self, proto: Gc<Proto>, is_due: impl FnOnce(&Jit, u32) -> bool) {
+        let Some(jit) = self.options.jit.as_ref().filter(|_| !proto.is_gated()) else { return };
+        let (shared, version) = (&proto.shared, proto.shared.version.load(Relaxed));
+        if version == proto.body().warmth.borrow().version {
+            if !is_due(jit, version) || version >= MAX_VERSIONS || shared.is_queued.swap(true, Relaxed) {
                 return;
             }
+            let effort = match jit.warmup {
+                // So that tests meet each kind of code.
+                Warmup::Hasty => Effort::ALL[(shared.function.code.len() + version as usize) % Effort::ALL.len()],
+                _ if shared.is_scorching.load(Relaxed) => Effort::Full,
+                _ if backlog(jit) > 0 => Effort::Least,
+                _ => Effort::Usual,
+            };
             let snapshot =
-                Snapshot::of(proto, version, backlog, jit.warmup != Warmup::Eager && version < DOUBTING_VERSION);
+                Snapshot::of(proto, version, effort, jit.warmup != Warmup::Eager && version < DOUBTING_VERSION);
             let fingerprint = snapshot.fingerprint();
             if shared.fingerprint.swap(fingerprint, Relaxed) == fingerprint {
                 // Whatever keeps failing is not in the feedback. Enough rounds of this lead to code that doubts it.
