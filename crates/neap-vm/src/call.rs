@@ -7,7 +7,7 @@ use crate::function::Proto;
 use crate::heap::Gc;
 use crate::interpreter;
 use crate::meta::Event;
-use crate::site::Pc;
+use crate::site::{Pc, seen};
 use crate::thread::Next;
 use crate::value::Slot;
 use neap_compiler::bytecode::MULTI;
@@ -155,6 +155,15 @@ impl Vm {
         }
     }
 
+    /// As `adjust_results`, for the call at `pc`, which records an open list of any length but one.
+    #[inline(always)]
+    pub(crate) fn take_results(&mut self, pc: Pc, first: Slot, count: usize, wanted: u8) {
+        if wanted == MULTI && count != 1 {
+            pc.see(seen::LISTS);
+        }
+        self.adjust_results(first, count, wanted);
+    }
+
     /// Unwinds to the nearest driver, which goes on with `next`.
     #[inline(always)]
     pub(crate) fn stop(&mut self, base: Slot, top: Slot, next: Next) -> Unwind {
@@ -189,7 +198,7 @@ pub fn native_stack_pointer() -> usize {
 }
 
 #[inline(always)]
-pub fn move_above_varargs(origin: Slot, parameters: usize, distance: usize) -> Slot {
+fn move_above_varargs(origin: Slot, parameters: usize, distance: usize) -> Slot {
     let base = origin.at(distance);
     base.callee().set(origin.callee().get());
     base.set_link(Link::from_lua(Caller::Vararg, Pc::NULL, 0, distance));

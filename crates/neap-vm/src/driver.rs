@@ -178,7 +178,7 @@ impl Vm {
         let base = first.at(HEADER).below(link.distance());
         match link.caller() {
             Caller::Interpreter | Caller::Instruction => {
-                self.adjust_results(first, count, link.wanted());
+                self.take_results(link.instruction(), first, count, link.wanted());
                 self.resume_after_call(base, link.instruction())
             }
             Caller::Root => self.end_thread(count).into(),

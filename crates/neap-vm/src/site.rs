@@ -42,6 +42,8 @@ pub mod seen {
     pub const OTHER: u8 = 64;
     /// More shapes or callees than are worth noting.
     pub const MANY: u8 = 128;
+    /// For a call that leaves an open list: it has left more or fewer values than one.
+    pub const LISTS: u8 = 64;
     /// For `==`: two tables, with no metamethod.
     pub const TABLES: u8 = 128;
 

@@ -1,4 +1,4 @@
-//! Calls that are really made, returns, and `...`.
+//! Calls that are really made, and returns.
 
 use super::{Emitted, Gone, Translator};
 use crate::emit::Address;
@@ -9,7 +9,7 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use neap_compiler::bytecode::{MULTI, Op};
 use neap_vm::api::Native;
 use neap_vm::tier::abi::{self, Caller, FrameLink, HEADER, Helper, Tag, VALUE_BYTES, offset, seen};
-use neap_vm::tier::{Callee, Intrinsic};
+use neap_vm::tier::{Callee, SiteProfile};
 
 /// Below this many values, passing `...` on is free.
 pub const FREE_VALUES: usize = 16;
@@ -184,25 +184,35 @@ impl Translator<'_, '_> {
         let (base, count) = self.lay_out(call, self.link_for(call));
         let outcome = self.emit.call(abi::native_entry(native), &[self.vm, base, count]);
         self.take_results(call, outcome);
+        self.expect_one_result(call, outcome);
         Ok(())
     }
 
     fn call_unknown(&mut self, call: CallSite) -> Emitted {
         if call.is_tail {
             let (callee, mut natives) = (self.get_slot(call.callee), Vec::new());
-            let callee = self.expect_types(callee, Types::FUNCTION)?;
+            let has_natives = |site: &SiteProfile| {
+                site.callees.is_empty() || site.callees.iter().any(|callee| matches!(callee, Callee::Native { .. }))
+            };
+            let is_lua = !has_natives(self.site()) && !self.is_blamed();
+            let callee = if is_lua {
+                self.guessing(|this| this.expect_types(callee, Types::of(Tag::Closure)))?
+            } else {
+                self.expect_types(callee, Types::FUNCTION)?
+            };
             self.close_upvalues(0);
             if self.narrow(callee, Types::of(Tag::Closure), &mut natives).is_ok() {
                 self.tail_call(call);
             }
             self.merge(natives)?;
         }
-        self.call_dynamic(call, self.link_for(call));
+        let outcome = self.call_dynamic(call, self.link_for(call));
+        self.expect_one_result(call, outcome);
         Ok(())
     }
 
     /// Calls compiled code directly, and anything else through the machine.
-    pub(super) fn call_dynamic(&mut self, call: CallSite, link: FrameLink) {
+    pub(super) fn call_dynamic(&mut self, call: CallSite, link: FrameLink) -> Value {
         let callee = self.get_allocated(call.callee);
         let (base, count) = self.lay_out(call, link);
         let site = self.site();
@@ -228,6 +238,7 @@ impl Translator<'_, '_> {
         self.emit.enter(after);
         let outcome = self.emit.add_parameter(after, I64);
         self.take_results(call, outcome);
+        outcome
     }
 
     /// A closure's entry and links. Goes to `interpreted` if it has none.
@@ -242,13 +253,8 @@ impl Translator<'_, '_> {
         self.unwind_if_asked(outcome);
         self.after_other_code(call.callee);
         self.release_stored();
-        let first = self.pointer_to(call.callee);
         if call.wanted == MULTI {
-            let bytes = self.emit.shift_left(outcome, VALUE_BYTES.ilog2());
-            let top = self.emit.ins().iadd(first, bytes);
-            self.emit.store(Address(self.vm, offset::TOP), top);
-            self.state.top = Top::Stored;
-            return;
+            return self.open_list_at(call.callee, outcome);
         }
         self.state.top = Top::Closed;
         for index in 0..usize::from(call.wanted) {
@@ -261,6 +267,26 @@ impl Translator<'_, '_> {
                 emit.store(address.plus(offset::VALUE_TAG), nil);
             });
         }
+    }
+
+    /// Most open lists hold one value, and what takes them can be translated far better knowing that. If the guess
+    /// fails, the call is over, so the frame goes on in the interpreter at the next instruction.
+    pub(super) fn expect_one_result(&mut self, call: CallSite, outcome: Value) {
+        let (site, pc) = (self.site(), self.pc());
+        let is_blamed = self.snapshot.blamed.contains(&abi::blame(self.current().profile.id, pc + 1));
+        if call.wanted != MULTI
+            || site.seen & seen::LISTS != 0
+            || site.is_resumed
+            || is_blamed
+            || !self.snapshot.trusts_feedback
+        {
+            return;
+        }
+        self.current_mut().pc = pc + 1;
+        let is_one = self.emit.is(outcome, 1);
+        self.guess(is_one);
+        self.current_mut().pc = pc;
+        self.state.top = Top::At(call.callee + 1);
     }
 
     /// Lets a frame come back in just after the current call, if that is often suspended.
@@ -288,7 +314,7 @@ impl Translator<'_, '_> {
     }
 
     /// Where the compiled function's own call was laid out.
-    fn root_origin(&mut self) -> Value {
+    pub(super) fn root_origin(&mut self) -> Value {
         if !self.snapshot.profiles[0].function.is_vararg {
             return self.base;
         }
@@ -306,17 +332,15 @@ impl Translator<'_, '_> {
         let (closure, count, origin) = (self.bits_of(callee), self.count_word(call.arguments), self.root_origin());
         if let Arguments::Fixed(count) = call.arguments {
             let values: Vec<Val> = (0..count).map(|index| self.get_allocated(call.callee + HEADER + index)).collect();
-            let marks = self.emit.byte(abi::TAIL_CALLED);
-            self.emit.store(Address(origin, -(HEADER as i32) * VALUE_BYTES), closure);
-            self.emit.store(Address(origin, offset::LINK_MARKS - VALUE_BYTES), marks);
             (0..)
                 .zip(values)
                 .for_each(|(index, value)| self.store_value(Address(origin, index * VALUE_BYTES), value, None));
         } else {
-            self.store_slots(call.callee..self.state.cells.len());
-            let arguments = self.pointer_to(call.callee + HEADER);
-            self.helper(Helper::ReplaceFrame, &[origin, arguments, count]);
+            self.copy_open(call.callee + HEADER, Address(origin, 0), count);
         }
+        let marks = self.emit.byte(abi::TAIL_CALLED);
+        self.emit.store(Address(origin, -(HEADER as i32) * VALUE_BYTES), closure);
+        self.emit.store(Address(origin, offset::LINK_MARKS - VALUE_BYTES), marks);
         self.settle_budget();
         self.report_removed();
         let interpreted = self.emit.new_block(true);
@@ -351,64 +375,33 @@ impl Translator<'_, '_> {
     /// Copies the `count` values from the slot `first` down to `to`.
     pub(super) fn copy_open(&mut self, first: usize, to: Address, count: Value) {
         self.store_slots(first..self.state.cells.len());
-        let (from, to) = (self.pointer_to(first), self.emit.pointer(to));
-        self.helper(Helper::CopyDown, &[from, to, count]);
+        self.copy_values(self.address(first), to, count);
     }
 
-    /// The first of the compiled function's own extra arguments, and their count.
-    pub(super) fn root_varargs(&mut self) -> (Address, Value) {
-        let (parameters, origin) = (i32::from(self.function().parameters), self.root_origin());
-        let distance = self.emit.load_u32(self.base, offset::LINK_DISTANCE - VALUE_BYTES);
-        (Address(origin, parameters * VALUE_BYTES), self.emit.add(distance, -i64::from(parameters) - HEADER as i64))
+    /// To a lower address, or to one that the values do not reach.
+    pub(super) fn copy_values(&mut self, from: Address, to: Address, count: Value) {
+        let (start, end) = (self.emit.word(0), self.emit.shift_left(count, VALUE_BYTES.ilog2()));
+        let (turn, after) = (self.emit.next_block(), self.emit.next_block());
+        self.emit.stay_if(count, after, &[]);
+        self.emit.jump(turn, &[start]);
+        self.emit.enter(turn);
+        let done = self.emit.add_parameter(turn, I64);
+        let (source, target) = (self.emit.ins().iadd(from.0, done), self.emit.ins().iadd(to.0, done));
+        let value = self.load_value(Address(source, from.1), Types::ANY);
+        self.store_value(Address(target, to.1), value, None);
+        let next = self.emit.add(done, VALUE_BYTES.into());
+        let is_over = self.emit.same(next, end);
+        self.emit.stay_if(is_over, turn, &[next]);
+        self.emit.jump(after, &[]);
+        self.emit.enter(after);
     }
 
-    pub(super) fn vararg(&mut self) -> Emitted {
-        let (op, activation) = (self.op(), self.current());
-        if self.is_in_root() {
-            return if op.b == MULTI { self.pass_root_varargs() } else { self.take_root_varargs() };
-        }
-        let extra = activation.origin + usize::from(self.function().parameters)..activation.base - HEADER;
-        let (first, count) = (self.slot(op.a), if op.b == MULTI { extra.len() } else { op.b.into() });
-        for index in 0..count {
-            let value = if index < extra.len() { self.get_slot(extra.start + index) } else { Val::NIL };
-            if op.b == MULTI { self.set_slot(first + index, value) } else { self.set(op.a + index as u8, value) }
-        }
-        if op.b == MULTI {
-            self.state.top = Top::At(first + count);
-        }
-        Ok(())
-    }
-
-    fn take_root_varargs(&mut self) -> Emitted {
-        let (op, (first, count)) = (self.op(), self.root_varargs());
-        for index in 0..op.b {
-            let index_word = self.emit.word(index.into());
-            let value = self.value_or_nil(first, index_word, count);
-            self.set(op.a + index, value);
-        }
-        Ok(())
-    }
-
-    /// The value at `index` among the `count` at `first`.
-    pub(super) fn value_or_nil(&mut self, first: Address, index: Value, count: Value) -> Val {
-        let (first, bytes) = (self.emit.pointer(first), self.emit.shift_left(index, VALUE_BYTES.ilog2()));
-        let (address, absent) = (self.emit.ins().iadd(first, bytes), self.emit.word(abi::absent_address() as i64));
-        let is_there = self.emit.ins().icmp(IntCC::UnsignedLessThan, index, count);
-        let address = self.emit.ins().select(is_there, address, absent);
-        self.load_value(Address(address, 0), Types::ANY)
-    }
-
-    fn pass_root_varargs(&mut self) -> Emitted {
-        let (next, site) = (self.function().code[self.pc() + 1], &self.current().profile.sites[self.pc() + 1]);
-        let is_select = |callee: &Callee| matches!(callee, Callee::Native { native, .. } if matches!(native.intrinsic(), Some(Intrinsic::Select)));
-        if let [callee @ Callee::Native { native, .. }] = &site.callees[..]
-            && is_select(callee)
-            && (next.op, usize::from(next.a) + HEADER + 1) == (Op::Call, self.op().a.into())
-            && !self.is_blamed()
-            && let Some(emitted) = self.select_from_root_varargs(next, native)
-        {
-            return emitted;
-        }
-        self.step()
+    /// Memory holds an open list of `count` values from the slot `first`, and nothing above it.
+    pub(super) fn open_list_at(&mut self, first: usize, count: Value) {
+        self.state.cells.truncate(first);
+        let (pointer, bytes) = (self.pointer_to(first), self.emit.shift_left(count, VALUE_BYTES.ilog2()));
+        let top = self.emit.ins().iadd(pointer, bytes);
+        self.emit.store(Address(self.vm, offset::TOP), top);
+        (self.state.top, self.state.checkpoint) = (Top::Stored, None);
     }
 }

@@ -1,11 +1,12 @@
 //! The ways into a compiled function: a call, a loop's back edge, and the return of a call that was suspended.
 
 use super::{Emitted, Translator};
+use crate::emit::Address;
 use crate::state::{Batch, Cell, Content, State, Top, Types, Val};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{Block, BlockCall, InstBuilder, JumpTableData, Value};
-use neap_vm::tier::abi::{HEADER, Helper, VALUE_BYTES, offset};
+use neap_vm::tier::abi::{self, Caller, FrameLink, HEADER, Helper, Tag, VALUE_BYTES, offset};
 
 impl Translator<'_, '_> {
     /// ```text
@@ -38,22 +39,42 @@ impl Translator<'_, '_> {
 
         self.emit.enter(begin);
         let parameters = self.emit.word(function.parameters.into());
+        if function.parameters > 0 {
+            let lacks_some = self.emit.ins().icmp(IntCC::UnsignedLessThan, way, parameters);
+            self.emit.when(lacks_some, true, |emit| emit.call_rarely(Helper::Clear, [origin, way, parameters]));
+        }
         if function.is_vararg {
             // The body and the ways must share one value for the base, so a call passes the fork too.
-            let base = self.helper(Helper::MoveAboveVarargs, &[origin, way, parameters]);
+            let base = self.move_above_varargs(origin, way, parameters);
             self.emit.jump(fork, &[base]);
             self.emit.enter(fork);
             self.fork_on_way(way, body, None);
             self.emit.enter(start);
             return self.fork_on_way(way, checks, Some((fork, origin)));
         }
-        if function.parameters > 0 {
-            let lacks_some = self.emit.ins().icmp(IntCC::UnsignedLessThan, way, parameters);
-            self.emit.when(lacks_some, true, |emit| emit.call_rarely(Helper::Clear, [origin, way, parameters]));
-        }
         self.emit.jump(body, &[]);
         self.emit.enter(start);
         self.fork_on_way(way, checks, None);
+    }
+
+    /// Lays out a vararg function's own frame, and gives its base.
+    fn move_above_varargs(&mut self, origin: Value, count: Value, parameters: Value) -> Value {
+        let passed = self.emit.ins().umax(count, parameters);
+        let distance = self.emit.add(passed, HEADER as i64);
+        let bytes = self.emit.shift_left(distance, VALUE_BYTES.ilog2());
+        let (base, callee) = (self.emit.ins().iadd(origin, bytes), -(HEADER as i32) * VALUE_BYTES);
+        let closure = self.load_value(Address(origin, callee), Types::of(Tag::Closure));
+        self.store_value(Address(base, callee), closure, None);
+        let link = FrameLink { caller: Caller::Vararg, pc: 0, wanted: 0, distance: 0, is_tail_called: false };
+        let word = self.emit.shift_left(distance, 8 * (offset::LINK_DISTANCE - offset::VALUE_TAG) as u32);
+        let word = self.emit.add(word, abi::link_word(link) as i64);
+        self.emit.store(Address(base, offset::VALUE_TAG - VALUE_BYTES), word);
+        for place in (0..self.snapshot.profiles[0].function.parameters).map(|index| i32::from(index) * VALUE_BYTES) {
+            let value = self.load_value(Address(origin, place), Types::ANY);
+            self.store_value(Address(base, place), value, None);
+            self.store_value(Address(origin, place), Val::NIL, None);
+        }
+        base
     }
 
     fn check_on_entry(&mut self, origin: Value, count: Value, wanted: Value, refused: Block) {

@@ -3,11 +3,9 @@
 use super::calls::{Arguments, CallSite, FREE_VALUES};
 use super::instructions::has_never_run;
 use super::{Allowance, Emitted, Gone, Sink, Translator};
-use crate::emit::Address;
 use crate::state::{Content, Fact, Top, Val};
-use cranelift_codegen::ir::InstBuilder;
 use neap_compiler::bytecode::MULTI;
-use neap_vm::tier::abi::{Caller, FrameLink, HEADER, Helper, MAX_EXTENT, Tag, VALUE_BYTES, offset, seen};
+use neap_vm::tier::abi::{Caller, FrameLink, HEADER, Helper, MAX_EXTENT, Tag, offset, seen};
 use neap_vm::tier::{Callee, Effort, Intrinsic, Profile, SiteProfile};
 
 /// A callee this short takes no more code than calling it does.
@@ -161,11 +159,7 @@ impl Translator<'_, '_> {
     /// Moves the open list at the slot `from` down to the slot `to`.
     fn move_open_list(&mut self, from: usize, to: usize, count: cranelift_codegen::ir::Value) {
         self.copy_open(from, self.address(to), count);
-        self.state.cells.truncate(to);
-        let (first, bytes) = (self.pointer_to(to), self.emit.shift_left(count, VALUE_BYTES.ilog2()));
-        let top = self.emit.ins().iadd(first, bytes);
-        self.emit.store(Address(self.vm, offset::TOP), top);
-        (self.state.top, self.state.checkpoint) = (Top::Stored, None);
+        self.open_list_at(to, count);
     }
 
     pub(super) fn return_from_inlined(&mut self, sink: usize, from: usize, results: Arguments) -> Gone {

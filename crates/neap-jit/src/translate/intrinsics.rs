@@ -28,7 +28,7 @@ impl Translator<'_, '_> {
         use Intrinsic::*;
         let Arguments::Fixed(count @ 1..FREE_VALUES) = call.arguments else { return None };
         let (intrinsic, first) = (native.intrinsic().filter(|_| !self.is_blamed())?, call.callee + HEADER);
-        let has_numbers = self.site().seen & seen::NUMBERS != 0 && self.site().seen & !seen::NUMBERS == 0;
+        let has_numbers = self.site().seen & seen::NUMBERS != 0 && self.site().seen & seen::STRINGS == 0;
         let write: fn(&mut Self, Intrinsic, usize, usize) -> Emitted<Vec<Val>> = match (intrinsic, count) {
             (Assert, _) => Self::assert,
             (Type, _) => Self::type_name,

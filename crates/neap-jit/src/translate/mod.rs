@@ -28,6 +28,7 @@ mod loops;
 mod metamethods;
 mod slots;
 mod values;
+mod varargs;
 
 use crate::analysis::Analysis;
 use crate::emit::{self, Emitter};

@@ -71,7 +71,7 @@ fn call_native(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> Out
     Vm::note_arguments(pc, native, arguments, count);
     vm.heap.meter.charge(1);
     let Ok(results) = (native.entry)(vm, arguments, count).count() else { return Outcome::UNWIND };
-    vm.adjust_results(base.at(pc.a), results, pc.c.get());
+    vm.take_results(pc, base.at(pc.a), results, pc.c.get());
     dispatch!(vm, base, pc.next(), table)
 }
 
@@ -91,7 +91,7 @@ fn call_any(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> Outcom
     }
     arguments.set_link(Link::from_lua(Caller::Instruction, pc, wanted, arguments.above(base)));
     let Ok(results) = vm.call(arguments, count).count() else { return Outcome::UNWIND };
-    vm.adjust_results(arguments.callee(), results, wanted);
+    vm.take_results(pc, arguments.callee(), results, wanted);
     dispatch!(vm, base, pc.next(), table)
 }
 
@@ -137,7 +137,7 @@ fn after_compiled(vm: &mut Vm, outcome: Outcome, table: &'static Handlers) -> Ou
     let (first, link) = vm.returned;
     match outcome.count() {
         Ok(count) if link.caller() == Caller::Interpreter => {
-            vm.adjust_results(first, count, link.wanted());
+            vm.take_results(link.instruction(), first, count, link.wanted());
             dispatch!(vm, first.at(HEADER).below(link.distance()), link.instruction().next(), table)
         }
         _ => outcome,
@@ -164,7 +164,7 @@ pub fn leave(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> Outco
     } else {
         let count = value_count(vm, results, pc.b);
         results.copy_down(first, count);
-        vm.adjust_results(first, count, link.wanted());
+        vm.take_results(link.instruction(), first, count, link.wanted());
     }
     dispatch!(vm, base.below(link.distance()), link.instruction().next(), table)
 }

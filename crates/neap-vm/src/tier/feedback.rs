@@ -90,7 +90,8 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn note_arguments(pc: Pc, native: &Native, arguments: Slot, count: usize) {
         if native.intrinsic.is_some_and(Intrinsic::is_numeric) && count > 0 && pc.op != Op::IterCall {
-            pc.see(seen::of_operands(arguments.get(), arguments.at(count.min(2) - 1).get()));
+            let types = seen::of_operands(arguments.get(), arguments.at(count.min(2) - 1).get());
+            pc.see(if types & seen::NUMBERS != 0 { types } else { seen::STRINGS });
         }
     }
 

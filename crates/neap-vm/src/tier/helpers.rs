@@ -11,7 +11,7 @@ use crate::string::Str;
 use crate::table::Table;
 use crate::thread::Next;
 use crate::value::{Slot, Tag, Value};
-use crate::{Vm, builtins, call, interpreter};
+use crate::{Vm, builtins, interpreter};
 use neap_compiler::bytecode::Op;
 use neap_compiler::number;
 
@@ -74,20 +74,6 @@ helpers! {
     /// Leaves a call to the driver.
     CallLater(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
         vm.stop(base, base.at(count), Next::Call).into()
-    }
-
-    /// Gives the new base.
-    MoveAboveVarargs(origin: Slot, count: usize, parameters: usize) -> Slot {
-        origin.clear_range(count, parameters);
-        call::move_above_varargs(origin, parameters, count.max(parameters) + HEADER)
-    }
-
-    ReplaceFrame(origin: Slot, arguments: Slot, count: usize) {
-        call::replace_frame(origin, arguments, count);
-    }
-
-    CopyDown(from: Slot, to: Slot, count: usize) {
-        from.copy_down(to, count);
     }
 
     Clear(first: Slot, from: usize, to: usize) {
