@@ -1,11 +1,12 @@
 //! The two ways to run the compiler: to the end, or in steps.
 
 use crate::compiler::Compiler;
+use crate::dump::undump_in_steps;
+use crate::pace::{finish, resume};
 use crate::{CompileError, Function};
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::task::{Context, Poll, Waker};
 
 type Outcome = Result<Arc<Function>, CompileError>;
 
@@ -14,16 +15,10 @@ type Outcome = Result<Arc<Function>, CompileError>;
 /// A byte order mark and a `#!` line are for the caller to remove.
 pub fn compile(source: &[u8], chunk_name: &[u8]) -> Outcome {
     let unlimited = AtomicUsize::new(usize::MAX);
-    let mut compiler = Compiler::new(source, chunk_name, &unlimited);
-    let mut work = pin!(compiler.chunk());
-    loop {
-        if let Some(outcome) = resume(work.as_mut()) {
-            return outcome;
-        }
-    }
+    finish(Compiler::new(source, chunk_name, &unlimited).chunk())
 }
 
-/// [`compile`], a piece at a time.
+/// [`compile`] or [`undump`](crate::undump), a piece at a time.
 pub struct Compilation {
     work: Pin<Box<dyn Future<Output = Outcome> + Send>>,
     /// Tells the suspended parser how far to go.
@@ -38,6 +33,12 @@ impl Compilation {
         Self { work, step_bytes }
     }
 
+    /// For a binary chunk, whose steps are each about as long as compiling 2 KB of source, whatever is asked.
+    pub fn of_binary(bytes: Vec<u8>, chunk_name: &[u8]) -> Self {
+        let chunk_name = chunk_name.to_vec();
+        Self { work: Box::pin(async move { undump_in_steps(&bytes, &chunk_name).await }), step_bytes: Arc::default() }
+    }
+
     /// Compiles about `bytes` more of the source, and gives the outcome once there is one. A step does not end inside
     /// a token or between comments.
     ///
@@ -46,12 +47,5 @@ impl Compilation {
     pub fn step(&mut self, bytes: usize) -> Option<Outcome> {
         self.step_bytes.store(bytes, Ordering::Relaxed);
         resume(self.work.as_mut())
-    }
-}
-
-fn resume(work: Pin<&mut (impl Future<Output = Outcome> + ?Sized)>) -> Option<Outcome> {
-    match work.poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(outcome) => Some(outcome),
-        Poll::Pending => None,
     }
 }

@@ -4,11 +4,11 @@ use crate::bytecode::MAX_INSTRUCTIONS;
 use crate::error::{CompileError, Result};
 use crate::generate::{Attribute, Builder, Goto, Label, Variable};
 use crate::lexer::Lexer;
+use crate::pace::end_step;
 use crate::parse::WaitingOperator;
 use crate::symbols::Symbol;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::task::Poll;
 
 /// How deep statements and expressions may nest, as in stock Lua. This also bounds the native stack.
 pub const MAX_NESTING: usize = 200;
@@ -59,12 +59,7 @@ impl<'s> Compiler<'s> {
     /// Ends the step if it has had its share of the source. Every loop of the parser that no limit bounds has one.
     pub async fn checkpoint(&mut self) -> Result<()> {
         if self.lexer.position() > self.step_end {
-            let mut has_paused = false;
-            std::future::poll_fn(|_| match std::mem::replace(&mut has_paused, true) {
-                true => Poll::Ready(()),
-                false => Poll::Pending,
-            })
-            .await;
+            end_step().await;
             self.step_end = self.lexer.position().saturating_add(self.step_bytes.load(Ordering::Relaxed));
         }
         self.check_code_size()

@@ -10,7 +10,7 @@
 mod read;
 mod write;
 
-pub use read::undump;
+pub use read::{undump, undump_in_steps};
 pub use write::dump;
 
 /// Each part of the header, with what a difference in it means.

@@ -112,8 +112,12 @@ impl<'s> Lexer<'s> {
     }
 
     fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'s [u8] {
+        self.take_until(|rest| rest.iter().position(|&byte| !wanted(byte)))
+    }
+
+    fn take_until(&mut self, find_end: impl FnOnce(&[u8]) -> Option<usize>) -> &'s [u8] {
         let rest = &self.source[self.position..];
-        let length = rest.iter().position(|&byte| !wanted(byte)).unwrap_or(rest.len());
+        let length = find_end(rest).unwrap_or(rest.len());
         self.position += length;
         &rest[..length]
     }

@@ -16,6 +16,7 @@ mod listing;
 pub mod number;
 mod operands;
 mod origin;
+mod pace;
 mod parse;
 mod symbols;
 mod token;

@@ -33,6 +33,7 @@ pub enum Key {
 }
 
 impl Op {
+    #[inline(always)]
     pub(crate) fn roles(self) -> ([Role; 3], Key) {
         use Role::*;
         match self {
@@ -80,6 +81,7 @@ impl Function {
     ///
     /// Left out are the `MULTI` values themselves, and the captured and to-be-closed variables that calls and closing
     /// reach indirectly.
+    #[inline]
     pub fn reads(&self, pc: usize, mut visit: impl FnMut(u8)) {
         let Instruction { op, a, b, c, k, .. } = self.code[pc];
         let list = |first: u8| first..if b == MULTI { self.code[pc - 1].a } else { first + b };
@@ -116,6 +118,7 @@ impl Function {
     }
 
     /// Visits the registers that instruction `pc` is certain to write, whichever way it goes on.
+    #[inline]
     pub fn writes(&self, pc: usize, mut visit: impl FnMut(u8)) {
         let instruction @ Instruction { op, a, b, c, .. } = self.code[pc];
         let list = |first: u8, count: u8| first..if count == MULTI { first } else { first + count };

@@ -9,7 +9,8 @@ use crate::bytecode::{
     CALL_ARGS, ITER_VARS, Instruction, MAX_INSTRUCTIONS, MAX_SHORT_STRING, MAX_TEMPLATE_VALUES, MULTI, Op,
 };
 use crate::operands::{Key, Role};
-use crate::{Capture, Constant, Function, Template};
+use crate::pace::{Pace, finish};
+use crate::{Capture, Constant, Function, Local, Template, Upvalue};
 use std::fmt;
 
 /// The registers from a generic `for`'s base that the frame must hold: its state and the iterator's call.
@@ -43,23 +44,30 @@ fn require(condition: bool, problem: &'static str) -> Verdict {
 
 /// Checks a function and all inside it. The outermost one's captures mean nothing, and are not checked.
 pub fn verify(function: &Function) -> Result<(), VerifyError> {
-    let mut waiting = vec![function];
+    finish(verify_in_steps(function, &mut Pace::default()))
+}
+
+pub(crate) async fn verify_in_steps(function: &Function, pace: &mut Pace) -> Result<(), VerifyError> {
+    let (mut waiting, mut paths) = (vec![function], flow::Paths::default());
     while let Some(function) = waiting.pop() {
-        check_tables(function).map_err(|problem| VerifyError { problem, pc: None })?;
-        for pc in 0..function.code.len() {
-            check_operands(function, function.code[pc])
-                .and_then(|()| check_extent(function, function.code[pc]))
-                .and_then(|()| check_jump(&function.code, pc))
-                .and_then(|()| check_neighbours(&function.code, pc))
-                .map_err(|problem| VerifyError { problem, pc: Some(pc) })?;
-        }
-        flow::check_paths(function)?;
+        check_tables(function, pace).await.map_err(|problem| VerifyError { problem, pc: None })?;
+        let check = |pc| check_instruction(function, pc).map_err(|problem| VerifyError { problem, pc: Some(pc) });
+        pace.in_pieces(function.code.len(), |mut piece| piece.try_for_each(check)).await?;
+        paths.check(function, pace).await?;
         waiting.extend(function.children.iter().map(|child| &**child));
     }
     Ok(())
 }
 
-fn check_tables(function: &Function) -> Verdict {
+#[inline(always)]
+fn check_instruction(function: &Function, pc: usize) -> Verdict {
+    check_operands(function, function.code[pc])?;
+    check_extent(function, function.code[pc])?;
+    check_jump(&function.code, pc)?;
+    check_neighbours(&function.code, pc)
+}
+
+async fn check_tables(function: &Function, pace: &mut Pace) -> Verdict {
     let length = function.code.len();
     require(length <= MAX_INSTRUCTIONS, "too many instructions")?;
     require(function.constants.len() <= MAX_CONSTANTS, "too many constants")?;
@@ -67,18 +75,24 @@ fn check_tables(function: &Function) -> Verdict {
     require(function.lines.is_empty() || function.lines.len() == length, "wrong number of lines")?;
     require(function.parameters <= function.frame_size, "parameters outside the frame")?;
     require(function.upvalues.len() <= usize::from(u8::MAX), "too many upvalues")?;
-    for local in &function.locals {
+    let check_local = |local: &Local| {
         require(local.register < function.frame_size, "local outside the frame")?;
-        require(local.start <= local.end && local.end as usize <= length, "local outside the code")?;
+        require(local.start <= local.end && local.end as usize <= length, "local outside the code")
+    };
+    pace.in_pieces(function.locals.len(), |piece| function.locals[piece].iter().try_for_each(check_local)).await?;
+    let exists = |upvalue: &Upvalue| match upvalue.from {
+        Capture::Register(register) => register < function.frame_size,
+        Capture::Upvalue(upvalue) => usize::from(upvalue) < function.upvalues.len(),
+    };
+    for child in &function.children {
+        require(child.upvalues.iter().all(exists), "capture of a missing variable")?;
+        pace.spend(1 + child.upvalues.len()).await;
     }
-    for upvalue in function.children.iter().flat_map(|child| &child.upvalues) {
-        let exists = match upvalue.from {
-            Capture::Register(register) => register < function.frame_size,
-            Capture::Upvalue(upvalue) => usize::from(upvalue) < function.upvalues.len(),
-        };
-        require(exists, "capture of a missing variable")?;
+    for template in &function.templates {
+        check_template(function, template)?;
+        pace.spend(1 + template.fields.len().pow(2)).await;
     }
-    function.templates.iter().try_for_each(|template| check_template(function, template))
+    Ok(())
 }
 
 fn check_template(function: &Function, template: &Template) -> Verdict {

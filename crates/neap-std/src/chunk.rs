@@ -1,7 +1,7 @@
 //! Turns source text, a binary chunk or a file into code, pausing on the way if it is long.
 
 use neap_compiler::{Compilation, Function, compile, undump};
-use neap_vm::api::{Call, Flow, MAX_STRING, Result, Value};
+use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, MAX_STRING, Result, Value};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
@@ -25,50 +25,49 @@ const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// A long compilation, kept on top of the frame.
 struct Job {
-    compilation: Compilation,
+    /// `None` once it has ended.
+    compilation: Option<Compilation>,
+    /// The rest of the least that the chunk costs.
     uncharged: usize,
     then: Then,
 }
 
 pub fn load_then(call: &mut Call<'_>, source: &[u8], name: &[u8], mode: &[u8], then: Then) -> Result<Flow> {
+    call.charge((name.len() + mode.len()) / BYTES_PER_REDUCTION);
     let is_binary = source.first() == Some(&BINARY_MARK);
     let kind: &[u8] = if is_binary { b"binary" } else { b"text" };
     if !mode.contains(&kind[0]) {
         return then(call, Err([b"attempt to load a ", kind, b" chunk (mode is '", mode, b"')"].concat()));
     }
-    let loaded = if is_binary {
-        call.charge(source.len() / UNDUMPED_BYTES_PER_REDUCTION);
-        undump(source, name)
-    } else if source.len() <= STEP_BYTES {
-        call.charge(source.len());
-        compile(source, name)
-    } else {
-        let job = Job { compilation: Compilation::new(source.to_vec(), name), uncharged: source.len(), then };
-        let job = call.userdata(job, 0);
-        job.set_owned_bytes(call, source.len());
-        call.push(job);
-        return advance(call);
-    };
-    then(call, loaded.map_err(|error| error.message))
+    let cost = if is_binary { source.len() / UNDUMPED_BYTES_PER_REDUCTION } else { source.len() };
+    if source.len() <= STEP_BYTES {
+        call.charge(cost);
+        let outcome = if is_binary { undump(source, name) } else { compile(source, name) };
+        return then(call, outcome.map_err(|error| error.message));
+    }
+    let start = if is_binary { Compilation::of_binary } else { Compilation::new };
+    let job = call.userdata(Job { compilation: Some(start(source.to_vec(), name)), uncharged: cost, then }, 0);
+    job.set_owned_bytes(call, source.len());
+    call.push(job);
+    advance(call)
 }
 
 fn advance(call: &mut Call<'_>) -> Result<Flow> {
-    let holder = call.get(call.len().saturating_sub(1)).as_userdata();
-    let Some(mut job) = holder.and_then(|holder| holder.borrow::<Job>()).filter(|job| job.uncharged > 0) else {
-        return Err(call.error("the chunk being loaded was replaced"));
-    };
     loop {
-        let outcome = job.compilation.step(STEP_BYTES);
-        // One reduction is kept back to the end, so that a finished job can be told from the others.
-        let charged = if outcome.is_some() { job.uncharged } else { STEP_BYTES.min(job.uncharged - 1) };
-        job.uncharged -= charged;
-        call.charge(charged);
-        if let Some(outcome) = outcome {
+        let holder = call.get(call.len().saturating_sub(1)).as_userdata();
+        let mut job = holder.and_then(|holder| holder.borrow::<Job>());
+        let Some((mut compilation, mut job)) = job.as_mut().and_then(|job| job.compilation.take()).zip(job) else {
+            return Err(call.error("the chunk being loaded was replaced"));
+        };
+        if let Some(outcome) = compilation.step(STEP_BYTES) {
+            call.charge(job.uncharged);
             let then = job.then;
             drop(job);
             call.pop();
             return then(call, outcome.map_err(|error| error.message));
         }
+        (job.compilation, job.uncharged) = (Some(compilation), job.uncharged.saturating_sub(STEP_BYTES));
+        call.charge(STEP_BYTES);
         if call.must_pause() {
             return call.pause_then(advance);
         }
@@ -85,6 +84,7 @@ pub fn load_file_then(call: &mut Call<'_>, path: Option<&[u8]>, mode: &[u8], the
     match contents {
         Ok(contents) => load_then(call, skip_preamble(&contents), &name, mode, then),
         Err((action, error)) => {
+            call.charge(name.len() / BYTES_PER_REDUCTION);
             let reason = crate::io::outcome::explain(&error, None);
             then(call, Err([b"cannot ", action.as_bytes(), b" ", &name[1..], b": ", &reason].concat()))
         }

@@ -25,6 +25,7 @@ impl Vm {
 
     /// The error is `message`, after the position of `frame` if it has one.
     pub(crate) fn set_error_at(&mut self, frame: Option<Frame>, message: &[u8]) {
+        self.heap.meter.charge_bytes(message.len());
         let text = [&frame.map(traceback::position).unwrap_or_default()[..], message].concat();
         let error = self.heap.string(&text).into();
         self.set_error(error);
@@ -50,6 +51,7 @@ impl Vm {
     /// `operands` are the registers that the faulty value may have come from.
     #[cold]
     pub(crate) fn raise_fault(&mut self, base: Slot, pc: Pc, fault: Fault, operands: &[u8]) -> Unwind {
+        self.charge_naming(Some(Frame { base, top: base, pc: Some(pc) }));
         let message = self.word(fault, |culprit| traceback::describe_operand(base, pc, culprit, operands));
         self.raise(base, pc, &message)
     }
@@ -64,7 +66,9 @@ impl Vm {
 
     #[cold]
     pub(crate) fn raise_not_callable(&mut self, base: Slot, count: usize) -> Unwind {
-        let origin = traceback::name_by_caller(Frame { base, top: base, pc: None });
+        let frame = Frame { base, top: base, pc: None };
+        self.charge_naming(frame.caller());
+        let origin = traceback::name_by_caller(frame);
         let message =
             self.word(Fault::Type("call", base.callee().get()), |_| traceback::in_parentheses(origin.as_ref()));
         self.raise_before_call(base, count, &message)
@@ -133,7 +137,7 @@ impl Vm {
                 return self.fail_thread().into();
             }
             Caller::Root if thread.role == Role::Task && !self.error_is_final => {
-                thread.rare().traceback.replace(self.traceback(frame.walk()));
+                thread.rare().traceback.replace(self.charging(|vm| vm.traceback(frame.walk())));
             }
             _ => {}
         }

@@ -11,6 +11,8 @@ use neap_compiler::number::{self, Number};
 
 /// Tables that one read or write goes through, as in stock Lua.
 const MAX_CHAIN: usize = 2000;
+/// Those after this many are charged for. No cache reaches as far.
+const FREE_LINKS: usize = 64;
 
 macro_rules! events {
     ($($event:ident $name:literal $bit:literal,)*) => {
@@ -129,9 +131,16 @@ impl Vm {
         name.map_or(value.tag().type_name().as_bytes(), Gc::bytes)
     }
 
+    #[inline(always)]
+    fn charge_link(&mut self, link: usize, key: Value) {
+        self.heap.meter.charge((link >= FREE_LINKS).into());
+        self.heap.meter.charge_key(key);
+    }
+
     #[inline]
-    pub(crate) fn index(&self, mut object: Value, key: Value) -> Result<Applied, Fault> {
-        for _ in 0..MAX_CHAIN {
+    pub(crate) fn index(&mut self, mut object: Value, key: Value) -> Result<Applied, Fault> {
+        for link in 0..MAX_CHAIN {
+            self.charge_link(link, key);
             let own = object.as_table().map(|table| table.get(key));
             if let Some(value) = own.filter(|value| !value.is_nil()) {
                 return Ok(Applied::Value(value));
@@ -154,7 +163,8 @@ impl Vm {
         value: Value,
         is_name: bool,
     ) -> Result<Applied, Fault> {
-        for _ in 0..MAX_CHAIN {
+        for link in 0..MAX_CHAIN {
+            self.charge_link(link, key);
             let handler = self.metamethod(object, Event::NewIndex);
             if let Some(table) = object.as_table().filter(|table| handler.is_nil() || !table.get(key).is_nil()) {
                 match key.as_string().filter(|_| is_name) {

@@ -3,8 +3,15 @@
 //! A check passes if `budget` is positive, and then takes one. A check that fails has done nothing, and runs again
 //! when the task goes on. So any tier may hand a check to another, and the count stays the same.
 
+use crate::value::Value;
+
 /// Bytes of copying or searching that cost one reduction, which stands for about 10 ns.
 pub const BYTES_PER_REDUCTION: usize = 128;
+
+/// Bytes of a numeral that are read for one reduction.
+const NUMERAL_BYTES_PER_REDUCTION: usize = 16;
+/// A table's key of this many bytes is charged for at each lookup, since that may compare them all.
+const COSTLY_KEY_BYTES: usize = 1024;
 
 #[derive(Default)]
 pub struct Meter {
@@ -12,6 +19,12 @@ pub struct Meter {
     /// The part of the slice that is hidden so that the next check fails.
     hidden: i64,
     granted: i64,
+}
+
+/// Fast paths leave such a key to those that charge for it.
+#[inline(always)]
+pub fn is_costly_key(key: Value) -> bool {
+    key.as_string().is_some_and(|key| key.len >= COSTLY_KEY_BYTES)
 }
 
 impl Meter {
@@ -32,6 +45,28 @@ impl Meter {
     #[inline(always)]
     pub fn charge_bytes(&mut self, bytes: usize) {
         self.charge(bytes / BYTES_PER_REDUCTION);
+    }
+
+    /// For reading a value as a number.
+    #[inline]
+    pub fn charge_numeral(&mut self, value: Value) {
+        self.charge(value.as_string().map_or(0, |numeral| numeral.len / NUMERAL_BYTES_PER_REDUCTION));
+    }
+
+    #[inline(always)]
+    pub fn charge_key(&mut self, key: Value) {
+        if let Some(key) = key.as_string().filter(|_| is_costly_key(key)) {
+            self.charge_bytes(key.len);
+        }
+    }
+
+    /// For passing over a table's empty slots. A short run is free, as it may depend on how the table is laid out.
+    #[inline(always)]
+    pub fn charge_empty_slots(&mut self, slots: usize) {
+        if slots >= 256 {
+            std::hint::cold_path();
+            self.charge(slots / 256 * 8);
+        }
     }
 
     /// Makes a check fail after `checks` more, without shortening the slice.

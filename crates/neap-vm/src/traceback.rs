@@ -10,6 +10,8 @@ use neap_compiler::{Function, Origin};
 /// Frames shown from the top and from the bottom of a long traceback.
 const SHOWN_FIRST: usize = 10;
 const SHOWN_LAST: usize = 11;
+/// Instructions or fields that a search for a name goes through for one reduction.
+const SEARCHED_PER_REDUCTION: usize = 8;
 
 pub fn short_source(function: &Function) -> Vec<u8> {
     neap_compiler::short_source(function.source.as_deref().unwrap_or(b"=?"))
@@ -72,11 +74,35 @@ pub fn function_name(frame: Frame) -> Option<Origin> {
     name_by_caller(frame).filter(|_| !is_tail_called(frame))
 }
 
+/// The instructions and variables that finding a name in this frame may go through.
+fn naming_work(frame: Option<Frame>) -> usize {
+    let closure = frame.and_then(|frame| frame.function().as_closure());
+    closure.map_or(0, |closure| closure.proto.function().code.len() + closure.proto.function().locals.len())
+}
+
 impl Vm {
+    /// Charges for the tracebacks that `describe` makes, and the names that it looks for in modules.
+    pub(crate) fn charging<T>(&mut self, describe: impl FnOnce(&mut Vm) -> T) -> T {
+        self.searched.set(0);
+        let description = describe(self);
+        self.heap.meter.charge(self.searched.get() / SEARCHED_PER_REDUCTION);
+        description
+    }
+
+    /// For naming a variable of this frame, or the function that it calls.
+    pub(crate) fn charge_naming(&mut self, frame: Option<Frame>) {
+        self.heap.meter.charge(naming_work(frame) / SEARCHED_PER_REDUCTION);
+    }
+
+    pub(crate) fn note_searched(&self, items: usize) {
+        self.searched.update(|searched| searched.wrapping_add(items));
+    }
+
     /// The name that a function has in a loaded module, such as `string.rep` or `print`.
     pub(crate) fn global_name(&self, function: Value) -> Option<Vec<u8>> {
         let pairs = |table: Value| {
             let table = table.as_table();
+            self.note_searched(table.map_or(0, |table| table.slot_count()));
             std::iter::successors(table.and_then(|table| table.next_from(0)), move |(position, ..)| {
                 table?.next_from(*position)
             })
@@ -94,7 +120,9 @@ impl Vm {
     /// "stack traceback:" and a line for each visible frame.
     pub(crate) fn traceback(&self, frames: impl Iterator<Item = Frame> + Clone) -> Vec<u8> {
         let frames = frames.filter(|frame| frame.is_visible());
-        let skipped = frames.clone().count().saturating_sub(SHOWN_FIRST + SHOWN_LAST);
+        let count = frames.clone().count();
+        self.note_searched(count * SEARCHED_PER_REDUCTION);
+        let skipped = count.saturating_sub(SHOWN_FIRST + SHOWN_LAST);
         let mut text = b"stack traceback:".to_vec();
         for (level, frame) in frames.enumerate() {
             if skipped <= 1 || level < SHOWN_FIRST || level >= SHOWN_FIRST + skipped {
@@ -108,6 +136,7 @@ impl Vm {
 
     fn describe_frame(&self, frame: Frame, text: &mut Vec<u8>) {
         let proto = frame.function().as_closure().map(|closure| closure.proto);
+        self.note_searched(naming_work(frame.caller()));
         let source = proto.map_or_else(|| b"[C]".to_vec(), |proto| short_source(proto.function()));
         let line = current_line(frame).map(|line| format!(":{line}")).unwrap_or_default();
         let what = if let Some(name) = self.global_name(frame.function()) {

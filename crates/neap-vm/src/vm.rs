@@ -10,6 +10,7 @@ use crate::tier::{Jit, Trampoline, no_trampoline};
 use crate::trap::{Collection, Stress};
 use crate::value::{Slot, Tag, Value};
 use std::any::{Any, TypeId};
+use std::cell::Cell;
 use std::time::Duration;
 
 #[derive(Clone)]
@@ -100,6 +101,8 @@ pub struct Vm {
     pub(crate) blame: u64,
     /// A result for compiled code, from a helper that preserves every register.
     pub(crate) found: Slot,
+    /// What tracebacks have gone through, for [`Vm::charging`].
+    pub(crate) searched: Cell<usize>,
     pub(crate) compiled_functions: u64,
     pub(crate) compiled_exits: u64,
     pub(crate) options: Options,
@@ -152,6 +155,7 @@ impl Vm {
             library_state: Vec::new(),
             blame: 0,
             found: Slot::NULL,
+            searched: Cell::new(0),
             compiled_functions: 0,
             compiled_exits: 0,
             options,

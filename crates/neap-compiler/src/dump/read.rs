@@ -1,24 +1,35 @@
 //! Reads the format that the parent module describes, trusting none of it.
 
 use super::{FIRST_KNOWN_STRING, HEADER, NEW_STRING, NO_STRING, tag};
-use crate::bytecode::{Instruction, Op};
+use crate::bytecode::{Instruction, MAX_TEMPLATE_VALUES, Op};
 use crate::compiler::MAX_NESTING;
 use crate::error::until_nul;
-use crate::{Capture, CompileError, Constant, Function, Local, Template, Upvalue, verify};
+use crate::pace::{Pace, finish};
+use crate::verify::verify_in_steps;
+use crate::{Capture, CompileError, Constant, Function, Local, Template, Upvalue};
+use std::pin::Pin;
 use std::sync::Arc;
 
 const TRUNCATED: &str = "truncated chunk";
 const CORRUPTED: &str = "corrupted chunk";
 /// The most items that a list makes room for before it has read them.
-const TRUSTED_LENGTH: usize = 1024;
+const TRUSTED_LENGTH: usize = 8192;
+/// What making a function costs, besides its items.
+const FUNCTION_ITEMS: usize = 32;
 
 type Read<T> = Result<T, &'static str>;
+type Nested<'r> = Pin<Box<dyn Future<Output = Read<Arc<Function>>> + Send + 'r>>;
 
 /// Reads and verifies what `dump` wrote. `chunk_name` is only for messages. Bytes after the function are ignored.
 pub fn undump(bytes: &[u8], chunk_name: &[u8]) -> Result<Arc<Function>, CompileError> {
-    let mut reader = Reader { rest: bytes, strings: Vec::new(), source: None };
-    let function = reader.chunk().map_err(|problem| bad_format(chunk_name, problem))?;
-    verify(&function).map_err(|error| bad_format(chunk_name, &format!("{CORRUPTED}: {error}")))?;
+    finish(undump_in_steps(bytes, chunk_name))
+}
+
+pub async fn undump_in_steps(bytes: &[u8], chunk_name: &[u8]) -> Result<Arc<Function>, CompileError> {
+    let (mut reader, mut pace) = (Reader { rest: bytes, strings: Vec::new(), source: None }, Pace::default());
+    let function = reader.chunk(&mut pace).await.map_err(|problem| bad_format(chunk_name, problem))?;
+    let verdict = verify_in_steps(&function, &mut pace).await;
+    verdict.map_err(|error| bad_format(chunk_name, &format!("{CORRUPTED}: {error}")))?;
     Ok(function)
 }
 
@@ -38,20 +49,21 @@ struct Reader<'b> {
 }
 
 impl<'b> Reader<'b> {
-    fn chunk(&mut self) -> Read<Arc<Function>> {
+    async fn chunk(&mut self, pace: &mut Pace) -> Read<Arc<Function>> {
         for (expected, problem) in HEADER {
             if self.take(expected.len())? != expected {
                 return Err(problem);
             }
         }
         self.source = self.optional_string()?;
-        self.function(0)
+        self.function(pace, 0).await
     }
 
     fn take(&mut self, length: usize) -> Read<&'b [u8]> {
         self.rest.split_off(..length).ok_or(TRUNCATED)
     }
 
+    #[inline(always)]
     fn byte(&mut self) -> Read<u8> {
         self.rest.split_off_first().copied().ok_or(TRUNCATED)
     }
@@ -63,6 +75,7 @@ impl<'b> Reader<'b> {
         }
     }
 
+    #[inline(always)]
     fn number<T: TryFrom<u64>>(&mut self) -> Read<T> {
         let mut number = 0;
         for shift in (0..u64::BITS).step_by(7) {
@@ -75,6 +88,7 @@ impl<'b> Reader<'b> {
         Err(CORRUPTED)
     }
 
+    #[inline(always)]
     fn signed(&mut self) -> Read<i64> {
         let number: u64 = self.number()?;
         Ok((number >> 1) as i64 ^ -((number & 1) as i64))
@@ -98,42 +112,60 @@ impl<'b> Reader<'b> {
         self.optional_string()?.ok_or(CORRUPTED)
     }
 
-    fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Read<T>) -> Read<Vec<T>> {
+    /// Makes room for no more items than there are bytes left.
+    fn list_start<T>(&mut self) -> Read<(usize, Vec<T>)> {
         let length: usize = self.number()?;
-        let mut items = Vec::with_capacity(length.min(TRUSTED_LENGTH));
-        for _ in 0..length {
-            items.push(read(self)?);
-        }
+        Ok((length, Vec::with_capacity(length.min(self.rest.len()).min(TRUSTED_LENGTH))))
+    }
+
+    #[inline]
+    async fn list<T>(&mut self, pace: &mut Pace, read: impl Fn(&mut Self) -> Read<T>) -> Read<Vec<T>> {
+        let (length, mut items) = self.list_start()?;
+        pace.in_pieces(length, |mut piece| piece.try_for_each(|_| read(self).map(|item| items.push(item)))).await?;
         Ok(items)
     }
 
-    fn function(&mut self, depth: usize) -> Read<Arc<Function>> {
-        if depth > MAX_NESTING {
-            return Err("functions nested too deeply");
-        }
-        Ok(Arc::new(Function {
-            source: self.source.clone(),
-            parameters: self.byte()?,
-            is_vararg: self.flag()?,
-            frame_size: self.byte()?,
-            first_line: self.number()?,
-            last_line: self.number()?,
-            code: self.list(Self::instruction)?,
-            constants: self.list(Self::constant)?,
-            templates: self.list(Self::template)?,
-            upvalues: self.list(Self::upvalue)?,
-            children: self.list(|reader| reader.function(depth + 1))?,
-            lines: self.list(Self::number)?,
-            locals: self.list(Self::local)?,
-        }))
+    fn function<'r>(&'r mut self, pace: &'r mut Pace, depth: usize) -> Nested<'r> {
+        Box::pin(async move {
+            if depth > MAX_NESTING {
+                return Err("functions nested too deeply");
+            }
+            Ok(Arc::new(Function {
+                source: self.source.clone(),
+                parameters: self.byte()?,
+                is_vararg: self.flag()?,
+                frame_size: self.byte()?,
+                first_line: self.number()?,
+                last_line: self.number()?,
+                code: self.list(pace, Self::instruction).await?,
+                constants: self.list(pace, Self::constant).await?,
+                templates: self.list(pace, Self::template).await?,
+                upvalues: self.list(pace, Self::upvalue).await?,
+                children: self.children(pace, depth).await?,
+                lines: self.list(pace, Self::number).await?,
+                locals: self.list(pace, Self::local).await?,
+            }))
+        })
     }
 
+    async fn children(&mut self, pace: &mut Pace, depth: usize) -> Read<Vec<Arc<Function>>> {
+        let (length, mut children) = self.list_start()?;
+        for _ in 0..length {
+            children.push(self.function(pace, depth + 1).await?);
+            pace.spend(FUNCTION_ITEMS).await;
+        }
+        Ok(children)
+    }
+
+    #[inline(always)]
     fn instruction(&mut self) -> Read<Instruction> {
+        let (&[op, a, b, c], rest) = self.rest.split_first_chunk().ok_or(TRUNCATED)?;
+        self.rest = rest;
         Ok(Instruction {
-            op: *Op::ALL.get(usize::from(self.byte()?)).ok_or(CORRUPTED)?,
-            a: self.byte()?,
-            b: self.byte()?,
-            c: self.byte()?,
+            op: *Op::ALL.get(usize::from(op)).ok_or(CORRUPTED)?,
+            a,
+            b,
+            c,
             jump: self.signed()?.try_into().map_err(|_| CORRUPTED)?,
             k: self.number()?,
         })
@@ -152,7 +184,9 @@ impl<'b> Reader<'b> {
     }
 
     fn template(&mut self) -> Read<Template> {
-        Ok(Template { fields: self.list(Self::number)?, total_fields: self.number()?, total_items: self.number()? })
+        let length = Some(self.number()?).filter(|&length: &usize| length <= MAX_TEMPLATE_VALUES).ok_or(CORRUPTED)?;
+        let fields = (0..length).map(|_| self.number()).collect::<Read<_>>()?;
+        Ok(Template { fields, total_fields: self.number()?, total_items: self.number()? })
     }
 
     fn upvalue(&mut self) -> Read<Upvalue> {

@@ -12,13 +12,14 @@ pub fn dump(function: &Function, strip: bool) -> Vec<u8> {
     writer.bytes
 }
 
-struct Writer<'f> {
+struct Writer {
     bytes: Vec<u8>,
-    strings: HashMap<&'f [u8], u64>,
+    /// By address, since a chunk shares its equal strings, and hashing a long one at each use would be quadratic.
+    strings: HashMap<*const u8, u64>,
     strip: bool,
 }
 
-impl<'f> Writer<'f> {
+impl Writer {
     fn number(&mut self, number: impl Into<u64>) {
         let mut rest = number.into();
         while rest >= 0x80 {
@@ -33,33 +34,33 @@ impl<'f> Writer<'f> {
         self.number((number << 1 ^ number >> 63) as u64);
     }
 
-    fn string(&mut self, text: &'f [u8]) {
-        if let Some(&index) = self.strings.get(text) {
+    fn string(&mut self, text: &[u8]) {
+        if let Some(&index) = self.strings.get(&text.as_ptr()) {
             return self.number(FIRST_KNOWN_STRING + index);
         }
-        self.strings.insert(text, self.strings.len() as u64);
+        self.strings.insert(text.as_ptr(), self.strings.len() as u64);
         self.number(NEW_STRING);
         self.number(text.len() as u64);
         self.bytes.extend_from_slice(text);
     }
 
-    fn debug_string(&mut self, text: Option<&'f [u8]>) {
+    fn debug_string(&mut self, text: Option<&[u8]>) {
         match text {
             Some(text) if !self.strip => self.string(text),
             _ => self.number(NO_STRING),
         }
     }
 
-    fn list<T>(&mut self, items: &'f [T], mut write: impl FnMut(&mut Self, &'f T)) {
+    fn list<T>(&mut self, items: &[T], mut write: impl FnMut(&mut Self, &T)) {
         self.number(items.len() as u64);
         items.iter().for_each(|item| write(self, item));
     }
 
-    fn debug_list<T>(&mut self, items: &'f [T], write: impl FnMut(&mut Self, &'f T)) {
+    fn debug_list<T>(&mut self, items: &[T], write: impl FnMut(&mut Self, &T)) {
         self.list(if self.strip { &[] } else { items }, write);
     }
 
-    fn function(&mut self, function: &'f Function) {
+    fn function(&mut self, function: &Function) {
         self.bytes.extend([function.parameters, function.is_vararg.into(), function.frame_size]);
         self.number(function.first_line);
         self.number(function.last_line);
@@ -91,7 +92,7 @@ impl<'f> Writer<'f> {
         });
     }
 
-    fn constant(&mut self, constant: &'f Constant) {
+    fn constant(&mut self, constant: &Constant) {
         match constant {
             Constant::Nil => self.bytes.push(tag::NIL),
             Constant::Boolean(false) => self.bytes.push(tag::FALSE),

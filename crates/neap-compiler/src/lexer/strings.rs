@@ -3,6 +3,7 @@
 use super::{Lexer, is_space};
 use crate::error::{CompileError, Result};
 use crate::token::Token;
+use memchr::{memchr2, memchr3};
 
 /// The length of the quote or long bracket that opens a string literal.
 pub fn delimiter_length(literal: &[u8]) -> usize {
@@ -20,7 +21,7 @@ impl Lexer<'_> {
                 return self.long_text(level, false);
             }
         }
-        self.take_while(|byte| byte != b'\n' && byte != b'\r');
+        self.take_until(|rest| memchr2(b'\n', b'\r', rest));
         Ok(())
     }
 
@@ -46,7 +47,7 @@ impl Lexer<'_> {
             self.finish_line_break(first);
         }
         loop {
-            let plain = self.take_while(|byte| !matches!(byte, b']' | b'\n' | b'\r'));
+            let plain = self.take_until(|rest| memchr3(b']', b'\n', b'\r', rest));
             let Some(byte) = self.byte() else {
                 let what = if is_string { "string" } else { "comment" };
                 return Err(self.error_at_end(&format!("unfinished long {what} (starting at line {first_line})")));

@@ -5,37 +5,39 @@
 
 use super::{Verdict, VerifyError, require};
 use crate::bytecode::{ITER_VARS, Instruction, MULTI, Op};
+use crate::pace::Pace;
 use crate::{Capture, Function};
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Registers([u128; 2]);
+struct Registers([u64; 4]);
 
 impl Registers {
     /// All those below `limit`.
     fn below(limit: u8) -> Registers {
-        let low_bits = (1 << (limit % 128)) - 1;
-        Registers(if limit < 128 { [low_bits, 0] } else { [u128::MAX, low_bits] })
+        Registers([0, 64, 128, 192].map(|first| !u64::MAX.unbounded_shl(limit.saturating_sub(first).into())))
     }
 
-    fn has(self, register: u8) -> bool {
-        self.0[usize::from(register / 128)] >> (register % 128) & 1 != 0
+    fn has(&self, register: u8) -> bool {
+        self.0[usize::from(register / 64)] >> (register % 64) & 1 != 0
     }
 
     fn add(&mut self, register: u8) {
-        self.0[usize::from(register / 128)] |= 1 << (register % 128);
+        self.0[usize::from(register / 64)] |= 1 << (register % 64);
     }
 
     fn remove(&mut self, register: u8) {
-        self.0[usize::from(register / 128)] &= !(1 << (register % 128));
+        self.0[usize::from(register / 64)] &= !(1 << (register % 64));
     }
 
     fn and(self, other: Registers) -> Registers {
-        Registers([self.0[0] & other.0[0], self.0[1] & other.0[1]])
+        Registers(std::array::from_fn(|index| self.0[index] & other.0[index]))
     }
 
     fn or(self, other: Registers) -> Registers {
-        Registers([self.0[0] | other.0[0], self.0[1] | other.0[1]])
+        Registers(std::array::from_fn(|index| self.0[index] | other.0[index]))
     }
 
     fn are_below(self, limit: u8) -> bool {
@@ -63,9 +65,12 @@ impl State {
         }
     }
 
+    #[inline(always)]
     fn write(&mut self, register: u8) {
         self.written.add(register);
-        (register.saturating_sub(2)..=register).for_each(|base| self.counting.remove(base));
+        for below in 0..3 {
+            self.counting.remove(register.saturating_sub(below));
+        }
     }
 
     fn give_up(&mut self, first: u8) -> Verdict {
@@ -85,8 +90,16 @@ impl State {
         Ok(())
     }
 
-    /// Moves past instruction `pc`, and gives the state for its jump.
-    fn advance(&mut self, function: &Function, pc: usize) -> Result<State, &'static str> {
+    /// For the body of the numeric loop at `base`.
+    fn inside_loop(mut self, base: u8) -> State {
+        (base..base + 4).for_each(|register| self.write(register));
+        self.counting.add(base);
+        self
+    }
+
+    /// Moves past instruction `pc`. For either end of a numeric loop, that is out of the loop.
+    #[inline(always)]
+    fn advance(&mut self, function: &Function, pc: usize) -> Verdict {
         let Instruction { op, a, b, c, k, .. } = function.code[pc];
         let mut are_written = true;
         // A local function captures the register that it goes to.
@@ -117,49 +130,94 @@ impl State {
             Op::ForPrepare | Op::ForLoop => {
                 require(op == Op::ForPrepare || self.counting.has(a), "numeric loop whose state was changed")?;
                 self.give_up(a)?;
-                let mut inside = *self;
-                (a..a + 4).for_each(|register| inside.write(register));
-                inside.counting.add(a);
-                return Ok(if op == Op::ForLoop { inside } else { std::mem::replace(self, inside) });
+                return Ok(());
             }
             _ => {}
         }
         function.writes(pc, |register| self.write(register));
-        Ok(*self)
+        Ok(())
     }
 }
 
-/// A state only ever loses or gains registers, so each stretch of code is gone through a bounded number of times.
-pub(super) fn check_paths(function: &Function) -> Result<(), VerifyError> {
-    let code = &function.code;
-    let mut starts: Vec<usize> = (0..code.len()).filter_map(|pc| code[pc].target(pc)).chain([0]).collect();
-    starts.sort_unstable();
-    starts.dedup();
-    let mut states = vec![None; starts.len()];
-    states[0] = Some(State { written: Registers::below(function.parameters), ..State::default() });
-    let mut waiting = BTreeSet::from([0]);
-    while let Some(stretch) = waiting.pop_first() {
-        let mut state: State = states[stretch].expect("it has been reached");
-        let mut reach = |pc: usize, state: State| {
-            let stretch = starts.partition_point(|&start| start < pc);
-            let joined = Some(states[stretch].map_or(state, |known| state.join(known)));
-            if std::mem::replace(&mut states[stretch], joined) != joined {
-                waiting.insert(stretch);
-            }
+/// Code that is entered only at its start.
+#[derive(Clone, Copy, Default)]
+struct Stretch {
+    /// `None` until it has been reached.
+    state: Option<State>,
+    is_waiting: bool,
+}
+
+/// Keeps its memory from one function to the next.
+#[derive(Default)]
+pub(super) struct Paths {
+    /// For each instruction, one more than the index of the stretch that it starts, or zero.
+    starts: Vec<u32>,
+    stretches: Vec<Stretch>,
+    waiting: BinaryHeap<Reverse<usize>>,
+}
+
+impl Paths {
+    /// A state only ever loses or gains registers, so each stretch is gone through a bounded number of times.
+    pub(super) async fn check(&mut self, function: &Function, pace: &mut Pace) -> Result<(), VerifyError> {
+        let code = &function.code;
+        self.stretches.clear();
+        self.starts.clear();
+        self.starts.resize(code.len(), 0);
+        // Each piece starts one too, so that none is long.
+        let split = |piece: Range<usize>| {
+            self.start_stretch(piece.start);
+            piece.filter_map(|pc| code[pc].target(pc)).for_each(|target| self.start_stretch(target));
+            Ok(())
         };
-        for (pc, instruction) in code.iter().enumerate().skip(starts[stretch]) {
-            let jumping = state.advance(function, pc).map_err(|problem| VerifyError { problem, pc: Some(pc) })?;
-            if let Some(target) = instruction.target(pc) {
-                reach(target, jumping);
-            }
-            if !instruction.falls_through() {
-                break;
-            }
-            if starts.get(stretch + 1) == Some(&(pc + 1)) {
-                reach(pc + 1, state);
-                break;
-            }
+        pace.in_pieces(code.len(), split).await?;
+        self.reach(0, &State { written: Registers::below(function.parameters), ..State::default() });
+        while let Some(Reverse(start)) = self.waiting.pop() {
+            let last = self.go_through(function, start)?;
+            pace.spend(2 * (last + 1 - start)).await;
+        }
+        Ok(())
+    }
+
+    fn start_stretch(&mut self, pc: usize) {
+        if self.starts[pc] == 0 {
+            self.stretches.push(Stretch::default());
+            self.starts[pc] = self.stretches.len() as u32;
         }
     }
-    Ok(())
+
+    fn reach(&mut self, pc: usize, state: &State) {
+        let stretch = &mut self.stretches[self.starts[pc] as usize - 1];
+        let joined = Some(stretch.state.map_or(*state, |known| state.join(known)));
+        if std::mem::replace(&mut stretch.state, joined) != joined && !std::mem::replace(&mut stretch.is_waiting, true)
+        {
+            self.waiting.push(Reverse(pc));
+        }
+    }
+
+    /// Gives the stretch's last instruction.
+    fn go_through(&mut self, function: &Function, mut pc: usize) -> Result<usize, VerifyError> {
+        let stretch = &mut self.stretches[self.starts[pc] as usize - 1];
+        stretch.is_waiting = false;
+        let mut state = stretch.state.expect("it has been reached");
+        loop {
+            let instruction = function.code[pc];
+            state.advance(function, pc).map_err(|problem| VerifyError { problem, pc: Some(pc) })?;
+            match (instruction.op, instruction.target(pc)) {
+                (Op::ForLoop, Some(target)) => self.reach(target, &state.inside_loop(instruction.a)),
+                (_, Some(target)) => self.reach(target, &state),
+                (_, None) => {}
+            }
+            if instruction.op == Op::ForPrepare {
+                state = state.inside_loop(instruction.a);
+            }
+            if !instruction.falls_through() {
+                return Ok(pc);
+            }
+            if self.starts[pc + 1] != 0 {
+                self.reach(pc + 1, &state);
+                return Ok(pc);
+            }
+            pc += 1;
+        }
+    }
 }

@@ -92,7 +92,7 @@ impl Translator<'_, '_> {
             self.item_address(table, key)
         } else if key.types() != INTEGER && !self.has_room() {
             let (tag, bits) = (self.tag_of(key), self.bits_of(key));
-            Address(self.helper(Helper::Find, &[table, tag, bits]), 0)
+            Address(self.find_by_helper(table, key, tag, bits), 0)
         } else {
             self.find_anywhere(table, key, seen)
         };
@@ -101,7 +101,15 @@ impl Translator<'_, '_> {
         Ok(value)
     }
 
-    /// Where the value of any key is, with the likely cases inline. Leaves the state as it is.
+    fn find_by_helper(&mut self, table: Value, key: Val, tag: Value, bits: Value) -> Value {
+        let address = self.helper(Helper::Find, &[table, tag, bits]);
+        if key.types().has(Tag::String) {
+            self.guard(address);
+        }
+        address
+    }
+
+    /// Where the value of any key is, with the likely cases inline. Learns no facts.
     fn find_anywhere(&mut self, table: Value, key: Val, seen: u8) -> Address {
         let (found, facts) = (self.emit.next_block(), self.state.facts.clone());
         let (tag, bits, general) = (self.tag_of(key), self.bits_of(key), self.emit.next_block());
@@ -135,10 +143,10 @@ impl Translator<'_, '_> {
         }
         self.emit.jump(general, &[]);
         self.emit.enter(general);
-        let address = self.helper(Helper::Find, &[table, tag, bits]);
+        self.state.facts = facts;
+        let address = self.find_by_helper(table, key, tag, bits);
         self.emit.jump(found, &[address]);
         self.emit.enter(found);
-        self.state.facts = facts;
         Address(self.emit.add_parameter(found, I64), 0)
     }
 

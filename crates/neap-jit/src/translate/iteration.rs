@@ -164,8 +164,9 @@ impl Translator<'_, '_> {
         self.expect_iterator(&builtins::NEXT)?;
         [1, 2, 4].into_iter().for_each(|index| self.store_slot(state + index));
         let pointer = self.pointer_to(state);
-        let has_stepped = self.helper(Helper::StepPairs, &[pointer]);
+        let has_stepped = self.helper(Helper::StepPairs, &[self.vm, pointer]);
         self.guard(has_stepped);
+        self.after_unknown_charge();
         self.charge();
         self.reload(state + 4, INTEGER);
         [0, 1].into_iter().for_each(|index| self.reload(state + usize::from(ITER_VARS) + index, Types::ANY));

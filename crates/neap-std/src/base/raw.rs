@@ -30,12 +30,12 @@ pub fn rawequal(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 pub fn rawget(call: &mut Call<'_>) -> Result<Flow> {
-    let (table, key) = (call.check_table(0)?, call.check_any(1)?);
+    let (table, key) = (call.check_table(0)?, call.check_key(1)?);
     call.ret(table.get(key))
 }
 
 pub fn rawset(call: &mut Call<'_>) -> Result<Flow> {
-    let (table, key, value) = (call.check_table(0)?, call.check_any(1)?, call.check_any(2)?);
+    let (table, key, value) = (call.check_table(0)?, call.check_key(1)?, call.check_any(2)?);
     table.set(call, key, value)?;
     call.ret(table)
 }

@@ -76,7 +76,7 @@ impl<'h> Subject<'h, '_> {
                 info.set_field(call, "isvararg", code.is_none_or(|code| code.is_vararg));
             }
             b'n' => {
-                let origin = activation.and_then(Activation::name);
+                let origin = activation.and_then(|activation| activation.name(call));
                 if let Some(origin) = &origin {
                     set_text(call, info, "name", &origin.name);
                 }

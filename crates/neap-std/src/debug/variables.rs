@@ -24,7 +24,7 @@ pub fn get_local(call: &mut Call<'_>) -> Result<Flow> {
         });
         return call.ret(name);
     }
-    match check_level(call, thread, first)?.variable(number) {
+    match check_level(call, thread, first)?.variable(call, number) {
         Some(variable) => return_name_and_value(call, variable),
         None => call.ret(Value::NIL),
     }
@@ -36,7 +36,7 @@ pub fn set_local(call: &mut Call<'_>) -> Result<Flow> {
     let number = call.check_integer(first + 1)?;
     let activation = check_level(call, thread, first)?;
     let value = call.check_any(first + 2)?;
-    let variable = activation.variable(number).filter(|variable| variable.set(call, value));
+    let variable = activation.variable(call, number).filter(|variable| variable.set(call, value));
     let name = variable.map(|variable| call.string(variable.name));
     return_after_change(call, [name.into()])
 }

@@ -29,6 +29,7 @@ pub fn explain(error: &io::Error, name: Option<&[u8]>) -> Vec<u8> {
 /// Nil, a message and a number.
 #[cold]
 pub fn failure<'h>(call: &mut Call<'h>, error: &io::Error, name: Option<&[u8]>) -> [Value<'h>; 3] {
+    call.charge(name.map_or(0, <[u8]>::len) / MOVED_PER_REDUCTION);
     [Value::NIL, call.string(explain(error, name)).into(), i64::from(error.raw_os_error().unwrap_or(0)).into()]
 }
 

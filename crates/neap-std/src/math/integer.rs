@@ -59,7 +59,8 @@ pub fn fmod(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 pub fn tointeger(call: &mut Call<'_>) -> Result<Flow> {
-    let integer = call.check_any(0)?.to_integer();
+    let value = call.check_any(0)?;
+    let integer = call.coerce_to_integer(value);
     call.ret(integer)
 }
 

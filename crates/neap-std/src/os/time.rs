@@ -53,7 +53,7 @@ impl Time {
             return Ok(());
         };
         let (name, bias) = PARTS[self.read];
-        let part = match value.to_integer() {
+        let part = match call.coerce_to_integer(value) {
             Some(part) => part.checked_sub(bias).and_then(|part| part.try_into().ok()).ok_or("is out-of-bound"),
             None if value.is_nil() => default.ok_or("missing in date table"),
             None => Err("is not an integer"),

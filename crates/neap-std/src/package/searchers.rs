@@ -1,9 +1,9 @@
 //! The four standard searchers. Each has `package` as its upvalue.
 
-use super::path::{Found, search};
+use super::path::SEARCH;
 use super::{NO_C_MODULES, PRELOAD};
 use crate::chunk::{ANY_MODE, load_file_then};
-use neap_vm::api::{Access, Call, Error, Flow, Native, Result, Value};
+use neap_vm::api::{Access, Call, Continuation, Error, Flow, Native, Result, Str, Value};
 use neap_vm::native;
 
 pub static ALL: [Native; 4] = [
@@ -50,12 +50,12 @@ fn open_built_in(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn search_lua(call: &mut Call<'_>) -> Result<Flow> {
-    fn finish<'h>(call: &mut Call<'h>, path: Value<'h>) -> Result<Flow> {
+    fn search<'h>(call: &mut Call<'h>, path: Value<'h>) -> Result<Flow> {
         let name = call.check_string(0)?.bytes();
-        let file = match find(call, name, path, "path")? {
-            Ok(file) => file,
-            Err(tried) => return call.ret(tried),
-        };
+        find_then(call, name, path, "path", load)
+    }
+    fn load(call: &mut Call<'_>) -> Result<Flow> {
+        let Some(file) = found_file(call) else { return Ok(Flow::returning(1)) };
         call.set_len(1);
         call.push(file);
         load_file_then(call, Some(file.bytes()), ANY_MODE, |call, loaded| {
@@ -65,39 +65,47 @@ fn search_lua(call: &mut Call<'_>) -> Result<Flow> {
             call.ret_all([loader, file.into()])
         })
     }
-    index_then!(call, call.upvalue(0), call.string("path"), finish)
+    index_then!(call, call.upvalue(0), call.string("path"), search)
 }
 
 fn search_c(call: &mut Call<'_>) -> Result<Flow> {
-    fn finish<'h>(call: &mut Call<'h>, path: Value<'h>) -> Result<Flow> {
+    fn search<'h>(call: &mut Call<'h>, path: Value<'h>) -> Result<Flow> {
         let name = call.check_string(0)?.bytes();
-        refuse_library(call, name, path)
+        find_then(call, name, path, "cpath", refuse_library)
     }
-    index_then!(call, call.upvalue(0), call.string("cpath"), finish)
+    index_then!(call, call.upvalue(0), call.string("cpath"), search)
 }
 
 /// Looks for `a.b` in the library `a`.
 fn search_c_root(call: &mut Call<'_>) -> Result<Flow> {
-    fn finish<'h>(call: &mut Call<'h>, path: Value<'h>) -> Result<Flow> {
+    fn search<'h>(call: &mut Call<'h>, path: Value<'h>) -> Result<Flow> {
         let name = call.check_string(0)?.bytes();
         match memchr::memchr(b'.', name) {
-            Some(dot) => refuse_library(call, &name[..dot], path),
+            Some(dot) => find_then(call, &name[..dot], path, "cpath", refuse_library),
             None => Ok(Flow::returning(0)),
         }
     }
-    index_then!(call, call.upvalue(0), call.string("cpath"), finish)
+    index_then!(call, call.upvalue(0), call.string("cpath"), search)
 }
 
-fn refuse_library<'h>(call: &mut Call<'h>, name: &[u8], path: Value<'h>) -> Result<Flow> {
-    match find(call, name, path, "cpath")? {
-        Ok(file) => Err(loading_error(call, file.bytes(), NO_C_MODULES.as_bytes())),
-        Err(tried) => call.ret(tried),
+fn refuse_library(call: &mut Call<'_>) -> Result<Flow> {
+    match found_file(call) {
+        Some(file) => Err(loading_error(call, file.bytes(), NO_C_MODULES.as_bytes())),
+        None => Ok(Flow::returning(1)),
     }
 }
 
-fn find<'h>(call: &mut Call<'h>, name: &[u8], path: Value<'h>, field: &str) -> Result<Found<'h>> {
+fn find_then<'h>(call: &mut Call<'h>, name: &[u8], path: Value<'h>, field: &str, then: Continuation) -> Result<Flow> {
     let path = call.coerce_to_string(path).ok_or_else(|| call.error(format!("'package.{field}' must be a string")))?;
-    search(call, name, path.bytes(), b".", b"/")
+    let (name, at) = (call.string(name), call.prepare_call(&SEARCH));
+    call.push(name);
+    call.push(path);
+    call.call_then(at, then)
+}
+
+/// If there is none, the list of those that were tried is on top of the frame.
+fn found_file<'h>(call: &Call<'h>) -> Option<Str<'h>> {
+    call.get(call.results_start()).as_string()
 }
 
 fn loading_error(call: &mut Call<'_>, file: &[u8], reason: &[u8]) -> Error {

@@ -1,8 +1,7 @@
 //! The metamethods that let numerals in strings take part in arithmetic.
 
-use super::job::cost;
 use neap_compiler::bytecode::Arith;
-use neap_vm::api::{Access, BYTES_PER_REDUCTION, Call, Event, Flow, Native, Number, Result, Type};
+use neap_vm::api::{Access, Call, Event, Flow, Native, Number, Result, Type};
 use neap_vm::native;
 
 pub static METAMETHODS: [Native; 8] = [
@@ -17,9 +16,7 @@ pub static METAMETHODS: [Native; 8] = [
 ];
 
 fn operand(call: &mut Call<'_>, index: usize) -> Option<Number> {
-    let value = call.get(index);
-    call.charge(value.as_string().map_or(0, |numeral| numeral.bytes().len() * cost::BYTE / BYTES_PER_REDUCTION));
-    value.to_number()
+    call.coerce_to_number(call.get(index))
 }
 
 fn binary(call: &mut Call<'_>, operator: Arith) -> Result<Flow> {

@@ -17,7 +17,7 @@ pub fn check_list(call: &mut Call<'_>, index: usize, needs: &[Event]) -> Result<
 
 #[inline(always)]
 pub fn check_length<'h>(call: &mut Call<'h>, length: Value<'h>) -> Result<i64> {
-    length.to_integer().ok_or_else(|| call.error("object length is not an integer"))
+    call.coerce_to_integer(length).ok_or_else(|| call.error("object length is not an integer"))
 }
 
 /// The table, if no metamethod could change what `count` reads from `first` on give. So an object whose class is its

@@ -85,7 +85,7 @@ fn next_code<const IS_LAX: bool>(call: &mut Call<'_>) -> Result<Flow> {
     /// Only a position that the loop did not give can be followed by this many continuation bytes.
     const MAX_SKIPPED: usize = 1024;
     let bytes = call.check_string(0)?.bytes();
-    let after = call.get(1).to_integer().unwrap_or(0) as usize;
+    let after = call.coerce_to_integer(call.get(1)).unwrap_or(0) as usize;
     let mut at = after;
     while continues_at(bytes, at) {
         at += 1;

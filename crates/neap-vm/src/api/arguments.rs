@@ -9,9 +9,10 @@ impl<'h> Call<'h> {
     #[inline(never)]
     pub fn argument_error(&mut self, index: usize, problem: impl AsRef<[u8]>) -> Error {
         let frame = self.frame();
+        self.vm.charge_naming(frame.caller());
         let origin = traceback::function_name(frame);
         let is_method = origin.as_ref().is_some_and(|origin| origin.kind == "method");
-        let name = origin.map(|origin| origin.name).or_else(|| self.vm.global_name(frame.function()));
+        let name = origin.map(|origin| origin.name).or_else(|| self.vm.charging(|vm| vm.global_name(frame.function())));
         let name = name.unwrap_or_else(|| b"?".to_vec());
         let message = match index + 1 - usize::from(is_method) {
             0 => [b"calling '", &name[..], b"' on bad self (", problem.as_ref(), b")"].concat(),
@@ -52,13 +53,38 @@ impl<'h> Call<'h> {
 
     #[inline(never)]
     fn convert_to_integer(&mut self, index: usize) -> Result<i64> {
-        self.check_number(index)?;
-        self.get(index).to_integer().ok_or_else(|| self.argument_error(index, "number has no integer representation"))
+        self.check_number(index)?
+            .to_integer()
+            .ok_or_else(|| self.argument_error(index, "number has no integer representation"))
     }
 
     #[inline(always)]
     pub fn check_number(&mut self, index: usize) -> Result<Number> {
-        self.get(index).to_number().ok_or_else(|| self.type_error(index, "number"))
+        self.get(index).as_number().map_or_else(|| self.convert_to_number(index), Ok)
+    }
+
+    #[inline(never)]
+    fn convert_to_number(&mut self, index: usize) -> Result<Number> {
+        self.coerce_to_number(self.get(index)).ok_or_else(|| self.type_error(index, "number"))
+    }
+
+    /// A number, or a string that reads as one, which is charged for.
+    #[inline(always)]
+    pub fn coerce_to_number(&mut self, value: Value<'h>) -> Option<Number> {
+        self.vm.heap.meter.charge_numeral(value.raw);
+        value.to_number()
+    }
+
+    /// The same, if it has an exact integer value.
+    #[inline(always)]
+    pub fn coerce_to_integer(&mut self, value: Value<'h>) -> Option<i64> {
+        self.coerce_to_number(value)?.to_integer()
+    }
+
+    /// For a raw access, which may compare a long string with the one that a table holds.
+    #[inline(always)]
+    pub fn check_key(&mut self, index: usize) -> Result<Value<'h>> {
+        self.check_any(index).inspect(|key| self.vm.heap.meter.charge_key(key.raw))
     }
 
     #[inline(always)]

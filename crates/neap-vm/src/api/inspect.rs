@@ -80,11 +80,17 @@ impl<'h> Call<'h> {
         Some(Activation { thread, base: thread.raw.index_of(base), top: thread.raw.index_of(top), pc })
     }
 
+    /// "source:line: " for a level of the stack, where 1 is the built-in's caller. Empty if it has no line.
+    pub fn position(&mut self, level: usize) -> Vec<u8> {
+        let activation = self.activation(Thread::new(self.vm.thread), level);
+        activation.map(|activation| traceback::position(activation.frame())).unwrap_or_default()
+    }
+
     /// Any thread's traceback, from `level` down.
     pub fn traceback_of(&mut self, thread: Thread<'h>, level: usize) -> Vec<u8> {
         let frames = self.visible_frames(thread);
-        self.charge(TRACEBACK_REDUCTIONS + frames.clone().count() / FRAMES_PER_REDUCTION);
-        self.vm.traceback(frames.skip(level))
+        self.charge(TRACEBACK_REDUCTIONS + frames.clone().take(level).count() / FRAMES_PER_REDUCTION);
+        self.vm.charging(|vm| vm.traceback(frames.skip(level)))
     }
 
     /// Makes an upvalue of a Lua function the same variable as `source`, another such upvalue. I2 applies.
@@ -155,7 +161,8 @@ impl<'h> Activation<'h> {
     }
 
     /// What its caller knows the function as.
-    pub fn name(self) -> Option<Origin> {
+    pub fn name(self, call: &mut Call<'h>) -> Option<Origin> {
+        call.vm.charge_naming(self.frame().caller());
         traceback::function_name(self.frame())
     }
 
@@ -174,7 +181,8 @@ impl<'h> Activation<'h> {
     }
 
     /// Locals and then temporaries count from 1, and extra arguments from -1.
-    pub fn variable(self, number: i64) -> Option<Variable<'h>> {
+    pub fn variable(self, call: &mut Call<'h>, number: i64) -> Option<Variable<'h>> {
+        call.vm.charge_naming(Some(self.frame()));
         let position = usize::try_from(number.unsigned_abs()).ok()?.checked_sub(1)?;
         if number < 0 {
             return self.extra_argument(position);

@@ -41,7 +41,8 @@ impl<'h> Call<'h> {
     /// `object[key]`
     #[inline]
     pub fn index(&mut self, object: Value<'h>, key: impl Into<Value<'h>>) -> Result<Access<Value<'h>>> {
-        self.stage(self.vm.index(object.raw, key.into().raw))
+        let applied = self.vm.index(object.raw, key.into().raw);
+        self.stage(applied)
     }
 
     /// `object[key] = value`. The result means nothing.

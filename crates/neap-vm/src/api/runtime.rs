@@ -1,9 +1,9 @@
 //! The isolate around a built-in: its tables, code, collector and warnings.
 
 use super::{Call, Collection, Continuation, Flow, Result, Table, Value};
+use crate::Statistics;
 use crate::heap::Phase;
 use crate::tier::Shared;
-use crate::{Statistics, traceback};
 use neap_compiler::Function;
 use std::any::Any;
 use std::sync::Arc;
@@ -49,11 +49,6 @@ impl<'h> Call<'h> {
     /// The code of a Lua function.
     pub fn code_of(&self, function: Value<'h>) -> Option<Arc<Function>> {
         function.raw.as_closure().map(|closure| closure.proto.shared.function.clone())
-    }
-
-    /// "source:line: " for a level of the stack, where 1 is the built-in's caller. Empty if it has no line.
-    pub fn position(&self, level: usize) -> Vec<u8> {
-        self.frame_at(level).map(traceback::position).unwrap_or_default()
     }
 
     /// The running thread's traceback, from `level` down.

@@ -1,6 +1,7 @@
 //! `next`, `pairs` and `ipairs`.
 
 use crate::api::{Access, Call, Event, Flow, Intrinsic, Native, Result, Value};
+use crate::meter::Meter;
 use crate::native;
 use crate::value::{self, Slot};
 use neap_compiler::bytecode::ITER_VARS;
@@ -12,11 +13,11 @@ pub static IPAIRS_STEP: Native = native!("for iterator", step_ipairs).known_as(I
 
 fn next(call: &mut Call<'_>) -> Result<Flow> {
     let table = call.check_table(0)?.raw;
-    let Some(position) = table.position_after(call.get(1).raw) else {
+    let Some(position) = table.position_after(call.get(1).raw, &mut call.vm.heap.meter) else {
         let message = call.string("invalid key to 'next'");
         return Err(call.raise(message));
     };
-    match table.next_from(position) {
+    match table.next_charging(position, &mut call.vm.heap.meter) {
         Some((_, key, value)) => call.ret_all([Value::new(key), Value::new(value)]),
         None => call.ret(Value::NIL),
     }
@@ -24,14 +25,15 @@ fn next(call: &mut Call<'_>) -> Result<Flow> {
 
 /// One turn of the generic loop at `state`, whose iterator is `next`: sets the cursor and the first two variables.
 /// False, with nothing changed, if `next` would raise.
-#[inline(always)]
-pub(crate) fn step_pairs(state: Slot) -> bool {
+#[inline(never)] // It has results in memory, which would keep a handler from jumping to the next.
+pub(crate) fn step_pairs(state: Slot, meter: &mut Meter) -> bool {
     let (cursor, variables) = (state.at(4u8), state.at(ITER_VARS));
     let Some(table) = state.at(1u8).get().as_table() else { return false };
-    let Some(position) = table.position_after_hinted(state.at(2u8).get(), cursor.get().bits() as usize) else {
+    let Some(position) = table.position_after_hinted(state.at(2u8).get(), cursor.get().bits() as usize, meter) else {
         return false;
     };
-    let (position, key, value) = table.next_from(position).unwrap_or((0, value::Value::NIL, value::Value::NIL));
+    let (position, key, value) =
+        table.next_charging(position, meter).unwrap_or((0, value::Value::NIL, value::Value::NIL));
     cursor.set(position as i64);
     variables.set(key);
     variables.at(1u8).set(value);

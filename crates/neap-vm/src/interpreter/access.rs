@@ -6,6 +6,7 @@ use super::steps::Stepped;
 use crate::Vm;
 use crate::heap::Gc;
 use crate::meta::{Applied, Event};
+use crate::meter::is_costly_key;
 use crate::shape::Shape;
 use crate::site::{ADDS, LACKS, Pc, seen};
 use crate::string::Str;
@@ -134,7 +135,9 @@ fn see_key(pc: Pc, table: Gc<Table>, key: Value) {
 #[inline(always)]
 pub fn get_computed(vm: &mut Vm, base: Slot, pc: Pc, op: Op) -> Stepped {
     let (object, key) = (base.at(pc.b).get(), computed_key(op, base, pc));
-    let Some(table) = object.as_table() else { return index(vm, base, pc, object, key) };
+    let Some(table) = object.as_table().filter(|_| !is_costly_key(key)) else {
+        return index(vm, base, pc, object, key);
+    };
     let value = table.get(key);
     see_key(pc, table, key);
     if value.is_nil() {
@@ -150,7 +153,7 @@ pub fn get_computed(vm: &mut Vm, base: Slot, pc: Pc, op: Op) -> Stepped {
 #[inline(always)]
 pub fn set_computed(vm: &mut Vm, base: Slot, pc: Pc, op: Op) -> Stepped {
     let (object, key, value) = (base.at(pc.b).get(), computed_key(op, base, pc), base.at(pc.a).get());
-    if let Some(table) = object.as_table().filter(|table| !table.may_handle(Event::NewIndex)) {
+    if let Some(table) = object.as_table().filter(|table| !table.may_handle(Event::NewIndex) && !is_costly_key(key)) {
         see_key(pc, table, key);
         let old = key.as_integer().and_then(|key| table.item_slot(key)).map(Slot::get);
         if old.is_none_or(Value::is_nil) || value.is_nil() {

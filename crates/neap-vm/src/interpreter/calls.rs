@@ -208,7 +208,7 @@ pub fn iterate(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> Out
 #[inline(never)]
 fn iterate_pairs(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> Outcome {
     let state = base.at(pc.a);
-    if !builtins::step_pairs(state) {
+    if !builtins::step_pairs(state, &mut vm.heap.meter) {
         return iterate_by_call(vm, base, pc, table);
     }
     pc.see(seen::HASHED);

@@ -176,6 +176,7 @@ fn prepare_float_count(vm: &mut Vm, base: Slot, pc: Pc) -> Stepped {
 
 #[inline(always)]
 fn loop_number(vm: &mut Vm, base: Slot, pc: Pc, value: Value, what: &str) -> Result<Number, Unwind> {
+    vm.heap.meter.charge_numeral(value);
     value.to_number().ok_or_else(|| {
         let message = [b"bad 'for' ", what.as_bytes(), b" (number expected, got ", vm.type_name(value), b")"].concat();
         vm.raise(base, pc, &message)

@@ -92,6 +92,7 @@ impl Vm {
                 let place = |frame: crate::frame::Frame| (function(frame.function()), traceback::current_line(frame));
                 chain_frames(thread).map(|(_, frame)| place(frame)).collect()
             });
+            self.note_searched(8 * places.len());
             let position = *positions.entry((task.state.get().activity(), places)).or_insert(groups.len());
             if position == groups.len() {
                 let traceback = self.traceback_of(task);

@@ -14,6 +14,7 @@
 
 use super::{HUGE, SAMPLE, sample};
 use crate::heap::{Gc, HUGE_BUFFER, Heap};
+use crate::meter::Meter;
 use crate::string::Str;
 use crate::value::{Slot, Tag, Value};
 use std::cell::Cell;
@@ -258,10 +259,11 @@ impl Dictionary {
 
     /// The index of the first live entry, or `used`. Remembered, so that draining from the front is linear.
     #[inline]
-    pub fn first_live(self) -> usize {
+    pub fn first_live(self, meter: &mut Meter) -> usize {
         let from = self.header().first.get() as usize;
         let first = from + self.entries(from, usize::MAX).take_while(|entry| entry.value().get().is_nil()).count();
         self.header().first.set(first as u32);
+        meter.charge_empty_slots(first - from);
         first
     }
 

@@ -4,6 +4,7 @@
 
 use super::{Table, flag, normalise};
 use crate::heap::Gc;
+use crate::meter::{Meter, is_costly_key};
 use crate::value::{Slot, Value};
 
 /// Leading nils that are worth remembering.
@@ -32,6 +33,22 @@ impl Gc<Table> {
         }
     }
 
+    /// As `next_from`, for a program.
+    #[inline(always)]
+    pub fn next_charging(self, position: usize, meter: &mut Meter) -> Option<(usize, Value, Value)> {
+        let found = self.next_from(position);
+        let end = found.map_or_else(|| self.slot_count(), |(after, ..)| after);
+        meter.charge_empty_slots(end.saturating_sub(position));
+        found
+    }
+
+    /// The position after the last.
+    #[inline]
+    pub fn slot_count(self) -> usize {
+        let table = self.contents();
+        table.capacity() + table.dictionary().map_or_else(|| table.shape.get().len(), |entries| entries.used())
+    }
+
     #[inline(always)]
     fn keyed_slot(self, index: usize) -> Option<(Value, Slot)> {
         match self.dictionary() {
@@ -44,12 +61,12 @@ impl Gc<Table> {
     }
 
     /// Where a traversal goes on after `key`. `None` if the key has no place in the table.
-    pub fn position_after(self, key: Value) -> Option<usize> {
+    pub fn position_after(self, key: Value, meter: &mut Meter) -> Option<usize> {
         if self.has(flag::VEILED) {
-            return self.contents().position_after(key);
+            return self.contents().position_after(key, meter);
         }
         if key.is_nil() {
-            return Some(self.first_position());
+            return Some(self.first_position(meter));
         }
         let key = normalise(key).ok()?;
         if let Some(integer) = key.as_integer().filter(|&integer| self.item_slot(integer).is_some()) {
@@ -57,29 +74,34 @@ impl Gc<Table> {
         }
         let slot = self.find(key)?;
         let index = self.dictionary().map_or_else(|| slot.above(self.fields.get()), |entries| entries.index_of(slot));
+        // The very key that the table holds is found at once, as it is by a loop's cursor.
+        if is_costly_key(key) && self.keyed_slot(index).is_some_and(|(own, _)| own.bits() != key.bits()) {
+            meter.charge_key(key);
+        }
         Some(self.capacity() + index + 1)
     }
 
     /// As `position_after`, without a lookup if `cursor` is the answer.
     #[inline(always)]
-    pub fn position_after_hinted(self, key: Value, cursor: usize) -> Option<usize> {
+    pub fn position_after_hinted(self, key: Value, cursor: usize, meter: &mut Meter) -> Option<usize> {
         let is_right = match cursor.checked_sub(self.capacity() + 1) {
             None => cursor > 0 && key.as_integer() == Some(cursor as i64),
             Some(index) => self.keyed_slot(index).is_some_and(|(k, _)| k.bits() == key.bits() && k.tag() == key.tag()),
         };
-        if is_right { Some(cursor) } else { self.position_after(key) }
+        if is_right { Some(cursor) } else { self.position_after(key, meter) }
     }
 
     /// Skips removed keys and remembers how many, so that draining a table from the front is linear.
-    fn first_position(self) -> usize {
+    fn first_position(self, meter: &mut Meter) -> usize {
         let (array, capacity) = (self.array.get(), self.capacity());
         let known = if self.has(flag::SKIPS) { array.get().bits() as usize } else { 0 };
         let skip = known + array.at(known).values(capacity - known).take_while(|item| item.is_nil()).count();
+        meter.charge_empty_slots(skip - known);
         if skip >= LONG_SKIP {
             array.set(Value::nil_with(skip as u64));
             self.set_flag(flag::SKIPS, true);
         }
-        if skip < capacity { skip } else { capacity + self.dictionary().map_or(0, |entries| entries.first_live()) }
+        if skip < capacity { skip } else { capacity + self.dictionary().map_or(0, |entries| entries.first_live(meter)) }
     }
 
     /// The item at `index` is about to be filled.

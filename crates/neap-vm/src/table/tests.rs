@@ -78,7 +78,9 @@ impl Subject {
 
     fn next(&mut self, key: Option<Key>) -> Option<(Key, i64)> {
         let key = key.map_or(Value::NIL, |key| self.encode(key, false));
-        let (_, key, value) = self.table.next_from(self.table.position_after(key).expect("the key has a place"))?;
+        let (_, key, value) = self
+            .table
+            .next_from(self.table.position_after(key, &mut Default::default()).expect("the key has a place"))?;
         Some((decode(key), value.as_integer().expect("all values are integers")))
     }
 

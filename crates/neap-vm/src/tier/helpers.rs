@@ -6,7 +6,7 @@ use crate::frame::{HEADER, Outcome};
 use crate::function::Closure;
 use crate::heap::{Gc, Header};
 use crate::meta::Event;
-use crate::meter::BYTES_PER_REDUCTION;
+use crate::meter::{BYTES_PER_REDUCTION, is_costly_key};
 use crate::string::Str;
 use crate::table::Table;
 use crate::thread::Next;
@@ -126,8 +126,10 @@ helpers! {
         table.find_short(key).unwrap_or(Slot::absent())
     }
 
+    /// Null for a key that is charged for.
     Find(table: Gc<Table>, tag: Tag, bits: u64) -> Slot {
-        table.find(value(tag, bits)).unwrap_or(Slot::absent())
+        let key = value(tag, bits);
+        if is_costly_key(key) { Slot::NULL } else { table.find(key).unwrap_or(Slot::absent()) }
     }
 
     /// As `Inherited`, but leaves the slot in `Vm::found`.
@@ -141,9 +143,11 @@ helpers! {
         is_plain.then(|| table.set_field(&mut vm.heap, key, value(tag, bits))).is_some().into()
     }
 
-    /// The same, or if the key is not valid.
+    /// The same, or if the key is not valid or is charged for.
     Set(vm: &mut Vm, table: Gc<Table>, key_tag: Tag, key: u64, tag: Tag, bits: u64) -> usize {
-        (!table.may_handle(Event::NewIndex) && table.set(&mut vm.heap, value(key_tag, key), value(tag, bits)).is_ok()).into()
+        let key = value(key_tag, key);
+        let is_plain = !table.may_handle(Event::NewIndex) && !is_costly_key(key);
+        (is_plain && table.set(&mut vm.heap, key, value(tag, bits)).is_ok()).into()
     }
 
     GrowFields(vm: &mut Vm, table: Gc<Table>) {
@@ -166,9 +170,9 @@ helpers! {
         vm.heap.compare_strings(a, b) as isize
     }
 
-    /// Zero, with nothing done, if `next` would raise.
-    StepPairs(state: Slot) -> usize {
-        builtins::step_pairs(state).into()
+    /// Zero, with nothing done, if `next` would raise. Charges for a long run of empty slots.
+    StepPairs(vm: &mut Vm, state: Slot) -> usize {
+        builtins::step_pairs(state, &mut vm.heap.meter).into()
     }
 
     FloatModulo(a: f64, b: f64) -> f64 {

@@ -1,14 +1,16 @@
 //! An isolate's recent patterns. A call takes its matcher out and gives it back, so nothing is shared while it pauses.
 //!
-//! Whether a pattern may be cached depends on its length alone, and a hit is charged the same as a miss.
+//! A hit is charged the same as a miss.
 
 use super::matcher::Matcher;
 use super::program::{Program, Syntax};
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Str};
 use std::task::{Context, Waker};
 
-/// A longer pattern is compiled for each call, in portions that are charged.
+/// A longer pattern is compiled in portions that are charged, and only the last few are kept.
 const MAX_PATTERN: usize = 2048;
+const LONG_PLACES: usize = 4;
+const MAX_KEPT_BYTES: usize = 512 << 10;
 const PATTERN_BYTES_PER_REDUCTION: usize = 16;
 /// Places that one hash may use.
 const WAYS: usize = 4;
@@ -22,11 +24,13 @@ struct Cache {
     misses: usize,
     /// Allocated since it was last emptied.
     items: usize,
+    /// The oldest comes first.
+    long: Vec<Program>,
 }
 
 impl Default for Cache {
     fn default() -> Cache {
-        Cache { hashes: [0; _], matchers: [const { None }; _], misses: 0, items: 0 }
+        Cache { hashes: [0; _], matchers: [const { None }; _], misses: 0, items: 0, long: Vec::new() }
     }
 }
 
@@ -50,15 +54,27 @@ pub fn borrow(call: &mut Call<'_>, pattern: Str<'_>, syntax: Syntax) -> Box<Matc
 
 #[inline(always)]
 pub fn give_back(call: &mut Call<'_>, matcher: Box<Matcher>) {
-    if let Some(place) = matcher.home {
-        call.state::<Cache>().matchers[place] = Some(matcher);
+    match matcher.home {
+        Some(place) => call.state::<Cache>().matchers[place] = Some(matcher),
+        None => keep_long(call, matcher.program),
+    }
+}
+
+#[cold]
+fn keep_long(call: &mut Call<'_>, program: Program) {
+    let long = &mut call.state::<Cache>().long;
+    long.push(program);
+    while long.len() > LONG_PLACES || long.iter().map(Program::owned_bytes).sum::<usize>() > MAX_KEPT_BYTES {
+        long.remove(0);
     }
 }
 
 #[cold]
 fn compile_later(call: &mut Call<'_>, source: &[u8], syntax: Syntax) -> Box<Matcher> {
     call.charge(source.len() / BYTES_PER_REDUCTION);
-    Matcher::uncompiled(Program { source: source.into(), syntax, ..Program::default() })
+    let long = &mut call.state::<Cache>().long;
+    let kept = long.iter().position(|kept| kept.syntax == syntax && kept.source == source).map(|at| long.remove(at));
+    Matcher::uncompiled(kept.unwrap_or_else(|| Program { source: source.into(), syntax, ..Program::default() }))
 }
 
 impl Cache {

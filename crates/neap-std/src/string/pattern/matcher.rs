@@ -1,6 +1,6 @@
 //! Runs a program on a subject. All of its state is here, so it can stop between any two steps.
 
-use super::program::{BACKTRACK, Capture, FIRST, Item, MAX_CAPTURES, MAX_DEPTH, Mistake, Op, Program, SEEK};
+use super::program::{BACKTRACK, Capture, FIRST, MAX_CAPTURES, MAX_DEPTH, Mistake, Op, Program, SEEK};
 use crate::string::job::{PORTION, Work, at_most, cost};
 use neap_vm::api::{Call, Result, Value};
 use std::ops::Range;
@@ -77,18 +77,22 @@ impl Matcher {
         })
     }
 
-    /// One that compiles its program in portions, when it is first run.
+    /// One that compiles its program in portions, when it is first run, unless it has items already.
     pub(super) fn uncompiled(mut program: Program) -> Box<Matcher> {
         let mut matcher = Matcher::new();
         matcher.compilation = Some(Box::pin(async {
-            program.compile().await;
+            if program.items.is_empty() {
+                program.compile().await
+            } else {
+                program.replay().await
+            }
             program
         }));
         matcher
     }
 
     pub fn owned_bytes(&self) -> usize {
-        size_of::<Matcher>() + self.program.source.capacity() + self.program.items.capacity() * size_of::<Item>()
+        size_of::<Matcher>() + self.program.owned_bytes()
     }
 
     /// Begins a search from `start`, which is no more than the subject's length.

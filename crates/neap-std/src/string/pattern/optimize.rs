@@ -26,9 +26,12 @@ impl Program {
             (follow, rest_never_fails) = (first, rest_never_fails && never_fails);
             pace.step().await;
         }
+        if self.is_anchored {
+            return;
+        }
         self.items[SEEK].skip = Class::new(!follow);
         let opening = self.items.iter().enumerate().skip(FIRST).find(|(_, item)| !matches!(item.op, Op::Mark(_)));
-        match opening.map(|(index, item)| (index, item.op)).filter(|_| !self.is_anchored) {
+        match opening.map(|(index, item)| (index, item.op)) {
             Some((_, Op::Literal { start, end })) => {
                 let prefix = &self.source[start as usize..(end as usize).min(start as usize + MAX_NEEDLE)];
                 self.prefix = Some(Box::new(Finder::new(prefix).into_owned()));
@@ -43,6 +46,7 @@ impl Program {
 }
 
 impl Item {
+    #[inline(always)]
     fn simplify(&mut self, source: &[u8], follow: Set, rest_never_fails: bool) {
         let set = self.class.set;
         let can_stop_early = set & follow != Set::EMPTY;

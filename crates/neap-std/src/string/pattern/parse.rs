@@ -64,10 +64,12 @@ impl Parser<'_> {
         is_there
     }
 
+    #[inline(always)]
     fn emit(&mut self, op: Op) {
         self.items.push(Item { op, class: Class::EMPTY, skip: Class::EMPTY });
     }
 
+    #[inline(always)]
     fn emit_class(&mut self, op: Op, set: Set) {
         self.items.push(Item { op, class: Class::new(set), skip: Class::EMPTY });
     }
@@ -120,6 +122,7 @@ impl Parser<'_> {
     }
 
     /// One byte of `set`, or else the byte just read, and the sign that may follow.
+    #[inline(always)]
     fn repetition(&mut self, set: Option<Set>) {
         let op = match (self.source.get(self.at), set) {
             (Some(b'*'), _) => Op::Greedy { least: 0 },
@@ -129,7 +132,7 @@ impl Parser<'_> {
             (_, Some(set)) => return self.emit_class(Op::One, set),
             (_, None) => return self.emit_literal(self.at - 1, self.at),
         };
-        self.emit_class(op, set.unwrap_or(Set::of(self.source[self.at - 1])));
+        self.emit_class(op, set.unwrap_or_else(|| Set::of(self.source[self.at - 1])));
         self.at += 1;
         self.depth += 1;
     }

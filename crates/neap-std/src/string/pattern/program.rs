@@ -2,6 +2,7 @@
 
 use super::set::Class;
 use memchr::memmem::Finder;
+use std::task::Poll;
 
 pub const MAX_CAPTURES: usize = 32;
 
@@ -121,29 +122,38 @@ pub struct Program {
     pub prefix: Option<Box<Finder<'static>>>,
     /// A repetition that the pattern starts with. If the match fails, so would any that starts inside its run.
     pub leader: Option<usize>,
+    /// How often its compilation stopped.
+    pub portions: usize,
 }
 
 /// Lets a long compilation stop after each portion of work.
 #[derive(Default)]
-pub struct Pace(usize);
+pub struct Pace {
+    steps: usize,
+}
 
 impl Pace {
     const STEPS_PER_PORTION: usize = 256;
 
     #[inline]
     pub async fn step(&mut self) {
-        self.0 += 1;
-        if self.0 == Pace::STEPS_PER_PORTION {
-            std::future::poll_fn(|_| match std::mem::take(&mut self.0) {
-                0 => std::task::Poll::Ready(()),
-                _ => std::task::Poll::Pending,
-            })
-            .await;
+        self.steps += 1;
+        if self.steps.is_multiple_of(Pace::STEPS_PER_PORTION) {
+            end_portion().await;
         }
     }
 }
 
+async fn end_portion() {
+    let mut is_over = false;
+    std::future::poll_fn(|_| if std::mem::replace(&mut is_over, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+}
+
 impl Program {
+    pub fn owned_bytes(&self) -> usize {
+        self.source.capacity() + self.items.capacity() * size_of::<Item>()
+    }
+
     /// Compiles `source`. Is pending after each portion of work, and needs no waker.
     pub async fn compile(&mut self) {
         let mut pace = Pace::default();
@@ -154,6 +164,14 @@ impl Program {
         // Leaving out backtracking entries would hide that a pattern is too complex.
         if depth <= MAX_DEPTH {
             self.optimize(&mut pace).await;
+        }
+        self.portions = pace.steps / Pace::STEPS_PER_PORTION;
+    }
+
+    /// Stops as often as compiling did, so that a program that was kept costs the same as a new one.
+    pub async fn replay(&mut self) {
+        for _ in 0..self.portions {
+            end_portion().await;
         }
     }
 }

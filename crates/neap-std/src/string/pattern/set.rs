@@ -10,8 +10,10 @@ impl Set {
     pub const EMPTY: Set = Set([0; 4]);
     pub const ALL: Set = Set([!0; 4]);
 
-    pub const fn of(byte: u8) -> Set {
-        Set::of_all(&[byte])
+    #[inline(always)]
+    pub fn of(byte: u8) -> Set {
+        // Writing one word by its index would stall the wide load that copies the set.
+        Set([0, 1, 2, 3].map(|word| u64::from(byte / 64 == word) << (byte % 64)))
     }
 
     pub const fn of_all(mut bytes: &[u8]) -> Set {
@@ -31,25 +33,38 @@ impl Set {
         below(u32::from(last) + 1) & !below(first.into())
     }
 
+    /// From pairs of a first and a last byte.
+    const fn of_ranges(mut bounds: &[u8]) -> Set {
+        let mut words = [0; 4];
+        while let [first, last, rest @ ..] = bounds {
+            let mut byte = *first as usize;
+            while byte <= *last as usize {
+                words[byte / 64] |= 1 << (byte % 64);
+                byte += 1;
+            }
+            bounds = rest;
+        }
+        Set(words)
+    }
+
     /// What `%` and this letter stand for, in the C locale.
+    #[inline(always)]
     pub fn named(letter: u8) -> Option<Set> {
-        let (lower, upper, digits) = (Set::range(b'a', b'z'), Set::range(b'A', b'Z'), Set::range(b'0', b'9'));
-        let (alphanumeric, graphic) = (lower | upper | digits, Set::range(b'!', b'~'));
         let set = match letter.to_ascii_lowercase() {
-            b'a' => lower | upper,
-            b'c' => Set::range(0, 31) | Set::of(127),
-            b'd' => digits,
-            b'g' => graphic,
-            b'l' => lower,
-            b'p' => graphic & !alphanumeric,
-            b's' => Set::range(b'\t', b'\r') | Set::of(b' '),
-            b'u' => upper,
-            b'w' => alphanumeric,
-            b'x' => digits | Set::range(b'a', b'f') | Set::range(b'A', b'F'),
-            b'z' => Set::of(0),
+            b'a' => const { &Set::of_ranges(b"azAZ") },
+            b'c' => const { &Set::of_ranges(b"\0\x1f\x7f\x7f") },
+            b'd' => const { &Set::of_ranges(b"09") },
+            b'g' => const { &Set::of_ranges(b"!~") },
+            b'l' => const { &Set::of_ranges(b"az") },
+            b'p' => const { &Set::of_ranges(b"!/:@[`{~") },
+            b's' => const { &Set::of_ranges(b"\t\r  ") },
+            b'u' => const { &Set::of_ranges(b"AZ") },
+            b'w' => const { &Set::of_ranges(b"azAZ09") },
+            b'x' => const { &Set::of_ranges(b"afAF09") },
+            b'z' => const { &Set::of_all(b"\0") },
             _ => return None,
         };
-        Some(if letter.is_ascii_uppercase() { !set } else { set })
+        Some(if letter.is_ascii_uppercase() { !*set } else { *set })
     }
 
     #[inline(always)]
@@ -108,18 +123,23 @@ pub struct Class {
 impl Class {
     pub const EMPTY: Class = Class { set: Set::EMPTY, stops: Stops::Many };
 
+    #[inline(always)]
     pub fn new(set: Set) -> Class {
-        let mut outside = !set;
-        if outside.0.iter().map(|word| word.count_ones()).sum::<u32>() > 2 {
-            return Class { set, stops: Stops::Many };
-        }
+        // Three bytes outside it are enough to know, and nearly always lie in one word.
+        let without_lowest = |word: u64| word & word.wrapping_sub(1);
+        let has_many = (!set).0.into_iter().any(|word| without_lowest(without_lowest(word)) != 0);
+        Class { set, stops: if has_many { Stops::Many } else { Class::stops_among(!set) } }
+    }
+
+    #[inline(never)]
+    fn stops_among(mut outside: Set) -> Stops {
         let mut next = || outside.first().inspect(|&byte| outside = outside & !Set::of(byte));
-        let stops = match (next(), next()) {
-            (None, _) => Stops::None,
-            (Some(a), None) => Stops::One(a),
-            (Some(a), Some(b)) => Stops::Two(a, b),
-        };
-        Class { set, stops }
+        match (next(), next(), next()) {
+            (None, ..) => Stops::None,
+            (Some(a), None, _) => Stops::One(a),
+            (Some(a), Some(b), None) => Stops::Two(a, b),
+            _ => Stops::Many,
+        }
     }
 
     #[inline(always)]

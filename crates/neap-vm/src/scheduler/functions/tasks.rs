@@ -161,7 +161,8 @@ fn name(call: &mut Call<'_>) -> Result<Flow> {
 fn describe(call: &mut Call<'_>, reductions: usize, write: impl FnOnce(&mut Vm) -> Vec<u8>) -> Result<Flow> {
     call.vm.thread.save(call.base, call.top, Next::Call);
     call.charge(reductions);
-    let text = write(call.vm);
+    let text = call.vm.charging(write);
+    call.charge(text.len() / 16);
     let text = call.join(text.len(), [&text[..]])?;
     call.ret(text)
 }

@@ -1,0 +1,67 @@
+//! Lets the reading and verifying of a binary chunk stop part-way.
+
+use std::ops::Range;
+use std::task::Poll;
+
+/// Items that make a step, which is about as long as compiling 2 KB of source.
+const STEP_ITEMS: usize = 4096;
+/// The most items that are gone through between two chances to stop.
+const PIECE: usize = 256;
+
+#[derive(Default)]
+pub struct Pace {
+    done: usize,
+}
+
+impl Pace {
+    /// Counts work that has been done, in items such as instructions.
+    #[inline]
+    pub async fn spend(&mut self, items: usize) {
+        self.done += items;
+        if self.done >= STEP_ITEMS {
+            self.done = 0;
+            end_step().await;
+        }
+    }
+
+    /// Does `work` on each piece of `0..count`.
+    #[inline]
+    pub async fn in_pieces<E>(
+        &mut self,
+        count: usize,
+        mut work: impl FnMut(Range<usize>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut start = 0;
+        while start < count {
+            let len = PIECE.min(count - start);
+            work(start..start + len)?;
+            start += len;
+            self.spend(len).await;
+        }
+        Ok(())
+    }
+}
+
+/// Is pending once, and needs no waker.
+pub async fn end_step() {
+    let mut has_paused = false;
+    std::future::poll_fn(|_| if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending })
+        .await;
+}
+
+pub fn resume<T>(work: std::pin::Pin<&mut (impl Future<Output = T> + ?Sized)>) -> Option<T> {
+    match work.poll(&mut std::task::Context::from_waker(std::task::Waker::noop())) {
+        Poll::Ready(outcome) => Some(outcome),
+        Poll::Pending => None,
+    }
+}
+
+/// Runs all the steps.
+pub fn finish<T>(work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
+    loop {
+        if let Some(outcome) = resume(work.as_mut()) {
+            return outcome;
+        }
+    }
+}
