@@ -29,7 +29,7 @@ struct Backend {
 /// `None` on a processor that Cranelift does not know.
 static BACKEND: LazyLock<Option<Backend>> = LazyLock::new(|| {
     let mut flags = settings::builder();
-    let verify = if cfg!(debug_assertions) || std::env::var("NEAP_VERIFY").is_ok() { "true" } else { "false" };
+    let verify = if cfg!(debug_assertions) { "true" } else { "false" };
     for (name, value) in [
         // The translation does its own optimising. Cranelift's takes a fifth longer, and its code is no faster.
         ("opt_level", "none"),
@@ -77,7 +77,7 @@ fn assemble(isa: &OwnedTargetIsa, function: Function) -> Option<Executable> {
         context.clear();
         context.func = function;
         let compiled = context.compile(&**isa, &mut ControlPlane::default());
-        assert!(compiled.is_ok(), "{:?}", compiled.err());
+        debug_assert!(compiled.is_ok(), "{:?}", compiled.err());
         // A relocation is a call to Cranelift's run-time library, which only very old processors need.
         Executable::new(compiled.ok().filter(|code| code.buffer.relocs().is_empty())?.code_buffer())
     })

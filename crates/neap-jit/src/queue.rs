@@ -2,6 +2,7 @@
 
 use crate::backend;
 use neap_vm::tier::Snapshot;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, Once, PoisonError};
 
@@ -32,7 +33,8 @@ fn serve() {
         let snapshot = take_hottest();
         // Its chunk may have been collected while it waited.
         if Arc::strong_count(&snapshot.shared) > 1 {
-            snapshot.shared.publish(backend::compile(&snapshot));
+            // A fault in the compiler leaves one function interpreted, not all that come after it.
+            snapshot.shared.publish(catch_unwind(AssertUnwindSafe(|| backend::compile(&snapshot))).ok().flatten());
         }
         UNFINISHED.fetch_sub(1, Relaxed);
     }

@@ -245,6 +245,11 @@ impl Gc<Upvalue> {
     }
 
     #[inline(always)]
+    pub fn is_open(self) -> bool {
+        self.slot.get() != self.own_slot()
+    }
+
+    #[inline(always)]
     fn hold(self, value: Value) {
         self.slot.set(self.own_slot());
         self.own_slot().set(value);
@@ -273,7 +278,7 @@ impl Gc<Upvalue> {
 
     #[inline(always)]
     pub fn unlink(self) {
-        if self.slot.get() != self.own_slot() {
+        if self.is_open() {
             // SAFETY: whatever holds that field unlinks this upvalue, or itself, before it is freed.
             unsafe { &*self.previous.get() }.set(self.next.get());
             if let Some(next) = self.next.get() {

@@ -19,9 +19,11 @@ print(task.dump())
 --> stack traceback:
 --> 	[C]: in method 'recv'
 --> 	dump.lua:5: in function <dump.lua:5>
+--> 	dump.lua:6: spawned here
 -->
 --> daemon 7 "spinner": ready
 --> stack traceback:
 --> 	dump.lua:8: in function <dump.lua:8>
 --> 	[C]: in ?
 --> 	dump.lua:8: in function <dump.lua:7>
+--> 	dump.lua:7: spawned here

@@ -41,9 +41,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-/// Longer functions stay interpreted: Cranelift's time grows faster than their length.
-const MAX_INSTRUCTIONS: usize = 6000;
-/// The same, for what the walk has written.
+/// If the walk writes more, the function stays interpreted: Cranelift's time grows faster than this does.
 const MAX_EMITTED: usize = 60_000;
 
 /// What a function may spend on making its code faster.
@@ -147,9 +145,6 @@ struct Translator<'s, 'f> {
 }
 
 pub fn translate(snapshot: &Snapshot, host: emit::Host) -> Option<Translation> {
-    if snapshot.shared.function.code.len() > MAX_INSTRUCTIONS {
-        return None;
-    }
     let translation =
         translate_with(snapshot, host, snapshot.effort).or_else(|| translate_with(snapshot, host, Effort::Least))?;
     Some(Translation { is_frugal: translation.is_frugal && snapshot.effort != Effort::Full, ..translation })

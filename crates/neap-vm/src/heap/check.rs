@@ -4,6 +4,7 @@
 //! finds missing barriers, but not a field that tracing forgets.
 
 use super::{Gc, Header, Heap, Kind};
+use crate::function::Upvalue;
 use crate::table::Table;
 use crate::thread::Thread;
 use std::collections::HashSet;
@@ -34,6 +35,8 @@ impl Heap {
                 Kind::Thread => unsafe { object.cast::<Thread>() }.mark_traced_part(self, is_waiting),
                 _ if is_waiting => {}
                 Kind::String => {}
+                // SAFETY: the kind was just tested. An open one's value is its thread's to answer for.
+                Kind::Upvalue if unsafe { object.cast::<Upvalue>() }.is_open() => {}
                 // SAFETY: the kind was just tested.
                 Kind::Table => self.retrace_table(unsafe { object.cast() }),
                 _ => _ = self.trace_small(object),

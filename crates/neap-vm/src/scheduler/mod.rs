@@ -19,6 +19,7 @@ mod libraries;
 mod members;
 mod modules;
 mod options;
+mod origins;
 mod permits;
 mod profile;
 mod random;
@@ -91,6 +92,7 @@ pub struct Scheduler {
     clock: clock::Clock,
     pub holding: holding::Holding,
     loading: modules::Loading,
+    origins: origins::Origins,
     /// Reductions spent when the current task's own count was last brought up to date.
     counted: u64,
     /// Reductions spent at which the timers are next looked at.
@@ -128,6 +130,7 @@ impl Scheduler {
             clock: clock::Clock::new(options.clock),
             holding: Default::default(),
             loading: Default::default(),
+            origins: Default::default(),
             counted: 0,
             next_tick: 0,
             adjusts_turns: options.seed.is_some()

@@ -8,7 +8,7 @@ use crate::heap::Gc;
 use crate::meta::Event;
 use crate::value::Value;
 use crate::{Vm, native, traceback};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// Tasks of a group that the dump names.
 const NAMED_IN_GROUP: usize = 3;
@@ -61,8 +61,13 @@ impl Vm {
         }
     }
 
-    /// Through its coroutines. If it is the current task, its thread must have been saved.
+    /// Through its coroutines, down to where it was spawned. If it is the current task, its thread must have been
+    /// saved.
     pub(super) fn traceback_of(&mut self, task: Gc<Task>) -> Vec<u8> {
+        [self.frames_of(task), self.scheduler.origins.line(task.origin())].concat()
+    }
+
+    fn frames_of(&mut self, task: Gc<Task>) -> Vec<u8> {
         if !task.state.get().has_ended() {
             return self.peek(task, |vm, thread| vm.traceback(chain_frames(thread).map(|(_, frame)| frame)));
         }
@@ -95,7 +100,7 @@ impl Vm {
             self.note_searched(8 * places.len());
             let position = *positions.entry((task.state.get().activity(), places)).or_insert(groups.len());
             if position == groups.len() {
-                let traceback = self.traceback_of(task);
+                let traceback = self.frames_of(task);
                 groups.push(Group { members: Vec::new(), activity: self.activity_of(task), traceback });
             }
             groups[position].members.push(task);
@@ -111,7 +116,10 @@ impl Vm {
                     if members[0].state.get() == State::Joining { State::Joining.activity() } else { &activity }
                 ),
             };
-            [heading.into_bytes(), traceback].concat()
+            let origins: BTreeSet<_> = members.iter().map(|task| task.origin()).collect();
+            let origins =
+                origins.into_iter().take(NAMED_IN_GROUP).flat_map(|origin| self.scheduler.origins.line(origin));
+            [heading.into_bytes(), traceback, origins.collect()].concat()
         };
         groups.into_iter().map(describe).collect::<Vec<_>>().join(&b"\n\n"[..])
     }

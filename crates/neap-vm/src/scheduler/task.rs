@@ -5,6 +5,7 @@
 
 use super::cancel::Cancellation;
 use super::channel::Channel;
+use super::origins::Origin;
 use super::stacks::Packed;
 use super::wait_queue::WaitQueue;
 use crate::function::Closure;
@@ -156,6 +157,7 @@ pub struct Task {
     pub previous: Cell<Option<Gc<Task>>>,
     /// A deadline, a channel, a task or a library, as its state says.
     pub awaited: Cell<u64>,
+    /// An address, with the [`Origin`] in the bits that no address uses.
     body: Cell<usize>,
     rare: OnceCell<Box<Rare>>,
     pub reductions: Cell<u64>,
@@ -168,6 +170,8 @@ pub struct Task {
 }
 
 const _: () = assert!(size_of::<Task>() == 64);
+
+const ADDRESS_MASK: usize = usize::MAX >> Origin::BITS;
 
 impl Heap {
     #[inline(always)]
@@ -269,12 +273,12 @@ impl Gc<Task> {
             Body::Permit(owner) => (Form::Permit, owner.address()),
         };
         self.form.set(form);
-        self.body.set(address);
+        self.body.update(|old| old & !ADDRESS_MASK | address);
     }
 
     #[inline(always)]
     pub fn body(self) -> Body {
-        let address = self.body.get();
+        let address = self.body_address();
         // SAFETY: `set_body` stored the address with its form, and `trace` keeps what is there alive.
         unsafe {
             match self.form.get() {
@@ -295,11 +299,25 @@ impl Gc<Task> {
         }
     }
 
+    #[inline(always)]
+    fn body_address(self) -> usize {
+        self.body.get() & ADDRESS_MASK
+    }
+
+    pub fn origin(self) -> Origin {
+        (self.body.get() >> ADDRESS_MASK.count_ones()) as Origin
+    }
+
+    #[inline(always)]
+    pub fn set_origin(self, origin: Origin) {
+        self.body.set(self.body_address() | usize::from(origin) << ADDRESS_MASK.count_ones());
+    }
+
     /// Quicker than a match on the body, which becomes a jump table.
     #[inline(always)]
     pub fn thread(self) -> Option<Gc<Thread>> {
         // SAFETY: as in `body`.
-        (self.form.get() == Form::Thread).then(|| unsafe { Gc::from_address(self.body.get()) })
+        (self.form.get() == Form::Thread).then(|| unsafe { Gc::from_address(self.body_address()) })
     }
 
     /// The task that a stand-in stands for.
@@ -307,7 +325,7 @@ impl Gc<Task> {
     pub fn owner(self) -> Option<Gc<Task>> {
         let is_stand_in = matches!(self.form.get(), Form::Case | Form::Region | Form::Permit);
         // SAFETY: as in `body`.
-        is_stand_in.then(|| unsafe { Gc::from_address(self.body.get()) })
+        is_stand_in.then(|| unsafe { Gc::from_address(self.body_address()) })
     }
 
     /// The channel in whose queue it is, or whose permit it is.

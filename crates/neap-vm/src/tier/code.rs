@@ -70,6 +70,8 @@ pub struct Shared {
     pub(crate) is_queued: AtomicBool,
     /// It has earned the compiler's full effort.
     pub(crate) is_scorching: AtomicBool,
+    /// Its feedback has proved misleading.
+    pub(crate) is_doubted: AtomicBool,
     /// Of the snapshot that was last compiled. The same feedback would give the same code.
     pub(crate) fingerprint: AtomicU64,
     /// How many times it has been compiled.
@@ -92,6 +94,7 @@ impl Shared {
             function,
             heat: AtomicU32::new(0),
             is_scorching: AtomicBool::new(false),
+            is_doubted: AtomicBool::new(false),
             is_queued: AtomicBool::new(false),
             fingerprint: AtomicU64::new(0),
             version: AtomicU32::new(0),
@@ -108,12 +111,13 @@ impl Shared {
     pub fn publish(&self, code: Option<Code>) {
         let Some(code) = code else { return };
         *self.newest.lock().expect("nothing panics under this lock") = Some(Arc::new(code));
-        self.skip_version();
+        self.version.fetch_add(1, Relaxed);
+        self.rest();
     }
 
-    pub(crate) fn skip_version(&self) {
+    /// It has to get hot again before it is next offered.
+    pub(crate) fn rest(&self) {
         self.heat.store(0, Relaxed);
-        self.version.fetch_add(1, Relaxed);
         self.is_queued.store(false, Relaxed);
     }
 

@@ -18,11 +18,14 @@ use std::sync::atomic::Ordering::Relaxed;
 const CALLS_PER_TICK: i32 = 64;
 const TURNS_PER_TICK: u32 = 256;
 const EXITS_PER_TICK: u32 = 32;
-/// Units of heat at which a function is first compiled. Each recompilation needs half as much again.
+/// Units of heat at which a function is first compiled. Each recompilation needs a quarter as much again.
 const HOT: u32 = 4;
-/// From this version on, code that has not run is compiled too.
-const DOUBTING_VERSION: u32 = 12;
-const MAX_VERSIONS: u32 = 20;
+/// With more exits than this per sample, and nothing new in the feedback, the feedback is no longer trusted.
+const TOLERABLE_EXITS: u32 = 16;
+/// Longer functions stay interpreted, which also bounds the pause for a snapshot.
+const MAX_COMPILED: usize = 6000;
+/// The last version trusts no feedback, so it has no need of another.
+const MAX_VERSIONS: u32 = 40;
 const OFTEN_FAILED: u32 = 3;
 
 /// A sample stands for some 20 µs, in which the compiler writes about this much code.
@@ -44,6 +47,7 @@ pub struct Warmth {
     /// The last is in use. Native frames may still be running the others.
     installed: Vec<Installed>,
     pub(super) version: u32,
+    /// Both since the code was installed.
     exits: u32,
     samples: u32,
     /// How often each guard that no feedback covers has failed.
@@ -202,8 +206,8 @@ impl Vm {
     pub(super) fn sample(&mut self, proto: Gc<Proto>) {
         let (samples, wanted) = {
             let mut warmth = proto.body().warmth.borrow_mut();
-            let Some(bytes) = warmth.installed.last().and_then(|installed| installed.code.frugal_bytes) else { return };
             warmth.samples = warmth.samples.saturating_add(1);
+            let Some(bytes) = warmth.installed.last().and_then(|installed| installed.code.frugal_bytes) else { return };
             (warmth.samples, MIN_SAMPLES + bytes / BYTES_PER_SAMPLE)
         };
         if samples >= wanted {
@@ -218,7 +222,7 @@ impl Vm {
     /// Adds a unit of heat, and compiles if that is enough.
     fn tick(&mut self, proto: Gc<Proto>) {
         self.compile_if(proto, |jit, version| {
-            let (heat, hot) = (proto.shared.heat.fetch_add(1, Relaxed), (0..version).fold(HOT, |hot, _| hot + hot / 2));
+            let (heat, hot) = (proto.shared.heat.fetch_add(1, Relaxed), (0..version).fold(HOT, |hot, _| hot + hot / 4));
             match jit.warmup {
                 Warmup::Eager => version == 0,
                 Warmup::Hasty => heat >= 2,
@@ -230,6 +234,9 @@ impl Vm {
     /// Installs newer code if there is any. Otherwise compiles if `is_due`, which is told the current version.
     fn compile_if(&mut self, proto: Gc<Proto>, is_due: impl FnOnce(&Jit, u32) -> bool) {
         let Some(jit) = self.options.jit.as_ref().filter(|_| !proto.is_gated()) else { return };
+        if proto.function().code.len() > MAX_COMPILED {
+            return;
+        }
         let (shared, version) = (&proto.shared, proto.shared.version.load(Relaxed));
         if version == proto.body().warmth.borrow().version {
             if !is_due(jit, version) || version >= MAX_VERSIONS || shared.is_queued.swap(true, Relaxed) {
@@ -242,13 +249,18 @@ impl Vm {
                 _ if backlog(jit) > 0 => Effort::Least,
                 _ => Effort::Usual,
             };
-            let snapshot =
-                Snapshot::of(proto, version, effort, jit.warmup != Warmup::Eager && version < DOUBTING_VERSION);
-            let fingerprint = snapshot.fingerprint();
-            if shared.fingerprint.swap(fingerprint, Relaxed) == fingerprint {
-                // Whatever keeps failing is not in the feedback. Enough rounds of this lead to code that doubts it.
-                return shared.skip_version();
+            let trusts = jit.warmup != Warmup::Eager && version + 1 < MAX_VERSIONS && !shared.is_doubted.load(Relaxed);
+            let mut snapshot = Snapshot::of(proto, version, effort, trusts);
+            if shared.fingerprint.load(Relaxed) == snapshot.fingerprint() {
+                // The same code would come out, so whatever keeps failing is not in the feedback.
+                let warmth = proto.body().warmth.borrow();
+                if !trusts || warmth.exits / TOLERABLE_EXITS <= warmth.samples {
+                    return shared.rest();
+                }
+                shared.is_doubted.store(true, Relaxed);
+                snapshot.trusts_feedback = false;
             }
+            shared.fingerprint.store(snapshot.fingerprint(), Relaxed);
             if jit.warmup == Warmup::Background {
                 return jit.compiler.submit(snapshot);
             }
@@ -261,10 +273,6 @@ impl Vm {
         let version = proto.shared.version.load(Relaxed);
         let Some(code) = proto.shared.newest() else { return };
         let body = proto.body();
-        body.warmth.borrow_mut().version = version;
-        if code.entry == proto.entry.get() {
-            return;
-        }
         let links: Box<[_]> = code.links.iter().map(|spec| self.link(proto, spec)).collect();
         let mut warmth = body.warmth.borrow_mut();
         let old_ways = warmth.installed.last().into_iter().flat_map(|old| &old.code.ways).map(|pc| (0, pc));
@@ -277,6 +285,7 @@ impl Vm {
                 site.cache.set((way as u64) << u32::BITS);
             }
         }
+        (warmth.version, warmth.exits, warmth.samples) = (version, 0, 0);
         self.compiled_functions += u64::from(warmth.installed.is_empty());
         self.trampoline = code.trampoline;
         proto.entry.set(code.entry);

@@ -2,7 +2,7 @@
 
 use super::{check_callable, check_delay};
 use crate::api::{Call, Flow, Native, Result, Value};
-use crate::frame::Outcome;
+use crate::frame::{Frame, Outcome};
 use crate::heap::Gc;
 use crate::scheduler::Task;
 use crate::scheduler::task::{Body, State, flag};
@@ -42,7 +42,9 @@ extern "C" fn enter_spawn(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
     if count == 0 || !base.get().is_function() {
         return slowly(vm, base, count, |call| start(call, false));
     }
-    base.callee().set(vm.spawn(base.get(), base.at(1u8), count - 1, false));
+    let task = vm.spawn(base.get(), base.at(1u8), count - 1, false);
+    task.set_origin(vm.scheduler.origins.below(Frame { base, top: base, pc: None }));
+    base.callee().set(task);
     Outcome::results(1)
 }
 
@@ -56,7 +58,9 @@ pub fn slowly(vm: &mut Vm, base: Slot, count: usize, run: crate::api::Continuati
 pub fn spawn_from(call: &mut Call<'_>, index: usize, is_daemon: bool) -> Result<Gc<Task>> {
     check_callable(call, index)?;
     let (function, count) = (call.base.at(index), call.len() - index - 1);
-    Ok(call.vm.spawn(function.get(), function.at(1u8), count, is_daemon))
+    let (frame, task) = (call.frame(), call.vm.spawn(function.get(), function.at(1u8), count, is_daemon));
+    task.set_origin(call.vm.scheduler.origins.below(frame));
+    Ok(task)
 }
 
 fn start(call: &mut Call<'_>, is_daemon: bool) -> Result<Flow> {
