@@ -185,6 +185,16 @@ impl<'f> Emitter<'f> {
         self.add(address.0, address.1.into())
     }
 
+    /// The address of element `index` of the array at `first`.
+    pub fn element(&mut self, first: Value, index: Value, bytes: i32) -> Value {
+        let offset = if bytes.count_ones() == 1 {
+            self.shift_left(index, bytes.ilog2())
+        } else {
+            self.ins().imul_imm_s(index, i64::from(bytes))
+        };
+        self.ins().iadd(first, offset)
+    }
+
     pub fn load_as(&mut self, ty: Type, address: Address) -> Value {
         self.ins().load(ty, MemFlagsData::trusted(), address.0, address.1)
     }

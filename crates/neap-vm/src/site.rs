@@ -44,6 +44,11 @@ pub mod seen {
     pub const MANY: u8 = 128;
     /// For a call that leaves an open list: it has left more or fewer values than one.
     pub const LISTS: u8 = 64;
+    // For a generic loop over `next`, which also sets `HASHED`: where its pairs came from.
+    pub const PAIRS_OF_ITEMS: u8 = 2;
+    pub const PAIRS_OF_ENTRIES: u8 = 4;
+    pub const PAIRS_OF_FIELDS: u8 = 16;
+
     /// For `==`: two tables, with no metamethod.
     pub const TABLES: u8 = 128;
 

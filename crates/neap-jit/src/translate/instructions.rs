@@ -198,9 +198,6 @@ impl Translator<'_, '_> {
         let closure = self.helper(Helper::NewClosure, &[self.vm, frame, parent, child]);
         self.state.checkpoint = None;
         self.set(a, Val::Typed(Tag::Closure, closure));
-        if self.current().analysis.captured[self.pc() + 1].contains(a.into()) {
-            self.store_slot(self.slot(a));
-        }
     }
 
     /// Whether any variable of the function may have to be closed.

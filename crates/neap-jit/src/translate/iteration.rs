@@ -130,6 +130,14 @@ impl Translator<'_, '_> {
         self.choosing(|this| this.expect_native(iterator, abi::native_address(native)))
     }
 
+    /// The iterator, a built-in, has given this pair.
+    fn begin_turn(&mut self, key: Val, value: Val) {
+        let (op, values) = (self.op(), [key, value].into_iter().chain(std::iter::repeat(Val::NIL)));
+        (op.a + ITER_VARS..op.a + ITER_VARS + op.c).zip(values).for_each(|(register, value)| self.set(register, value));
+        self.charge();
+        self.go_to(self.pc() + 1);
+    }
+
     fn step_ipairs(&mut self) -> Emitted {
         let op = self.op();
         self.expect_iterator(&builtins::IPAIRS_STEP)?;
@@ -141,12 +149,7 @@ impl Translator<'_, '_> {
         let address = self.item_address(table, Val::Typed(Tag::Integer, key));
         let item = self.load_value(address, Types::ANY);
         if let Ok(item) = self.narrow(item, Types::ANY.without(NIL), &mut ended) {
-            self.charge();
-            let values = [Val::Typed(Tag::Integer, key), item].into_iter().chain(std::iter::repeat(Val::NIL));
-            (op.a + ITER_VARS..op.a + ITER_VARS + op.c)
-                .zip(values)
-                .for_each(|(register, value)| self.set(register, value));
-            self.go_to(self.pc() + 1);
+            self.begin_turn(Val::Typed(Tag::Integer, key), item);
         }
         self.merge(ended)?;
         let border = self.border(Val::Typed(Tag::Table, table));
@@ -162,6 +165,16 @@ impl Translator<'_, '_> {
     fn step_pairs(&mut self) -> Emitted {
         let (op, state) = (self.op(), self.slot(self.op().a));
         self.expect_iterator(&builtins::NEXT)?;
+        let parts = seen::PAIRS_OF_ITEMS | seen::PAIRS_OF_ENTRIES | seen::PAIRS_OF_FIELDS;
+        if self.site().seen & parts != 0 && self.has_room() {
+            let (table, cursor) =
+                (self.expect_register(op.a + 1, Tag::Table)?, self.expect_register(op.a + 4, Tag::Integer)?);
+            let last = self.get_allocated(state + 2);
+            let ([cursor, key, value], refused) = self.next_pair(table, cursor, last);
+            self.set(op.a + 4, cursor);
+            self.begin_turn(key, value);
+            self.resume(refused);
+        }
         [1, 2, 4].into_iter().for_each(|index| self.store_slot(state + index));
         let pointer = self.pointer_to(state);
         let has_stepped = self.helper(Helper::StepPairs, &[self.vm, pointer]);
@@ -170,6 +183,8 @@ impl Translator<'_, '_> {
         self.charge();
         self.reload(state + 4, INTEGER);
         [0, 1].into_iter().for_each(|index| self.reload(state + usize::from(ITER_VARS) + index, Types::ANY));
+        // In registers, as they are after a turn that was done inline.
+        [4, 5, 6].into_iter().for_each(|index| _ = self.get_slot(state + index));
         (2..op.c).for_each(|index| self.set(op.a + ITER_VARS + index, Val::NIL));
         Ok(())
     }

@@ -26,6 +26,7 @@ mod items;
 mod iteration;
 mod loops;
 mod metamethods;
+mod pairs;
 mod slots;
 mod values;
 mod varargs;
@@ -229,6 +230,7 @@ impl<'s> Translator<'s, '_> {
             self.current_mut().pc = pc;
             edges.iter_mut().for_each(|edge| self.drop_dead(&mut edge.state));
             if self.merge(edges).is_ok() {
+                self.store_captured();
                 self.enter_loop_head();
                 self.instruction();
             }

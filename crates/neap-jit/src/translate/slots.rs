@@ -115,6 +115,12 @@ impl Translator<'_, '_> {
         slots.for_each(|slot| self.store_slot(slot));
     }
 
+    /// Keeps J3 where paths have merged, of which only some had captured a register.
+    pub(super) fn store_captured(&mut self) {
+        let (activation, base) = (self.current(), self.current().base);
+        activation.analysis.captured[activation.pc].iter().for_each(|register| self.store_slot(base + register));
+    }
+
     /// Makes memory hold every frame, the budget and the end of the open list (F1).
     pub(super) fn flush(&mut self) {
         self.store_slots(0..self.state.cells.len());

@@ -211,7 +211,15 @@ fn iterate_pairs(vm: &mut Vm, base: Slot, pc: Pc, table: &'static Handlers) -> O
     if !builtins::step_pairs(state, &mut vm.heap.meter) {
         return iterate_by_call(vm, base, pc, table);
     }
+    let part = match state.at(1u8).get().as_table() {
+        Some(table) if state.at(4u8).get().bits() as usize <= table.capacity() => seen::PAIRS_OF_ITEMS,
+        Some(table) if table.dictionary().is_some() => seen::PAIRS_OF_ENTRIES,
+        _ => seen::PAIRS_OF_FIELDS,
+    };
     pc.see(seen::HASHED);
+    if !state.at(ITER_VARS).get().is_nil() {
+        pc.see(part);
+    }
     let (key, value) = (state.at(ITER_VARS).get(), state.at(ITER_VARS).at(1u8).get());
     next_iteration(vm, base, pc, table, (!key.is_nil()).then_some((key, value)))
 }

@@ -75,6 +75,9 @@ pub mod offset {
         DICTIONARY_BUCKETS = DictionaryHeader.buckets;
         DICTIONARY_MASK = DictionaryHeader.mask;
         DICTIONARY_UNMOVED = DictionaryHeader.unmoved;
+        DICTIONARY_USED = DictionaryHeader.used;
+        DICTIONARY_PAIRS = DictionaryHeader;
+        PAIR_BYTES = EntryData;
         PAIR_KEY_TAG = EntryData.key_tag;
         PAIR_KEY_BITS = EntryData.key_bits;
         PAIR_NEXT = EntryData.next;
