@@ -12,6 +12,7 @@ mod step_times;
 
 use arguments::Arguments;
 use neap_std::console;
+use neap_std::host::{self, signals};
 use neap_vm::api::{Call, Flow, Native, Result};
 use neap_vm::tier::{Jit, Warmup};
 use neap_vm::{Cause, Options, Vm, native};
@@ -54,7 +55,12 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     }
     *vm.state() = Program::new(arguments);
     *vm.state() = console::BeforeExit(Some(before_exit));
-    let failure = run(vm, &program::MAIN);
+    signals::install();
+    let mut failure = run(vm, &program::MAIN);
+    while signals::stopped_by() == Some(libc::SIGINT) && repl::has_started(vm) {
+        signals::forgive();
+        failure = run(vm, &repl::RESUME);
+    }
     // After a limit no more Lua code runs, not even a finalizer.
     let late_failure = if failure == Some(Cause::Reductions) { None } else { run(vm, &CLOSE) };
     console::flush_isolate(vm);
@@ -67,6 +73,8 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
         // The system takes back a large heap far sooner than we could free it.
         None => std::mem::forget(isolate),
     }
+    // So that a shell knows what ended it, and stops its own loop too.
+    signals::stopped_by().into_iter().for_each(signals::act_by_default);
     c_int::from(failure.or(late_failure).is_some() || recorded.is_err())
 }
 
@@ -81,7 +89,7 @@ fn before_exit(call: &mut Call<'_>) {
 
 /// Tells why it failed, if it did.
 fn run(vm: &mut Vm, task: &'static Native) -> Option<Cause> {
-    let failure = vm.run_main(task).err()?;
+    let failure = host::run_main(vm, task).err()?;
     if !std::mem::take(&mut vm.state::<Program>().has_reported) || failure.cause != Cause::Error {
         let end: &[u8] = if failure.traceback.is_empty() { b"" } else { b"\n" };
         report::write(&[b"neap: ", &failure.message, b"\n", &failure.traceback, end]);

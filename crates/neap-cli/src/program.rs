@@ -156,7 +156,7 @@ fn check(call: &mut Call<'_>) -> Result<()> {
 }
 
 /// Reports at once, and raises so that the other tasks end too.
-fn fail(call: &mut Call<'_>, message: &[u8]) -> neap_vm::api::Error {
+pub fn fail(call: &mut Call<'_>, message: &[u8]) -> neap_vm::api::Error {
     console::flush_stdout(call);
     report::write(&[b"neap: ", message, b"\n"]);
     call.state::<Program>().has_reported = true;

@@ -4,9 +4,11 @@ use crate::program::reset_frame;
 use crate::report;
 use neap_std::chunk::Loaded;
 use neap_std::console;
+use neap_std::host::signals;
 use neap_std::text::{take_display, to_display};
-use neap_vm::api::{Access, Call, Flow, Result};
+use neap_vm::api::{Access, Call, Flow, Native, Result};
 use neap_vm::compiler::compile;
+use neap_vm::{Vm, native};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 use std::io::IsTerminal;
@@ -15,6 +17,7 @@ const CHUNK_NAME: &[u8] = b"=stdin";
 
 #[derive(Default)]
 struct Repl {
+    has_started: bool,
     /// `None` unless both input and output are a terminal.
     editor: Option<DefaultEditor>,
     /// The lines of a statement that is not complete yet, and the error to give if no more come.
@@ -27,7 +30,15 @@ enum Input {
     End,
 }
 
+/// A new main task, after Ctrl-C has cancelled a statement.
+pub static RESUME: Native = native!("main", prompt);
+
+pub fn has_started(vm: &mut Vm) -> bool {
+    vm.state::<Repl>().has_started
+}
+
 pub fn start(call: &mut Call<'_>) -> Result<Flow> {
+    call.state::<Repl>().has_started = true;
     if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
         call.state::<Repl>().editor = DefaultEditor::new().ok();
     }
@@ -91,7 +102,7 @@ fn read_line(call: &mut Call<'_>, prompt_text: &[u8]) -> Input {
         console::flush_stdout(call);
         return console::read_stdin_line(call).map_or(Input::End, Input::Line);
     };
-    match editor.readline(&*String::from_utf8_lossy(prompt_text)) {
+    match signals::impatiently(|| editor.readline(&*String::from_utf8_lossy(prompt_text))) {
         Ok(line) => Input::Line(line.into()),
         Err(ReadlineError::Interrupted) => Input::Interrupted,
         Err(ReadlineError::Io(error)) if error.kind() == std::io::ErrorKind::InvalidData => Input::Interrupted,
@@ -117,7 +128,7 @@ fn print_results(call: &mut Call<'_>) -> Result<Flow> {
     let at = call.results_start();
     if call.has_failed() {
         let message = report::text_of(call, call.get(at));
-        return complain(call, &message);
+        return if call.is_cancelled() { Err(crate::program::fail(call, &message)) } else { complain(call, &message) };
     }
     if at == call.len() {
         return call.pause_then(prompt);

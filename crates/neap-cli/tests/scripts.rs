@@ -55,7 +55,7 @@ impl Script {
 
     fn run(&self, mode: Mode) -> Output {
         Command::new("timeout")
-            .args([TIME_LIMIT_SECONDS, env!("CARGO_BIN_EXE_neap"), "-E", "--stats", "--jit", mode.jit])
+            .args(["--signal=KILL", TIME_LIMIT_SECONDS, env!("CARGO_BIN_EXE_neap"), "-E", "--stats", "--jit", mode.jit])
             // Filling `arg` is charged, so every mode has as many words.
             .arg(mode.stress.map_or("--stats", |(_, flag)| flag))
             .args(self.directive("flags").unwrap_or_default().split_whitespace())
@@ -134,6 +134,7 @@ fn examples() -> impl Iterator<Item = PathBuf> {
 /// A script is a `.lua` file directly in an area's folder. Deeper ones are for scripts to load.
 fn main() -> ExitCode {
     let areas = entries(Path::new(ROOT)).into_iter().filter(|path| path.is_dir());
+    let areas = areas.filter(|path| cfg!(feature = "net") || !path.ends_with("net"));
     let paths = areas.flat_map(|area| entries(&area)).filter(|path| path.extension().is_some_and(|end| end == "lua"));
     let mut trials = Vec::new();
     for path in paths.chain(examples()) {

@@ -1,10 +1,12 @@
 //! Turns source text, a binary chunk or a file into code, pausing on the way if it is long.
 
+use crate::host::{Patience, on_disk};
 use neap_compiler::{Compilation, Function, compile, undump};
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, MAX_STRING, Result, Value};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 
@@ -14,12 +16,16 @@ pub type Loaded = std::result::Result<Arc<Function>, Vec<u8>>;
 /// The rest of a built-in that has asked for a chunk. It finds its frame as it left it.
 pub type Then = fn(&mut Call<'_>, Loaded) -> Result<Flow>;
 
+/// A file's bytes, or what could not be done to it and why.
+type Contents = std::result::Result<Vec<u8>, (&'static str, io::Error)>;
+
 /// The mode that accepts both kinds of chunk.
 pub const ANY_MODE: &[u8] = b"bt";
 
 /// Source compiled between two chances to pause. A byte costs one reduction.
 const STEP_BYTES: usize = 2048;
 const UNDUMPED_BYTES_PER_REDUCTION: usize = 4;
+const MAX_CACHED_BYTES: u64 = 1 << 20;
 const BINARY_MARK: u8 = 0x1b;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
@@ -77,21 +83,36 @@ fn advance(call: &mut Call<'_>) -> Result<Flow> {
 /// With no path, reads standard input.
 pub fn load_file_then(call: &mut Call<'_>, path: Option<&[u8]>, mode: &[u8], then: Then) -> Result<Flow> {
     let name = path.map_or_else(|| b"=stdin".to_vec(), |path| [b"@", path].concat());
-    let contents = match path {
-        Some(path) => File::open(OsStr::from_bytes(path)).map_err(|error| ("open", error)).and_then(read_all),
-        None => crate::io::read_stdin(call).map_err(|error| ("read", error)),
-    };
-    match contents {
-        Ok(contents) => load_then(call, skip_preamble(&contents), &name, mode, then),
+    let mode = mode.to_vec();
+    let load = move |call: &mut Call<'_>, contents: Contents| match contents {
+        Ok(contents) => load_then(call, skip_preamble(&contents), &name, &mode, then),
         Err((action, error)) => {
             call.charge(name.len() / BYTES_PER_REDUCTION);
             let reason = crate::io::outcome::explain(&error, None);
             then(call, Err([b"cannot ", action.as_bytes(), b" ", &name[1..], b": ", &reason].concat()))
         }
+    };
+    let Some(path) = path.map(|path| OsStr::from_bytes(path).to_owned()) else {
+        return crate::io::read_stdin_then(
+            call,
+            Box::new(move |call, read| load(call, read.map_err(|why| ("read", why)))),
+        );
+    };
+    match (Patience::of(call) == Patience::None).then(|| read_cached(&path)).flatten() {
+        Some(contents) => load(call, Ok(contents)),
+        None => on_disk(call, || File::open(path).map_err(|error| ("open", error)).and_then(read_all), load),
     }
 }
 
-fn read_all(input: impl Read) -> std::result::Result<Vec<u8>, (&'static str, io::Error)> {
+/// A short file that the system has in memory. Not waiting for it keeps a `require` from changing the schedule.
+fn read_cached(path: &OsStr) -> Option<Vec<u8>> {
+    let len = std::fs::metadata(path).ok().filter(|found| found.is_file() && found.len() < MAX_CACHED_BYTES)?.len();
+    let (file, mut contents) = (File::open(path).ok()?, Vec::new());
+    let count = crate::io::backend::read_into(file.as_raw_fd(), &mut contents, len as usize + 1, true).ok()?;
+    (count as u64 == len).then_some(contents)
+}
+
+fn read_all(input: impl Read) -> Contents {
     let mut contents = Vec::new();
     match input.take(MAX_STRING as u64).read_to_end(&mut contents) {
         Ok(MAX_STRING) => Err(("read", io::ErrorKind::FileTooLarge.into())),

@@ -4,8 +4,11 @@ mod base;
 pub mod chunk;
 pub mod console;
 mod debug;
+pub mod host;
 mod io;
 mod math;
+#[cfg(feature = "net")]
+mod net;
 mod os;
 mod package;
 mod string;
@@ -20,7 +23,12 @@ use neap_vm::api::{Call, Table};
 type Opener = for<'h> fn(&mut Call<'h>) -> Table<'h>;
 
 /// neap's own modules. They are not globals: `require` makes each on first use.
-const ON_DEMAND: &[(&str, Opener)] = &[("neap.task", neap_vm::builtins::open_tasks)];
+const ON_DEMAND: &[(&str, Opener)] = &[
+    ("neap.task", neap_vm::builtins::open_tasks),
+    ("neap.signal", host::signals::open),
+    #[cfg(feature = "net")]
+    ("neap.net", net::open),
+];
 
 fn opener_of(name: &[u8]) -> Option<Opener> {
     ON_DEMAND.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, open)| *open)

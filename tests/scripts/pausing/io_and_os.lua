@@ -1,4 +1,4 @@
--- flags: --slice 50
+-- flags: --slice 50 --clock virtual
 local beside = dofile("support/beside.lua")
 local file, text = io.tmpfile(), ("0123456789"):rep(20000)
 local function read(format, sibling)

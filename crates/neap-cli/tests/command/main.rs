@@ -7,6 +7,10 @@ mod options;
 mod output;
 mod recording;
 mod repl;
+mod running;
+#[cfg(feature = "net")]
+mod server;
+mod signals;
 mod tasks;
 
 use std::ffi::OsStr;

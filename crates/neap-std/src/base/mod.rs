@@ -5,6 +5,7 @@ mod convert;
 mod load;
 mod raw;
 
+use crate::io::transfers::{Ticket, Waiting};
 use crate::text::{take_display, to_display};
 use neap_vm::api::{Access, BYTES_PER_REDUCTION, Call, Flow, Intrinsic, Machine, Native, NumberText, Result};
 use neap_vm::api::{Event, Step, Table, Value};
@@ -100,7 +101,7 @@ fn warn(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn print(call: &mut Call<'_>) -> Result<Flow> {
-    call.run(Print { count: call.len(), next: 0, is_converting: false })
+    call.run(Print { count: call.len(), next: 0, is_converting: false, behind: None, waiting: Waiting::default() })
 }
 
 /// Pauses only in a `__tostring`, so that tasks do not split each other's lines.
@@ -108,14 +109,23 @@ struct Print {
     count: usize,
     next: usize,
     is_converting: bool,
+    /// What standard output had no room for. The task waits for that once its line is whole.
+    behind: Option<Ticket>,
+    waiting: Waiting,
 }
 
 impl Print {
+    fn put(&mut self, call: &mut Call<'_>, text: &[u8]) {
+        if let Some(ticket) = crate::io::print_piece(call, text) {
+            self.behind = Some(ticket);
+        }
+    }
+
     fn write(&mut self, call: &mut Call<'_>, text: &[u8]) {
         if self.next > 0 {
-            crate::io::write_stdout(call, b"\t");
+            self.put(call, b"\t");
         }
-        crate::io::write_stdout(call, text);
+        self.put(call, text);
         call.charge(2 + text.len() / BYTES_PER_REDUCTION);
         self.next += 1;
     }
@@ -123,6 +133,9 @@ impl Print {
 
 impl Machine for Print {
     fn step(&mut self, call: &mut Call<'_>) -> Result<Step> {
+        if self.next > self.count {
+            return Ok(if self.waiting.resume(call)?.is_pending() { Step::Wait } else { Step::Return(0) });
+        }
         if std::mem::take(&mut self.is_converting) {
             let text = take_display(call)?;
             self.write(call, text.bytes());
@@ -141,7 +154,9 @@ impl Machine for Print {
                 }
             }
         }
-        crate::io::write_stdout(call, b"\n");
-        Ok(Step::Return(0))
+        self.put(call, b"\n");
+        self.next += 1;
+        let waits = self.behind.take().is_some_and(|ticket| self.waiting.begin(call, ticket).is_pending());
+        Ok(if waits { Step::Wait } else { Step::Return(0) })
     }
 }

@@ -1,5 +1,6 @@
 //! Every call to the system that can block. Nothing here buffers, or knows of Lua.
 
+use crate::host::Patience;
 use std::ffi::OsStr;
 use std::fs::{self, File, OpenOptions};
 use std::hash::{BuildHasher, RandomState};
@@ -9,10 +10,13 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::OnceLock;
 
 pub const SHELL: &str = "/bin/sh";
 const TEMPORARY_FOLDER: &str = "/tmp";
+/// What a pipe that keeps up is given before the rest goes to the pool.
+const MAX_WRITTEN_AT_ONCE: usize = 256 << 10;
 
 /// How a file is opened.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,12 +41,12 @@ enum Resource {
     /// Belongs to the process, so it is never closed.
     Standard(ManuallyDrop<File>),
     File(File),
-    Pipe(File, Child),
 }
 
 pub struct Backend {
     resource: Resource,
     pub mode: Mode,
+    is_on_disk: OnceLock<bool>,
 }
 
 /// As C reads it: up to the first NUL.
@@ -56,8 +60,8 @@ fn shell(command: &[u8]) -> Command {
     shell
 }
 
-pub fn execute(command: &[u8]) -> io::Result<ExitStatus> {
-    shell(command).status()
+pub fn execute(command: &[u8]) -> io::Result<Child> {
+    shell(command).spawn()
 }
 
 /// Removes a file or an empty directory.
@@ -97,10 +101,14 @@ fn private_file() -> OpenOptions {
 }
 
 impl Backend {
+    fn new(resource: Resource, mode: Mode) -> Backend {
+        Backend { resource, mode, is_on_disk: OnceLock::new() }
+    }
+
     pub fn standard(descriptor: RawFd, mode: Mode) -> Backend {
         // SAFETY: the standard descriptors belong to the whole process, and this file never closes its own.
         let file = ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor) });
-        Backend { resource: Resource::Standard(file), mode }
+        Backend::new(Resource::Standard(file), mode)
     }
 
     pub fn open(path: &[u8], mode: Mode) -> io::Result<Backend> {
@@ -111,7 +119,7 @@ impl Backend {
             // Only so that `seek` tells the size. A pipe has no end to go to, and needs none.
             let _ = file.seek(SeekFrom::End(0));
         }
-        Ok(Backend { resource: Resource::File(file), mode })
+        Ok(Backend::new(Resource::File(file), mode))
     }
 
     /// A file with no name.
@@ -120,21 +128,21 @@ impl Backend {
             let (path, file) = create_temporary()?;
             fs::remove_file(path).map(|()| file)
         })?;
-        Ok(Backend { resource: Resource::File(file), mode: Mode::WRITE.for_update() })
+        Ok(Backend::new(Resource::File(file), Mode::WRITE.for_update()))
     }
 
     /// A pipe from a command's output, or to its input.
-    pub fn spawn(command: &[u8], mode: Mode) -> io::Result<Backend> {
+    pub fn spawn(command: &[u8], mode: Mode) -> io::Result<(Backend, Child)> {
         let mut shell = shell(command);
         let mut child = if mode.reads { shell.stdout(Stdio::piped()) } else { shell.stdin(Stdio::piped()) }.spawn()?;
         let pipe = child.stdout.take().map(OwnedFd::from).or_else(|| child.stdin.take().map(OwnedFd::from));
-        Ok(Backend { resource: Resource::Pipe(pipe.expect("one end is piped").into(), child), mode })
+        Ok((Backend::new(Resource::File(pipe.expect("one end is piped").into()), mode), child))
     }
 
     fn file(&self) -> &File {
         match &self.resource {
             Resource::Standard(file) => file,
-            Resource::File(file) | Resource::Pipe(file, _) => file,
+            Resource::File(file) => file,
         }
     }
 
@@ -142,23 +150,71 @@ impl Backend {
         self.file().is_terminal()
     }
 
-    /// Appends up to `most` bytes, as soon as there are any, and tells how many. None come at the end.
-    pub fn read(&self, buffer: &mut Vec<u8>, most: usize) -> io::Result<usize> {
-        buffer.try_reserve(most).map_err(|_| io::Error::from_raw_os_error(libc::ENOMEM))?;
+    /// Whether it waits only for a disk, and never for another program or a person.
+    pub fn is_on_disk(&self) -> bool {
+        *self.is_on_disk.get_or_init(|| self.file().metadata().is_ok_and(|metadata| metadata.is_file()))
+    }
+
+    /// Whether the isolate's thread sees a transfer through, however long that takes.
+    pub fn may_block(&self, patience: Patience) -> bool {
+        match patience {
+            Patience::Endless => true,
+            Patience::Signal | Patience::Disk => self.is_on_disk(),
+            // Standard output and standard error are often one log, in which their order matters.
+            Patience::None => matches!(self.resource, Resource::Standard(_)) && self.mode.writes && self.is_on_disk(),
+        }
+    }
+
+    fn is_ready(&self, events: libc::c_short) -> bool {
+        let mut question = libc::pollfd { fd: self.file().as_raw_fd(), events, revents: 0 };
+        // SAFETY: it is given one `pollfd`.
+        unsafe { libc::poll(&mut question, 1, 0) > 0 }
+    }
+
+    /// Appends up to `most` bytes, as soon as there are any, and tells how many. None come at the end. Gives `None` if
+    /// that would take more patience.
+    pub fn read(&self, buffer: &mut Vec<u8>, most: usize, patience: Patience) -> io::Result<Option<usize>> {
+        let only_cached = match patience {
+            Patience::Endless => return self.read_patiently(buffer, most).map(Some),
+            Patience::Signal => false,
+            _ if self.is_on_disk() => patience == Patience::None,
+            _ if self.mode.reads && !self.is_ready(libc::POLLIN) => return Ok(None),
+            _ => false,
+        };
+        match self.read_once(buffer, most, only_cached) {
+            Err(error) if only_cached || error.kind() == ErrorKind::Interrupted => Ok(None),
+            read => read.map(Some),
+        }
+    }
+
+    pub fn read_patiently(&self, buffer: &mut Vec<u8>, most: usize) -> io::Result<usize> {
         loop {
-            let room = &mut buffer.spare_capacity_mut()[..most];
-            // SAFETY: it writes only into `room`. `Read` would have that zeroed first, which slows big reads.
-            let count = unsafe { libc::read(self.file().as_raw_fd(), room.as_mut_ptr().cast(), room.len()) };
-            if let Ok(count) = usize::try_from(count) {
-                // SAFETY: that many bytes of `room` have just been written.
-                unsafe { buffer.set_len(buffer.len() + count) };
-                return Ok(count);
-            }
-            let error = io::Error::last_os_error();
-            if error.kind() != ErrorKind::Interrupted {
-                return Err(error);
+            match self.read_once(buffer, most, false) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                read => return read,
             }
         }
+    }
+
+    fn read_once(&self, buffer: &mut Vec<u8>, most: usize, only_cached: bool) -> io::Result<usize> {
+        read_into(self.file().as_raw_fd(), buffer, most, only_cached)
+    }
+
+    /// Writes as much as its patience allows, and tells how much.
+    pub fn write_some(&self, bytes: &[u8], patience: Patience) -> io::Result<usize> {
+        let write_once = |bytes| match self.file().write(bytes) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => Ok(0),
+            written => written,
+        };
+        let mut written = if patience == Patience::Signal { write_once(bytes)? } else { 0 };
+        if written == bytes.len() || self.may_block(patience) {
+            return self.write(&bytes[written..]).map(|()| bytes.len());
+        }
+        // A pipe with any room has room for this much.
+        while written < bytes.len().min(MAX_WRITTEN_AT_ONCE) && !self.is_on_disk() && self.is_ready(libc::POLLOUT) {
+            written += write_once(&bytes[written..bytes.len().min(written + libc::PIPE_BUF)])?;
+        }
+        Ok(written)
     }
 
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
@@ -168,11 +224,23 @@ impl Backend {
     pub fn seek(&self, target: SeekFrom) -> io::Result<u64> {
         self.file().seek(target)
     }
+}
 
-    /// Waits for the command, if there is one.
-    pub fn close(self) -> io::Result<Option<ExitStatus>> {
-        let Resource::Pipe(pipe, mut child) = self.resource else { return Ok(None) };
-        drop(pipe);
-        child.wait().map(Some)
-    }
+/// One call to the system, which appends up to `most` bytes. With `only_cached` it fails rather than wait for a disk.
+pub fn read_into(descriptor: RawFd, buffer: &mut Vec<u8>, most: usize, only_cached: bool) -> io::Result<usize> {
+    buffer.try_reserve(most).map_err(|_| io::Error::from_raw_os_error(libc::ENOMEM))?;
+    let room = libc::iovec { iov_base: buffer.spare_capacity_mut().as_mut_ptr().cast(), iov_len: most };
+    let count = match only_cached {
+        // SAFETY: it writes only into `room`, which has been reserved. `Read` would have that zeroed first.
+        false => unsafe { libc::read(descriptor, room.iov_base, room.iov_len) },
+        #[cfg(target_os = "linux")]
+        // SAFETY: the same.
+        true => unsafe { libc::preadv2(descriptor, &room, 1, -1, libc::RWF_NOWAIT) },
+        #[cfg(not(target_os = "linux"))]
+        true => return Err(ErrorKind::WouldBlock.into()),
+    };
+    let count = usize::try_from(count).map_err(|_| io::Error::last_os_error())?;
+    // SAFETY: that many bytes of `room` have just been written.
+    unsafe { buffer.set_len(buffer.len() + count) };
+    Ok(count)
 }

@@ -5,8 +5,11 @@
 
 use super::backend::{Backend, Mode};
 use super::stream::{Buffering, Stream};
+use super::transfers::Ticket;
+use crate::host::Patience;
+use neap_vm::api::Call;
 use std::io;
-use std::process::ExitStatus;
+use std::process::Child;
 
 /// Names one opening of a file, and nothing once that is closed.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,18 +55,19 @@ impl Default for Files {
 
 impl Drop for Files {
     fn drop(&mut self) {
-        self.flush_all();
+        self.flush_all(Patience::Endless);
+        self.places.iter_mut().filter_map(|place| place.stream.take()?.close()).for_each(super::process::reap_later);
     }
 }
 
 impl Files {
-    pub fn add(&mut self, backend: Backend) -> Handle {
+    pub fn add(&mut self, backend: Backend, child: Option<Child>) -> Handle {
         let index = self.vacant.pop().unwrap_or_else(|| {
             self.places.push(Place { generation: 0, stream: None });
             self.places.len() - 1
         });
         let place = &mut self.places[index];
-        place.stream = Some(Stream::new(backend, Buffering::AsFitsDevice));
+        place.stream.insert(Stream::new(backend, Buffering::AsFitsDevice)).child = child;
         Handle { index, generation: place.generation }
     }
 
@@ -79,56 +83,61 @@ impl Files {
         place.and_then(|place| place.stream.as_mut()).ok_or_else(|| io::Error::from_raw_os_error(libc::EBADF))
     }
 
-    /// For an operation that reaches the system.
-    pub fn device(&mut self, handle: Handle) -> io::Result<&mut Stream> {
-        if handle != Handle::STDOUT {
-            self.drain_stdout();
-        }
-        self.stream(handle)
+    /// As with `print`, nobody hears of a failure. Nor does anyone wait for what goes to the pool.
+    pub fn drain_stdout(&mut self, patience: Patience) {
+        let _ = self.stream(Handle::STDOUT).and_then(|stream| stream.drain(patience));
     }
 
-    /// As with `print`, nobody hears of a failure.
-    pub fn drain_stdout(&mut self) {
-        let _ = self.stream(Handle::STDOUT).and_then(Stream::drain);
-    }
-
-    /// Buffers the bytes, draining as often as that takes.
-    #[inline(always)]
-    pub fn write(&mut self, handle: Handle, bytes: &[u8]) -> io::Result<()> {
-        let rest = self.stream(handle)?.accept(bytes)?;
-        if rest.is_empty() { Ok(()) } else { self.write_in_blocks(handle, rest) }
-    }
-
-    #[inline(never)]
-    fn write_in_blocks(&mut self, handle: Handle, mut bytes: &[u8]) -> io::Result<()> {
-        let stream = self.device(handle)?;
-        while !bytes.is_empty() {
-            stream.drain()?;
-            bytes = stream.accept(bytes)?;
-        }
-        Ok(())
-    }
-
-    /// Ends a run of writes: drains if the file's buffering says so.
-    #[inline(always)]
-    pub fn end_write(&mut self, handle: Handle) -> io::Result<()> {
-        if self.stream(handle)?.is_due() { self.device(handle)?.drain() } else { Ok(()) }
-    }
-
-    /// Gives the status of its command, if it has one.
-    pub fn close(&mut self, handle: Handle) -> io::Result<Option<ExitStatus>> {
-        let drained = self.device(handle).map(Stream::drain)?;
+    /// Blocks for any output that is left. Gives its command, if it has one, in place of a failure.
+    pub fn close(&mut self, handle: Handle) -> io::Result<Option<Child>> {
+        let drained = self.stream(handle)?.drain(Patience::Endless);
         let place = &mut self.places[handle.index];
         place.generation += 1;
         self.vacant.push(handle.index);
-        let status = place.stream.take().expect("it was open").backend.close()?;
-        if status.is_none() { drained.map(|()| None) } else { Ok(status) }
+        let child = place.stream.take().expect("it was open").close();
+        if child.is_none() { drained.map(|_| None) } else { Ok(child) }
     }
 
     /// Before a child process starts, and at exit.
-    pub fn flush_all(&mut self) {
-        for stream in self.places.iter_mut().filter_map(|place| place.stream.as_mut()) {
-            let _ = stream.flush();
-        }
+    pub fn flush_all(&mut self, patience: Patience) -> Vec<Ticket> {
+        self.places.iter_mut().filter_map(|place| place.stream.as_mut()?.flush(patience).ok()?).collect()
     }
+}
+
+/// For an operation that reaches the system.
+pub fn device<'c>(call: &'c mut Call<'_>, handle: Handle) -> io::Result<(&'c mut Stream, Patience)> {
+    let (patience, files) = (Patience::of(call), call.state::<Files>());
+    if handle != Handle::STDOUT {
+        files.drain_stdout(patience);
+    }
+    Ok((files.stream(handle)?, patience))
+}
+
+/// Buffers the bytes, draining as often as that takes. Never waits, so that nothing comes between the parts of a write.
+#[inline(always)]
+pub fn write(call: &mut Call<'_>, handle: Handle, bytes: &[u8]) -> io::Result<()> {
+    let rest = call.state::<Files>().stream(handle)?.accept(bytes)?;
+    if rest.is_empty() { Ok(()) } else { write_in_blocks(call, handle, rest) }
+}
+
+#[inline(never)]
+fn write_in_blocks(call: &mut Call<'_>, handle: Handle, mut bytes: &[u8]) -> io::Result<()> {
+    let (stream, patience) = device(call, handle)?;
+    while !bytes.is_empty() {
+        if stream.drain(patience)?.is_some() {
+            return stream.accept_whole(bytes.to_vec(), patience);
+        }
+        bytes = stream.accept(bytes)?;
+    }
+    Ok(())
+}
+
+/// Ends a run of writes: drains if the file's buffering says so.
+#[inline(always)]
+pub fn end_write(call: &mut Call<'_>, handle: Handle) -> io::Result<Option<Ticket>> {
+    #[inline(never)]
+    fn drain(call: &mut Call<'_>, handle: Handle) -> io::Result<Option<Ticket>> {
+        device(call, handle).and_then(|(stream, patience)| stream.drain(patience))
+    }
+    if call.state::<Files>().stream(handle)?.is_due() { drain(call, handle) } else { Ok(None) }
 }

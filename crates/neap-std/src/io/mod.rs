@@ -4,25 +4,30 @@
 
 pub mod backend;
 mod files;
-mod format;
+pub mod format;
 mod object;
 mod opening;
 pub mod outcome;
-mod read;
+pub mod process;
+pub mod read;
 mod standard;
-mod stream;
-mod write;
+pub mod stream;
+pub mod transfers;
+pub mod write;
 
-pub use standard::{flush_all, flush_console, flush_isolate, flush_stdout, read_stdin, read_stdin_line, write_stdout};
+pub use standard::{flush_all, flush_console, flush_isolate, flush_stdout, read_stdin_line, write_stdout};
+pub(crate) use standard::{flush_all_then, print_piece, read_stdin_then};
 
+use crate::host::{Patience, block_then};
 use files::{Files, Handle};
 use neap_vm::api::{Call, Flow, Native, Result, Table};
 use neap_vm::native;
 use object::{Direction, TYPE_NAME, check_file, check_open_file, handle_of};
 use opening::{Open, Redirect, open_with};
 use outcome::report;
-use std::io::SeekFrom;
+use std::io::{self, SeekFrom};
 use stream::{Buffering, Stream};
+use transfers::Ticket;
 
 static INPUT: Native = native!("io.input", Redirect::<false>::run);
 static OUTPUT: Native = native!("io.output", Redirect::<true>::run);
@@ -94,9 +99,25 @@ fn to_string(call: &mut Call<'_>) -> Result<Flow> {
     call.ret(text)
 }
 
+/// Does something to a file that may go to the pool, and goes on once it is over.
+fn transfer_then(
+    call: &mut Call<'_>,
+    handle: Handle,
+    transfer: impl FnOnce(&mut Stream, Patience) -> io::Result<Option<Ticket>>,
+    then: impl FnOnce(&mut Call<'_>, io::Result<()>) -> Result<Flow> + Send + 'static,
+) -> Result<Flow> {
+    match files::device(call, handle).and_then(|(stream, patience)| transfer(stream, patience)) {
+        Ok(Some(ticket)) => block_then(call, ticket.wait(), then),
+        done => then(call, done.map(drop)),
+    }
+}
+
+fn report_done(call: &mut Call<'_>, done: io::Result<()>) -> Result<Flow> {
+    report(call, done.map(|()| true), None)
+}
+
 fn flush_handle(call: &mut Call<'_>, handle: Handle) -> Result<Flow> {
-    let flushed = call.state::<Files>().device(handle).and_then(Stream::flush);
-    report(call, flushed.map(|()| true), None)
+    transfer_then(call, handle, Stream::flush, report_done)
 }
 
 fn flush_default(call: &mut Call<'_>) -> Result<Flow> {
@@ -117,8 +138,11 @@ fn seek(call: &mut Call<'_>) -> Result<Flow> {
     let handle = check_open_file(call)?;
     let origin = call.check_option(1, Some("cur"), &ORIGINS)?;
     let target = origin(call.optional(2, Call::check_integer)?.unwrap_or(0));
-    let position = call.state::<Files>().device(handle).and_then(|stream| stream.seek(target));
-    report(call, position.map(|position| position as i64), None)
+    let settle = |stream: &mut Stream, patience| Ok(stream.drain(patience)?.or_else(|| stream.backlog(patience)));
+    transfer_then(call, handle, settle, move |call, settled| {
+        let position = settled.and_then(|()| call.state::<Files>().stream(handle)?.seek(target));
+        report(call, position.map(|position| position as i64), None)
+    })
 }
 
 /// The size is only a hint, as in C.
@@ -128,9 +152,9 @@ fn setvbuf(call: &mut Call<'_>) -> Result<Flow> {
     let handle = check_open_file(call)?;
     let buffering = call.check_option(1, None, &MODES)?;
     call.optional(2, Call::check_integer)?;
-    let drained = call.state::<Files>().device(handle).and_then(|stream| {
+    let drain = |stream: &mut Stream, patience| {
         stream.buffering = buffering;
-        stream.drain()
-    });
-    report(call, drained.map(|()| true), None)
+        stream.drain(patience)
+    };
+    transfer_then(call, handle, drain, report_done)
 }

@@ -4,6 +4,7 @@ use super::backend::Backend;
 use super::files::{Files, Handle};
 use super::stream::FIRST_READ;
 use neap_vm::api::{Call, Native, Result, Value};
+use std::process::Child;
 
 /// The type's name in messages, and the registry's key for its metatable.
 pub const TYPE_NAME: &str = "FILE*";
@@ -55,8 +56,8 @@ pub fn wrap<'h>(call: &mut Call<'h>, handle: Handle) -> Value<'h> {
     file.into()
 }
 
-pub fn adopt<'h>(call: &mut Call<'h>, backend: Backend) -> Value<'h> {
-    let handle = call.state::<Files>().add(backend);
+pub fn adopt<'h>(call: &mut Call<'h>, backend: Backend, child: Option<Child>) -> Value<'h> {
+    let handle = call.state::<Files>().add(backend, child);
     wrap(call, handle)
 }
 

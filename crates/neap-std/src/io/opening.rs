@@ -4,8 +4,12 @@ use super::backend::{Backend, Mode, system_text};
 use super::files::{Files, Handle};
 use super::object::{Direction, adopt, check_file, check_open_file, open_handle};
 use super::outcome::{SYSTEM_CALL, explain, report, report_status};
+use super::stream::Stream;
+use super::{flush_all_then, flush_stdout, process, report_done, transfer_then};
+use crate::host::on_disk;
 use neap_vm::api::{Call, Collection, Flow, Result, Str, Value};
 use std::io;
+use std::process::Child;
 
 fn parse_mode(text: &[u8]) -> Option<Mode> {
     let (mode, rest) = match text.split_first()? {
@@ -23,25 +27,26 @@ fn check_mode<'h>(call: &mut Call<'h>) -> Result<&'h [u8]> {
 }
 
 /// The rest of a built-in that opens the file named by its first argument.
-pub trait Opener {
+pub trait Opener: 'static {
     fn mode(call: &mut Call<'_>) -> Result<Mode>;
     fn finish<'h>(call: &mut Call<'h>, path: &[u8], file: io::Result<Value<'h>>) -> Result<Flow>;
 }
 
 /// If the process has too many files open, the collector first gets a chance to close forgotten ones.
 pub fn open_with<O: Opener, const MAY_COLLECT: bool>(call: &mut Call<'_>) -> Result<Flow> {
-    let (path, mode) = (call.check_string(0)?.bytes(), O::mode(call)?);
+    let (path, mode) = (call.check_string(0)?.bytes().to_vec(), O::mode(call)?);
     call.charge(SYSTEM_CALL);
-    call.state::<Files>().drain_stdout();
-    match Backend::open(path, mode) {
+    flush_stdout(call);
+    let open = move || (Backend::open(&path, mode), path);
+    on_disk(call, open, |call, (opened, path)| match opened {
         Err(error) if MAY_COLLECT && error.raw_os_error() == Some(libc::EMFILE) => {
             call.collect_then(Collection::Full, open_with::<O, false>)
         }
         opened => {
-            let file = opened.map(|backend| adopt(call, backend));
-            O::finish(call, path, file)
+            let file = opened.map(|backend| adopt(call, backend, None));
+            O::finish(call, &path, file)
         }
-    }
+    })
 }
 
 pub struct Open;
@@ -94,20 +99,27 @@ impl<const IS_OUTPUT: bool> Opener for Redirect<IS_OUTPUT> {
 }
 
 pub fn popen(call: &mut Call<'_>) -> Result<Flow> {
-    let command = call.check_string(0)?.bytes();
-    let mode = match check_mode(call)? {
-        b"r" => Mode::READ,
-        b"w" => Mode::WRITE,
-        _ => return Err(call.argument_error(1, "invalid mode")),
-    };
-    call.state::<Files>().flush_all();
-    let file = Backend::spawn(command, mode).map(|backend| adopt(call, backend));
-    report(call, file, Some(command))
+    fn check<'h>(call: &mut Call<'h>) -> Result<(&'h [u8], Mode)> {
+        let command = call.check_string(0)?.bytes();
+        match check_mode(call)? {
+            b"r" => Ok((command, Mode::READ)),
+            b"w" => Ok((command, Mode::WRITE)),
+            _ => Err(call.argument_error(1, "invalid mode")),
+        }
+    }
+    check(call)?;
+    flush_all_then(call, |call| {
+        let (command, mode) = check(call)?;
+        let file = Backend::spawn(command, mode).map(|(backend, child)| adopt(call, backend, Some(child)));
+        report(call, file, Some(command))
+    })
 }
 
 pub fn tmpfile(call: &mut Call<'_>) -> Result<Flow> {
-    let file = Backend::temporary().map(|backend| adopt(call, backend));
-    report(call, file, None)
+    on_disk(call, Backend::temporary, |call, created| {
+        let file = created.map(|backend| adopt(call, backend, None));
+        report(call, file, None)
+    })
 }
 
 pub fn close_or_default(call: &mut Call<'_>) -> Result<Flow> {
@@ -123,29 +135,40 @@ pub fn close(call: &mut Call<'_>) -> Result<Flow> {
         let message = call.string("cannot close standard file");
         return call.ret_all([Value::NIL, message.into()]);
     }
-    match release(call, call.get(0), handle).transpose() {
-        Some(status) => report_status(call, status),
-        None => report(call, Ok(true), None),
-    }
+    transfer_then(call, handle, Stream::drain, move |call, drained| match release(call, call.get(0), handle) {
+        Ok(Some(child)) => process::wait_then(call, child, report_status),
+        released => report_done(call, drained.and(released.map(drop))),
+    })
 }
 
-fn release<'h>(call: &mut Call<'h>, file: Value<'h>, handle: Handle) -> io::Result<Option<std::process::ExitStatus>> {
+fn release<'h>(call: &mut Call<'h>, file: Value<'h>, handle: Handle) -> io::Result<Option<Child>> {
     if let Some(file) = file.as_userdata() {
         file.set_owned_bytes(call, 0);
     }
     call.state::<Files>().close(handle)
 }
 
-/// Closes a file that may be closed already, with nobody to hear of a failure.
+/// Closes a file that was opened by name for reading, and may be closed already.
 pub fn discard<'h>(call: &mut Call<'h>, file: Value<'h>) {
     if let Some(handle) = open_handle(call, file).filter(|handle| !handle.is_standard()) {
-        let _ = release(call, file, handle);
+        release(call, file, handle).ok().flatten().into_iter().for_each(process::reap_later);
     }
 }
 
-/// `__gc` and `__close`.
+/// `__gc` and `__close`, with nobody to hear of a failure.
 pub fn finalize(call: &mut Call<'_>) -> Result<Flow> {
-    check_file(call)?;
-    discard(call, call.get(0));
-    Ok(Flow::returning(0))
+    let handle = check_file(call)?;
+    if handle.is_standard() || !call.state::<Files>().is_open(handle) {
+        return Ok(Flow::returning(0));
+    }
+    transfer_then(call, handle, Stream::drain, move |call, _| {
+        // Waiting for a command would hold up every task under a finalizer, and defeat a time limit.
+        let may_wait = !call.is_cancelled() && (call.is_alone() || call.can_wait());
+        match release(call, call.get(0), handle) {
+            Ok(Some(child)) if may_wait => return process::wait_then(call, child, |_, _| Ok(Flow::returning(0))),
+            Ok(Some(child)) if call.is_cancelled() => process::abandon(child),
+            released => released.ok().flatten().into_iter().for_each(process::reap_later),
+        }
+        Ok(Flow::returning(0))
+    })
 }

@@ -1,19 +1,22 @@
 //! `read` and `lines`.
 
 use super::backend::Mode;
-use super::files::{Files, Handle};
+use super::files::{self, Files, Handle};
 use super::format::{Format, Item};
 use super::object::{Direction, check_open_file, open_handle};
 use super::opening::{Opener, discard, open_with, require_file};
 use super::outcome::{MOVED_PER_REDUCTION, SYSTEM_CALL, explain, failure};
+use super::stream::Filled;
+use super::transfers::Waiting;
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, MAX_STRING, Machine, Native, Result, Step, Value};
 use neap_vm::native;
 use std::io;
+use std::ops::ControlFlow;
 
 /// As in stock Lua.
 const MAX_LINES_FORMATS: usize = 250;
 /// Reductions for an item, besides its bytes.
-const ITEM_COST: usize = 2;
+pub const ITEM_COST: usize = 2;
 /// Items that one call reads between two chances to pause.
 const ITEMS_PER_PIECE: usize = 256;
 
@@ -53,6 +56,7 @@ struct Read {
     next: usize,
     end: usize,
     is_iterator: bool,
+    waiting: Waiting,
 }
 
 impl Read {
@@ -69,7 +73,7 @@ impl Read {
                 return call.ret(item);
             }
         }
-        Read { handle, next: first, end, is_iterator }.run(call)
+        Read { handle, next: first, end, is_iterator, waiting: Waiting::default() }.run(call)
     }
 
     #[inline(never)]
@@ -80,17 +84,28 @@ impl Read {
         call.run(self)
     }
 
-    /// `None` if it has to pause.
-    fn read<'h>(&self, call: &mut Call<'h>, format: Format) -> io::Result<Option<Value<'h>>> {
+    /// Breaks if it has to pause or wait.
+    fn read<'h>(&mut self, call: &mut Call<'h>, format: Format) -> io::Result<ControlFlow<Step, Value<'h>>> {
         let mut filled = None;
         loop {
-            let item = take(call, self.handle, format, filled == Some(0))?;
-            if item.is_some() || filled.is_some() && call.must_pause() {
-                return Ok(item);
+            if let Some(item) = take(call, self.handle, format, filled == Some(0))? {
+                return Ok(ControlFlow::Continue(item));
             }
-            let count = call.state::<Files>().device(self.handle)?.fill()?;
-            call.charge(SYSTEM_CALL + count / MOVED_PER_REDUCTION);
-            filled = Some(count);
+            if filled.is_some() && call.must_pause() {
+                return Ok(ControlFlow::Break(Step::Pause));
+            }
+            let (stream, patience) = files::device(call, self.handle)?;
+            match stream.fill(patience)? {
+                Filled::Bytes(count) => {
+                    call.charge(SYSTEM_CALL + count / MOVED_PER_REDUCTION);
+                    filled = Some(count);
+                }
+                Filled::Later(ticket) => {
+                    if self.waiting.begin(call, ticket).is_pending() {
+                        return Ok(ControlFlow::Break(Step::Wait));
+                    }
+                }
+            }
         }
     }
 
@@ -108,11 +123,14 @@ impl Read {
 
 impl Machine for Read {
     fn step(&mut self, call: &mut Call<'_>) -> Result<Step> {
+        if self.waiting.resume(call)?.is_pending() {
+            return Ok(Step::Wait);
+        }
         loop {
             let format = if self.next < self.end { Format::check(call, self.next)? } else { Format::LINE };
             let item = match self.read(call, format) {
-                Ok(Some(item)) => item,
-                Ok(None) => return Ok(Step::Pause),
+                Ok(ControlFlow::Continue(item)) => item,
+                Ok(ControlFlow::Break(step)) => return Ok(step),
                 Err(error) => return self.fail(call, &error),
             };
             if self.is_iterator && item.is_nil() && call.len() == self.end {
@@ -142,11 +160,19 @@ pub fn read(call: &mut Call<'_>) -> Result<Flow> {
 
 fn next_line(call: &mut Call<'_>) -> Result<Flow> {
     let handle = open_handle(call, call.upvalue(FILE)).ok_or_else(|| call.error("file is already closed"))?;
-    call.set_len(1);
-    if let Some(formats) = call.upvalue(FORMATS).as_table() {
+    push_formats(call);
+    Read::start(call, handle, 1, true)
+}
+
+/// Makes an iterator's frame that of a `read`.
+#[inline(always)]
+pub fn push_formats(call: &mut Call<'_>) {
+    let [file, formats] = call.upvalues([FILE, FORMATS]);
+    call.set_len(0);
+    call.push(file);
+    if let Some(formats) = formats.as_table() {
         (1..=formats.border().min(MAX_LINES_FORMATS)).for_each(|key| call.push(formats.get_item(key as i64)));
     }
-    Read::start(call, handle, 1, true)
 }
 
 /// Gives the number of results, which is none.
@@ -158,17 +184,17 @@ fn end_iteration(call: &mut Call<'_>) -> usize {
 }
 
 /// Over `file`, with the formats that follow the first argument.
-fn iterator<'h>(call: &mut Call<'h>, file: Value<'h>, owns_file: bool) -> Result<Value<'h>> {
+pub fn iterator<'h>(call: &mut Call<'h>, next: &'static Native, file: Value<'h>, owns_file: bool) -> Result<Value<'h>> {
     if call.len() > MAX_LINES_FORMATS + 1 {
         return Err(call.argument_error(MAX_LINES_FORMATS + 1, "too many arguments"));
     }
     let formats = (call.len() > 1).then(|| call.pack(1));
-    Ok(call.closure(&ITERATOR, [file, owns_file.into(), formats.into()]))
+    Ok(call.closure(next, [file, owns_file.into(), formats.into()]))
 }
 
 pub fn lines(call: &mut Call<'_>) -> Result<Flow> {
     check_open_file(call)?;
-    let iterator = iterator(call, call.get(0), false)?;
+    let iterator = iterator(call, &ITERATOR, call.get(0), false)?;
     call.ret(iterator)
 }
 
@@ -190,7 +216,7 @@ impl Opener for Lines {
 
     fn finish<'h>(call: &mut Call<'h>, path: &[u8], file: io::Result<Value<'h>>) -> Result<Flow> {
         let file = require_file(call, path, file)?;
-        let iterator = iterator(call, file, true)?;
+        let iterator = iterator(call, &ITERATOR, file, true)?;
         call.ret_all([iterator, Value::NIL, Value::NIL, file])
     }
 }

@@ -1,54 +1,93 @@
 //! The standard files, for Rust code that shares their buffers with scripts.
 
-use super::files::{Files, Handle};
+use super::files::{self, Files, Handle};
 use super::format::{Format, Item};
+use super::stream::Filled;
+use super::transfers::Ticket;
+use crate::host::{Patience, block_then, signals};
 use neap_vm::Vm;
-use neap_vm::api::Call;
+use neap_vm::api::{Call, Continuation, Flow, Result};
 use std::io;
 
-/// Charges nothing, and does not report failure.
+/// Charges nothing, and does not report failure. What the file has no room for yet goes on in the background.
 #[inline]
 pub fn write_stdout(call: &mut Call<'_>, bytes: &[u8]) {
-    let files = call.state::<Files>();
-    let _ = files.write(Handle::STDOUT, bytes).and_then(|()| files.end_write(Handle::STDOUT));
+    print_piece(call, bytes);
+}
+
+/// The same, with a ticket for what goes on.
+#[inline]
+pub(crate) fn print_piece(call: &mut Call<'_>, bytes: &[u8]) -> Option<Ticket> {
+    files::write(call, Handle::STDOUT, bytes).and_then(|()| files::end_write(call, Handle::STDOUT)).ok()?
 }
 
 pub fn flush_stdout(call: &mut Call<'_>) {
-    call.state::<Files>().drain_stdout();
+    let patience = Patience::of(call);
+    call.state::<Files>().drain_stdout(patience);
 }
 
 /// The same, between tasks: before the isolate sleeps or reports a failure.
 pub fn flush_console(vm: &mut Vm) {
-    vm.state::<Files>().drain_stdout();
+    vm.state::<Files>().drain_stdout(Patience::None);
 }
 
-/// Flushes every open file.
+/// Flushes every open file, and blocks until that is done.
 pub fn flush_all(call: &mut Call<'_>) {
-    call.state::<Files>().flush_all();
+    call.state::<Files>().flush_all(Patience::Endless);
 }
 
 /// The same, between tasks. A host that exits without dropping the isolate must call this first.
 pub fn flush_isolate(vm: &mut Vm) {
-    vm.state::<Files>().flush_all();
+    vm.state::<Files>().flush_all(Patience::Endless);
 }
 
-fn read(call: &mut Call<'_>, format: Format) -> io::Result<Option<Vec<u8>>> {
-    let (stream, mut at_end) = (call.state::<Files>().device(Handle::STDIN)?, false);
+/// The same, but only the task waits.
+pub(crate) fn flush_all_then(call: &mut Call<'_>, then: Continuation) -> Result<Flow> {
+    let patience = Patience::of(call);
+    let tickets = call.state::<Files>().flush_all(patience);
+    if tickets.is_empty() {
+        return then(call);
+    }
+    let all = async {
+        for ticket in tickets {
+            let _ = ticket.wait().await;
+        }
+    };
+    block_then(call, all, move |call, ()| then(call))
+}
+
+/// The item, or the ticket to wait for before asking again.
+fn read(
+    call: &mut Call<'_>,
+    format: Format,
+    patience: Patience,
+) -> io::Result<std::result::Result<Option<Vec<u8>>, Ticket>> {
+    let (stream, mut at_end) = (files::device(call, Handle::STDIN)?.0, false);
     loop {
         match format.take(&mut stream.input, at_end) {
-            Some(Item::Text { start, len }) => return Ok(Some(stream.input.bytes[start..start + len].to_vec())),
-            Some(_) => return Ok(None),
-            None => at_end = stream.fill()? == 0,
+            Some(Item::Text { start, len }) => return Ok(Ok(Some(stream.input.bytes[start..start + len].to_vec()))),
+            Some(_) => return Ok(Ok(None)),
+            None => match stream.fill(patience)? {
+                Filled::Bytes(count) => at_end = count == 0,
+                Filled::Later(ticket) => return Ok(Err(ticket)),
+            },
         }
     }
 }
 
-/// Without its end. `None` at the end of the input.
+/// For a prompt, so no task runs meanwhile. Without its end, and `None` at the end of the input.
 pub fn read_stdin_line(call: &mut Call<'_>) -> Option<Vec<u8>> {
-    read(call, Format::LINE).ok()?
+    signals::impatiently(|| read(call, Format::LINE, Patience::Endless).ok()?.ok()?)
 }
 
-/// All that is left.
-pub fn read_stdin(call: &mut Call<'_>) -> io::Result<Vec<u8>> {
-    read(call, Format::All).map(Option::unwrap_or_default)
+type WithInput = Box<dyn FnOnce(&mut Call<'_>, io::Result<Vec<u8>>) -> Result<Flow> + Send>;
+
+/// Goes on with all that is left.
+pub(crate) fn read_stdin_then(call: &mut Call<'_>, then: WithInput) -> Result<Flow> {
+    let patience = Patience::of(call);
+    match read(call, Format::All, patience) {
+        Ok(Err(ticket)) => block_then(call, ticket.wait(), |call, _| read_stdin_then(call, then)),
+        Ok(Ok(text)) => then(call, Ok(text.unwrap_or_default())),
+        Err(error) => then(call, Err(error)),
+    }
 }

@@ -3,10 +3,16 @@
 //! S1. At most one of the two buffers holds anything: `is_writing` says which.
 //! S2. Input stays in the buffer until the whole of a line, count or number is there. So a read that is cancelled loses
 //!     nothing, and tasks that share a file each get whole items.
+//! S3. What takes more patience than the caller has goes to the blocking pool, and the caller gets a ticket to wait for.
 
 use super::backend::Backend;
+use super::transfers::{Ticket, Transfers};
+use crate::host::Patience;
 use neap_vm::api::MAX_STRING;
 use std::io::{self, SeekFrom};
+use std::mem::take;
+use std::process::Child;
+use std::sync::Arc;
 
 /// The first read after opening or seeking. Each further one doubles, so neither jumping about nor reading on is slow.
 pub const FIRST_READ: usize = 4 << 10;
@@ -22,8 +28,18 @@ pub enum Buffering {
     AsFitsDevice,
 }
 
+pub enum Filled {
+    /// None at the end.
+    Bytes(usize),
+    /// Fill again after it.
+    Later(Ticket),
+}
+
 pub struct Stream {
-    pub backend: Backend,
+    backend: Arc<Backend>,
+    /// The command at its other end.
+    pub child: Option<Child>,
+    transfers: Option<Arc<Transfers>>,
     pub input: Input,
     read_size: usize,
     /// Where in the file the input buffer ends, if a seek may move within that buffer.
@@ -68,8 +84,8 @@ impl Input {
         }
     }
 
-    fn compact(&mut self) {
-        self.bytes.drain(..std::mem::take(&mut self.start));
+    pub fn compact(&mut self) {
+        self.bytes.drain(..take(&mut self.start));
     }
 }
 
@@ -77,7 +93,9 @@ impl Stream {
     pub fn new(backend: Backend, buffering: Buffering) -> Stream {
         let (input, output) = Default::default();
         Stream {
-            backend,
+            backend: Arc::new(backend),
+            child: None,
+            transfers: None,
             input,
             read_size: FIRST_READ,
             input_end: None,
@@ -88,22 +106,67 @@ impl Stream {
         }
     }
 
-    /// Tells how many bytes came: none at the end.
-    pub fn fill(&mut self) -> io::Result<usize> {
-        self.drain()?;
+    /// False if it certainly has nothing on the pool.
+    #[inline(always)]
+    pub fn has_transfers(&self) -> bool {
+        self.transfers.is_some()
+    }
+
+    /// What is under way on the pool, if there is not the patience to block for it.
+    pub fn backlog(&self, patience: Patience) -> Option<Ticket> {
+        let ticket = self.transfers.as_ref()?.ticket()?;
+        if !self.backend.may_block(patience) {
+            return Some(ticket);
+        }
+        ticket.block();
+        None
+    }
+
+    fn is_reading(&self) -> bool {
+        self.transfers.as_ref().is_some_and(|transfers| transfers.is_reading())
+    }
+
+    /// Takes in what a read on the pool has brought. None may be under way.
+    fn collect(&mut self) -> Option<io::Result<usize>> {
+        let incoming = self.transfers.take()?.take_incoming()?;
+        Some(incoming.map(|bytes| {
+            self.input.bytes.extend_from_slice(&bytes);
+            self.note_read(bytes.len())
+        }))
+    }
+
+    /// For what must know the file's position.
+    fn settle(&mut self) {
+        self.backlog(Patience::Endless);
+        self.collect();
+    }
+
+    fn note_read(&mut self, count: usize) -> usize {
+        if count == self.read_size {
+            self.read_size = (2 * count).min(BLOCK);
+        }
+        self.input_end = self.input_end.filter(|_| count > 0).map(|end| end + count as u64);
+        count
+    }
+
+    pub fn fill(&mut self, patience: Patience) -> io::Result<Filled> {
+        if let Some(ticket) = self.drain(patience)?.or_else(|| self.backlog(patience)) {
+            return Ok(Filled::Later(ticket));
+        }
         self.is_writing = false;
         if self.input.unread().len() > MAX_STRING {
             return Err(io::Error::from_raw_os_error(libc::ENOMEM));
         }
         self.input.compact();
+        if let Some(count) = self.collect() {
+            return count.map(Filled::Bytes);
+        }
         // Unbuffered input is for sharing a pipe with another process, so it must not read ahead.
         let most = if self.buffering == Buffering::None { 1 } else { self.read_size };
-        let count = self.backend.read(&mut self.input.bytes, most)?;
-        if count == self.read_size {
-            self.read_size = (2 * count).min(BLOCK);
-        }
-        self.input_end = self.input_end.filter(|_| count > 0).map(|end| end + count as u64);
-        Ok(count)
+        Ok(match self.backend.read(&mut self.input.bytes, most, patience)? {
+            Some(count) => Filled::Bytes(self.note_read(count)),
+            None => Filled::Later(self.transfers.get_or_insert_default().read(self.backend.clone(), most)),
+        })
     }
 
     /// Buffers as much as there is room for, and gives the rest.
@@ -112,7 +175,7 @@ impl Stream {
         if !self.is_writing && !bytes.is_empty() {
             self.begin_writing()?;
         }
-        let (taken, rest) = bytes.split_at(bytes.len().min(BLOCK - self.output.len()));
+        let (taken, rest) = bytes.split_at(bytes.len().min(BLOCK.saturating_sub(self.output.len())));
         match *taken {
             [byte] => self.output.push(byte),
             _ => self.output.extend_from_slice(taken),
@@ -121,6 +184,16 @@ impl Stream {
             self.is_due |= self.buffering == Buffering::None || taken.contains(&b'\n');
         }
         Ok(rest)
+    }
+
+    /// Buffers all of it, for a drain at the end of this write.
+    pub fn accept_whole(&mut self, bytes: Vec<u8>, patience: Patience) -> io::Result<()> {
+        if !self.is_writing {
+            self.begin_writing()?;
+        }
+        self.drain(patience)?;
+        (self.output, self.is_due) = (bytes, true);
+        Ok(())
     }
 
     #[inline(always)]
@@ -136,6 +209,7 @@ impl Stream {
         if self.buffering == Buffering::AsFitsDevice {
             self.buffering = if self.backend.is_terminal() { Buffering::Line } else { Buffering::Full };
         }
+        self.settle();
         self.give_back_input();
         self.input.clear();
         self.is_writing = true;
@@ -143,11 +217,23 @@ impl Stream {
     }
 
     /// Output that the system refuses is dropped, so that the failure is reported once.
-    pub fn drain(&mut self) -> io::Result<()> {
-        let written = self.backend.write(&self.output);
-        self.output.clear();
+    pub fn drain(&mut self, patience: Patience) -> io::Result<Option<Ticket>> {
         self.is_due = false;
-        written
+        let backlog = if self.is_writing { self.backlog(patience) } else { None };
+        if self.output.is_empty() {
+            return Ok(backlog);
+        }
+        let written = if backlog.is_some() { Ok(0) } else { self.backend.write_some(&self.output, patience) };
+        if let Ok(written) = written
+            && written < self.output.len()
+        {
+            self.output.drain(..written);
+            return Ok(Some(self.transfers.get_or_insert_default().write(&self.backend, take(&mut self.output))));
+        }
+        self.output.clear();
+        self.output.shrink_to(2 * BLOCK);
+        self.transfers = None;
+        written.map(|_| None)
     }
 
     /// Moves the file back over what was read ahead, if it can move.
@@ -160,13 +246,23 @@ impl Stream {
     }
 
     /// Leaves the file as another process should find it.
-    pub fn flush(&mut self) -> io::Result<()> {
-        self.give_back_input();
-        self.drain()
+    pub fn flush(&mut self, patience: Patience) -> io::Result<Option<Ticket>> {
+        if !self.is_writing && !self.is_reading() {
+            self.collect();
+            self.give_back_input();
+        }
+        self.drain(patience)
+    }
+
+    /// Wakes whoever waits for it, and gives its command.
+    pub fn close(self) -> Option<Child> {
+        self.transfers.inspect(|transfers| transfers.close());
+        self.child
     }
 
     pub fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
-        self.drain()?;
+        self.drain(Patience::Endless)?;
+        self.settle();
         self.is_writing = false;
         if let Some(position) = self.seek_within_input(target)? {
             return Ok(position);

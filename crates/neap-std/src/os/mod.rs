@@ -5,8 +5,9 @@ mod exit;
 pub mod system;
 mod time;
 
-use crate::io::backend;
+use crate::host::on_disk;
 use crate::io::outcome::{SYSTEM_CALL, report, report_status};
+use crate::io::{backend, process};
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, Native, Result, Str, Table};
 use neap_vm::native;
 
@@ -42,11 +43,13 @@ fn difftime(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn execute(call: &mut Call<'_>) -> Result<Flow> {
-    let Some(command) = call.optional(0, Call::check_string)? else {
+    if call.optional(0, Call::check_string)?.is_none() {
         return call.ret(std::path::Path::new(backend::SHELL).exists());
-    };
-    crate::io::flush_all(call);
-    report_status(call, backend::execute(command.bytes()))
+    }
+    crate::io::flush_all_then(call, |call| match backend::execute(call.check_string(0)?.bytes()) {
+        Ok(child) => process::wait_then(call, child, report_status),
+        Err(error) => report_status(call, Err(error)),
+    })
 }
 
 fn getenv(call: &mut Call<'_>) -> Result<Flow> {
@@ -57,13 +60,14 @@ fn getenv(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn remove(call: &mut Call<'_>) -> Result<Flow> {
-    let path = call.check_string(0)?.bytes();
-    report(call, backend::remove(path).map(|()| true), Some(path))
+    let path = call.check_string(0)?.bytes().to_vec();
+    let remove = || (backend::remove(&path), path);
+    on_disk(call, remove, |call, (removed, path)| report(call, removed.map(|()| true), Some(&path)))
 }
 
 fn rename(call: &mut Call<'_>) -> Result<Flow> {
-    let (from, to) = (call.check_string(0)?.bytes(), call.check_string(1)?.bytes());
-    report(call, backend::rename(from, to).map(|()| true), None)
+    let (from, to) = (call.check_string(0)?.bytes().to_vec(), call.check_string(1)?.bytes().to_vec());
+    on_disk(call, move || backend::rename(&from, &to), |call, renamed| report(call, renamed.map(|()| true), None))
 }
 
 /// There is only the C locale, so that a program means the same everywhere.
@@ -76,8 +80,10 @@ fn setlocale(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn tmpname(call: &mut Call<'_>) -> Result<Flow> {
-    let (path, _) = backend::create_temporary().map_err(|_| call.error("unable to generate a unique filename"))?;
-    call.charge(SYSTEM_CALL);
-    let path = call.string(path);
-    call.ret(path)
+    on_disk(call, backend::create_temporary, |call, created| {
+        let (path, _) = created.map_err(|_| call.error("unable to generate a unique filename"))?;
+        call.charge(SYSTEM_CALL);
+        let path = call.string(path);
+        call.ret(path)
+    })
 }

@@ -29,7 +29,7 @@ pub trait Finish: 'static {
     fn finish(self, call: &mut Call<'_>) -> Result<Flow>;
 }
 
-impl Finish for Continuation {
+impl<F: FnOnce(&mut Call<'_>) -> Result<Flow> + 'static> Finish for F {
     fn finish(self, call: &mut Call<'_>) -> Result<Flow> {
         self(call)
     }
@@ -65,6 +65,8 @@ struct Berth {
     bell: Arc<Bell>,
     waker: Waker,
     occupant: Option<(Gc<Task>, Boxed)>,
+    /// The state in which its task waits.
+    state: State,
 }
 
 #[derive(Default)]
@@ -94,7 +96,7 @@ impl Futures {
         self.vacant.pop().unwrap_or_else(|| {
             let number = self.berths.len() as u32;
             let bell = Bell::new(number, self.inbox.get_or_insert_default().clone());
-            self.berths.push(Berth { waker: bell.clone().into(), bell, occupant: None });
+            self.berths.push(Berth { waker: bell.clone().into(), bell, occupant: None, state: State::Awaiting });
             number
         })
     }
@@ -144,7 +146,7 @@ impl Vm {
             let berth = &self.scheduler.futures.berths[number as usize];
             berth.bell.reset();
             let task = berth.occupant.as_ref().map(|(task, _)| *task);
-            let Some(task) = task.filter(|task| task.state.get() == State::Awaiting) else { continue };
+            let Some(task) = task.filter(|task| task.state.get() == berth.state) else { continue };
             // They go before the spinners, but not so many that timers find no room.
             let wake = if self.scheduler.queue.due_len() < MAX_DUE { Vm::wake_on_time } else { Vm::wake };
             wake(self, task, State::Paused);
@@ -169,14 +171,33 @@ impl Call<'_> {
     /// first of its type. It is dropped at once if the task is cancelled or killed, or cannot wait here.
     #[inline]
     pub fn wait_for<F: Future<Output: Finish> + Send + 'static>(&mut self, future: F) -> Result<Flow> {
-        fn go_on<T: Finish>(call: &mut Call<'_>, output: Option<T>) -> Result<Flow> {
-            let Some(output) = output else {
-                return call.wait_then(|call| call.poll_future::<T>().and_then(|output| go_on(call, output)));
-            };
-            output.finish(call)
-        }
         let output = self.start_future(future);
-        go_on(self, output)
+        self.finish_or_wait(output)
+    }
+
+    /// Goes on with the output of the future that was started, now or when there is one.
+    #[inline]
+    pub fn finish_or_wait<T: Finish>(&mut self, output: Option<T>) -> Result<Flow> {
+        match output {
+            Some(output) => output.finish(self),
+            None => self.wait_then(|call| call.poll_future::<T>().and_then(|output| call.finish_or_wait(output))),
+        }
+    }
+
+    /// As [`Call::start_future`], for a call that blocks in stock Lua. No library expects others to run during that, so
+    /// the task holds those that it is inside, as if it had been preempted.
+    pub fn start_blocking<F: Future + Send + 'static>(&mut self, future: F) -> Option<F::Output> {
+        let output = self.start_future(future);
+        if let Some(berth) = self.berth() {
+            berth.state = State::Blocked;
+        }
+        output
+    }
+
+    #[inline]
+    fn berth(&mut self) -> Option<&mut Berth> {
+        let number = self.vm.scheduler.current.rare_if_any()?.berth.get()?;
+        self.vm.scheduler.futures.berths.get_mut(number as usize)
     }
 
     /// For a machine: polls a future once. After `None` the machine must return [`Step::Wait`](crate::api::Step::Wait),
@@ -190,7 +211,7 @@ impl Call<'_> {
         if output.is_some() {
             futures.vacate(number, boxed);
         } else {
-            berth.occupant = Some((task, boxed));
+            (berth.occupant, berth.state) = (Some((task, boxed)), State::Awaiting);
             self.vm.drop_future(task);
             task.rare(&mut self.vm.heap).berth.set(Some(number));
         }
@@ -201,10 +222,7 @@ impl Call<'_> {
     pub fn poll_future<T: 'static>(&mut self) -> Result<Option<T>> {
         self.charge(POLL_COST);
         let (task, mut output) = (self.vm.scheduler.current, None);
-        let number = task.rare_if_any().and_then(|rare| rare.berth.get());
-        let Some(Berth { waker, occupant: Some((_, (_, future))), .. }) =
-            number.map(|number| &mut self.vm.scheduler.futures.berths[number as usize])
-        else {
+        let Some(Berth { waker, occupant: Some((_, (_, future))), .. }) = self.berth() else {
             return Err(self.error("the wait was abandoned"));
         };
         future.as_mut().poll(&mut Context::from_waker(waker), &mut output);
@@ -216,8 +234,8 @@ impl Call<'_> {
 
     /// Stops the task until its future is woken.
     pub(crate) fn wait_then(&mut self, then: Continuation) -> Result<Flow> {
-        debug_assert!(self.vm.scheduler.current.has_future(), "nothing would wake it");
-        self.vm.scheduler.current.state.set(State::Awaiting);
+        let state = self.berth().expect("a built-in waits only for a pending future").state;
+        self.vm.scheduler.current.state.set(state);
         Ok(self.suspend(Some(Pause::Wait), Next::Continue(then)))
     }
 
@@ -226,11 +244,5 @@ impl Call<'_> {
         let frame = self.frame();
         self.vm.thread.save(frame.base, frame.top, Next::Call);
         self.vm.obstacle_to_waiting().is_none()
-    }
-
-    /// Whether no other task could run while this one waits, and no timer could end the wait.
-    #[inline]
-    pub fn is_alone(&self) -> bool {
-        self.vm.heap.tasks.len() == 1 && self.vm.scheduler.timers.next_deadline().is_none()
     }
 }

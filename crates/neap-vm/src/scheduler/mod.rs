@@ -27,6 +27,7 @@ mod recording;
 mod report;
 mod run_queue;
 mod stacks;
+mod steering;
 mod task;
 mod timers;
 mod turn;

@@ -37,7 +37,8 @@ impl State {
             State::Selecting => "waiting in a select",
             State::Requiring => "waiting for another task's require",
             State::Entering => "waiting for a library",
-            State::Awaiting => "waiting for input, output or the host",
+            State::Blocked => "waiting for a file or a process",
+            State::Awaiting => "waiting for a socket, a signal or the host",
             _ => self.name(),
         }
     }

@@ -53,6 +53,8 @@ pub enum State {
     Selected,
     Running,
     // Waiting.
+    /// For a Rust future, in a call that blocks in stock Lua.
+    Blocked,
     Sleeping,
     Sending,
     Receiving,

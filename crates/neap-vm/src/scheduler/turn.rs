@@ -61,7 +61,9 @@ impl Vm {
             self.count_reductions();
             let is_plain = !task.has(flag::INTERRUPTED) && !is_holding && !self.may_be_unable_to_wait();
             match stop {
-                Stop::Waiting if is_plain && task.state.get() != State::Running => return self.park(task),
+                Stop::Waiting if is_plain && !matches!(task.state.get(), State::Running | State::Blocked) => {
+                    return self.park(task);
+                }
                 Stop::Waiting if self.attend(task) => {}
                 Stop::Waiting => return,
                 Stop::SliceEnded => return self.preempt(task),
@@ -160,6 +162,8 @@ impl Vm {
         if obstacle.is_none() && !is_interrupted {
             if is_at_gate {
                 self.stop_at_gate(task);
+            } else if task.state.get() == State::Blocked {
+                self.take_libraries(task);
             } else {
                 self.free_libraries(task, &[]);
             }

@@ -53,7 +53,7 @@ impl Vm {
             self.heap.libraries.get(library).waiters.remove(waiter);
         } else if waiter.state.get() == State::Sleeping {
             self.scheduler.timers.remove(waiter);
-        } else if waiter.state.get() == State::Awaiting {
+        } else if matches!(waiter.state.get(), State::Blocked | State::Awaiting) {
             self.drop_future(waiter);
         } else if waiter.state.get() == State::Selecting {
             let cases = waiter.rare(&mut self.heap).cases.borrow();

@@ -7,6 +7,7 @@ mod select;
 mod tasks;
 
 pub use regions::{ATOMIC, is_region, is_shield, own_region};
+pub use tasks::spawn_from;
 
 use crate::api::{Call, Native, Result, Table};
 use crate::value::Tag;

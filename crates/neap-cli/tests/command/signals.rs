@@ -1,0 +1,128 @@
+//! Signals, standard streams that stall, and the examples that need no sockets.
+
+use crate::neap;
+use crate::running::{EXAMPLES, Running};
+use libc::{SIGINT, SIGQUIT, SIGTERM, SIGUSR1};
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::time::Duration;
+
+const PRELUDE: &str = "task = require 'neap.task'
+    function say(text) print(text) io.flush() end
+    function on_close(f) return setmetatable({}, { __close = f }) end";
+
+/// Gives it back once it has said that it is up.
+fn start(code: &str) -> Running {
+    let mut running = neap(["-e", PRELUDE, "-e", code]).start();
+    assert_eq!(running.line(), "up");
+    running
+}
+
+#[test]
+fn a_signal_to_stop_runs_the_clean_up() {
+    let sockets = "require('neap.net').listen('127.0.0.1', 0):accept()";
+    let activities = ["while true do end", "task.sleep(100)", "io.read()", "os.execute('exec /bin/sleep 100')"];
+    for activity in activities.into_iter().chain(cfg!(feature = "net").then_some(sockets)) {
+        for signal in [SIGINT, SIGTERM] {
+            let running =
+                start(&format!("local _ <close> = on_close(function() print 'clean' end) say 'up' {activity}"));
+            std::thread::sleep(Duration::from_millis(20));
+            running.signal(signal);
+            let (status, stdout, _) = running.finish();
+            assert_eq!((status.signal(), &*stdout), (Some(signal), "clean\n"), "{activity}");
+        }
+    }
+}
+
+#[test]
+fn a_second_signal_exits() {
+    for delay in [0, 100] {
+        let mut running =
+            start("local _ <close> = on_close(function() say 'stuck' while true do end end) say 'up' task.sleep(100)");
+        running.signal(SIGTERM);
+        assert_eq!(running.line(), "stuck");
+        std::thread::sleep(Duration::from_millis(delay));
+        running.signal(SIGTERM);
+        assert_eq!(running.finish().0.signal(), Some(SIGTERM));
+    }
+}
+
+#[test]
+fn a_channel_takes_signals_until_it_is_closed() {
+    let mut running = start(
+        "local signals = require('neap.signal').listen('TERM', 'USR1')
+        say 'up' say(signals:recv())
+        local name = signals:recv()
+        signals:close() say(name) task.sleep(100)",
+    );
+    for (signal, name) in [(SIGUSR1, "USR1"), (SIGTERM, "TERM")] {
+        running.signal(signal);
+        assert_eq!(running.line(), name);
+    }
+    running.signal(SIGTERM);
+    let (status, _, stderr) = running.finish();
+    assert_eq!((status.signal(), stderr.trim_end()), (Some(SIGTERM), "neap: task cancelled"));
+}
+
+#[test]
+fn sigquit_shows_the_tasks_and_changes_no_schedule() {
+    let code = "local order, reader = 0, task.daemon(io.read):name('reader')
+        local function spin(n) for _ = 1, 2e6 do order = (order * 31 + n) % 1000003 end end
+        say 'up'
+        local other = task.spawn(spin, 1)
+        spin(2) other:join() print(order)";
+    let (quiet, shown) = (start(code).finish(), start(code));
+    shown.signal(SIGQUIT);
+    let (status, stdout, stderr) = shown.finish();
+    assert_eq!((status.code(), stdout), (Some(0), quiet.1));
+    assert!(stderr.contains("the main task: ") && stderr.contains("\"reader\": "), "{stderr}");
+}
+
+#[test]
+fn ctrl_c_goes_back_to_the_prompt() {
+    let mut running = neap(["-e", PRELUDE, "-i"]).start();
+    running.stdin.write_all(b"say 'up' while true do end\nsay 'again' os.exit(3)\n").unwrap();
+    while !running.line().ends_with("up") {}
+    running.signal(SIGINT);
+    let (status, stdout, _) = running.finish();
+    assert_eq!((status.code(), &*stdout), (Some(3), "> again\n"));
+}
+
+#[test]
+fn standard_input_blocks_only_its_reader() {
+    let mut running = start("task.spawn(function() task.sleep(0.001) say 'up' end) print(io.read())");
+    running.stdin.write_all(b"typed\n").unwrap();
+    assert_eq!(running.finish().1, "typed\n");
+}
+
+#[test]
+fn a_stalled_standard_output_blocks_only_its_writers_and_loses_nothing() {
+    let code = "local writer = task.spawn(function() for n = 1, 100000 do print(n) end end)
+        repeat task.sleep(0.001) until writer:status() == 'waiting'
+        io.stderr:write('alive\\n')";
+    let mut running = neap(["-e", PRELUDE, "-e", code]).start();
+    assert_eq!(running.error_line(), "alive");
+    assert!(running.finish().1.lines().map(|line| line.parse::<u32>().unwrap()).eq(1..=100_000));
+}
+
+#[test]
+fn the_worker_pool_finishes_what_it_has_accepted() {
+    let example = format!("{EXAMPLES}/worker_pool.lua");
+    neap(["--clock=virtual", &example, "100"]).prints("working\nfinished 100 of 100 jobs, with at most 12 under way\n");
+
+    let mut running = neap([&example]).start();
+    assert_eq!(running.line(), "working");
+    running.signal(SIGTERM);
+    let (status, stdout, _) = running.finish();
+    let words: Vec<_> = stdout.split(' ').collect();
+    assert!(status.success() && words[1] == words[3] && words[1] != "0", "{stdout}");
+}
+
+#[test]
+fn a_seed_finds_the_race_and_replays_it() {
+    let example = format!("{EXAMPLES}/race.lua");
+    let passes = |seed: u32, mode| neap([&format!("--seed={seed}"), &example, mode]).start().finish().0.success();
+    neap([&example]).prints("balance 400\n");
+    let seed = (1..=100).find(|seed| !passes(*seed, "racy")).expect("some seed finds it");
+    assert!(!passes(seed, "racy") && passes(seed, "locked"));
+}

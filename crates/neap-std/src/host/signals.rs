@@ -1,0 +1,249 @@
+//! Signals, and the `neap.signal` module.
+//!
+//! The handler only leaves a note and wakes the driving thread, which acts on it between two polls. The one thing that it
+//! does itself is to end a program that has been told to stop already, since that thread may be stuck.
+
+use event_listener::Event;
+use libc::{SIGINT, SIGQUIT, SIGTERM, c_int};
+use neap_vm::api::{Call, Flow, Native, Result, Table};
+use neap_vm::{Vm, native};
+use std::io::Write;
+use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::{self, Thread};
+use std::time::SystemTime;
+
+const NAMES: [(&str, c_int); 7] = [
+    ("HUP", libc::SIGHUP),
+    ("INT", SIGINT),
+    ("QUIT", SIGQUIT),
+    ("TERM", SIGTERM),
+    ("USR1", libc::SIGUSR1),
+    ("USR2", libc::SIGUSR2),
+    ("WINCH", libc::SIGWINCH),
+];
+/// Signals that a channel keeps for a slow receiver. Later ones are dropped.
+const CHANNEL_CAPACITY: usize = 16;
+const ECHO_MILLISECONDS: u64 = 50;
+
+/// A bit for each signal that has not been acted on.
+static PENDING: AtomicU64 = AtomicU64::new(0);
+/// The signal that has cancelled the tasks, or 0.
+static STOPPED_BY: AtomicI32 = AtomicI32::new(0);
+/// When the first signal to stop came, in milliseconds, or 0.
+static FIRST_STOP: AtomicU64 = AtomicU64::new(0);
+/// While it is above 0, a signal to stop ends the process at once.
+static IMPATIENT: AtomicUsize = AtomicUsize::new(0);
+static DRIVER: OnceLock<Thread> = OnceLock::new();
+/// A socket whose other end the reactor watches, or -1.
+static BELL: AtomicI32 = AtomicI32::new(-1);
+/// A bit for each signal that has a listener.
+static LISTENED: AtomicU64 = AtomicU64::new(0);
+static LISTENERS: Mutex<Vec<Arc<Listener>>> = Mutex::new(Vec::new());
+
+fn bit(signal: c_int) -> u64 {
+    1 << signal
+}
+
+fn signals_in(bits: u64) -> impl Iterator<Item = (&'static str, c_int)> {
+    NAMES.into_iter().filter(move |(_, signal)| bits & bit(*signal) != 0)
+}
+
+/// Has Ctrl-C and SIGTERM cancel the tasks that this thread runs, and SIGQUIT show them.
+pub fn install() {
+    DRIVER.get_or_init(thread::current);
+    [SIGINT, SIGTERM, SIGQUIT].into_iter().for_each(catch);
+}
+
+fn catch(signal: c_int) {
+    handle(signal, note);
+}
+
+/// With no `SA_RESTART`, so that a lone task's blocking call returns.
+fn handle(signal: c_int, handler: extern "C" fn(c_int)) {
+    // SAFETY: all zeroes is an action with no flags and an empty mask, and the handlers here do only what one may.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = handler as libc::sighandler_t;
+        libc::sigaction(signal, &action, std::ptr::null_mut());
+    }
+}
+
+extern "C" fn note(signal: c_int) {
+    let errno = errno::errno();
+    if (bit(SIGINT) | bit(SIGTERM)) & !LISTENED.load(SeqCst) & bit(signal) != 0 {
+        note_stop(signal);
+    }
+    PENDING.fetch_or(bit(signal), SeqCst);
+    wake_driver();
+    errno::set_errno(errno);
+}
+
+/// `timeout` signals a process and then its group. So an echo of the first signal leaves a second for cleaning up.
+fn note_stop(signal: c_int) {
+    extern "C" fn give_up(_: c_int) {
+        act_by_default(stopped_by().unwrap_or(SIGTERM));
+    }
+    let now = SystemTime::UNIX_EPOCH.elapsed().map_or(1, |time| time.as_millis() as u64);
+    let first = FIRST_STOP.compare_exchange(0, now, SeqCst, SeqCst).err();
+    if IMPATIENT.load(SeqCst) > 0 || first.is_some_and(|first| now.abs_diff(first) > ECHO_MILLISECONDS) {
+        act_by_default(signal);
+    } else if first.is_some() {
+        handle(libc::SIGALRM, give_up);
+        // SAFETY: it touches no memory, and a handler may call it.
+        unsafe { libc::alarm(1) };
+    }
+}
+
+/// Takes no lock and allocates nothing.
+fn wake_driver() {
+    DRIVER.get().map(Thread::unpark);
+    // SAFETY: it reads one byte. The descriptor is never closed, and -1 is refused.
+    unsafe { libc::write(BELL.load(SeqCst), [0u8].as_ptr().cast(), 1) };
+}
+
+/// Does what the signal does to a process that has no handler, which is usually to end it.
+pub fn act_by_default(signal: c_int) {
+    // SAFETY: neither touches memory, and a handler may call both.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+}
+
+#[cfg(feature = "net")]
+pub(super) fn announce_on(bell: std::os::fd::OwnedFd) {
+    BELL.store(std::os::fd::IntoRawFd::into_raw_fd(bell), SeqCst);
+}
+
+pub(crate) fn are_pending() -> bool {
+    PENDING.load(SeqCst) != 0
+}
+
+/// The signal that has cancelled the tasks, if one has.
+pub fn stopped_by() -> Option<c_int> {
+    Some(STOPPED_BY.load(SeqCst)).filter(|signal| *signal != 0)
+}
+
+/// The program goes on, so the next signal is the first again.
+pub fn forgive() {
+    STOPPED_BY.store(0, SeqCst);
+    FIRST_STOP.store(0, SeqCst);
+}
+
+/// For a prompt, which keeps the thread until it is answered: a signal to stop ends the process at once.
+pub fn impatiently<T>(prompt: impl FnOnce() -> T) -> T {
+    IMPATIENT.fetch_add(1, SeqCst);
+    let answer = prompt();
+    IMPATIENT.fetch_sub(1, SeqCst);
+    answer
+}
+
+/// Between two polls, acts on the signals that have come.
+#[inline]
+pub fn serve(vm: &mut Vm) {
+    if !are_pending() {
+        return;
+    }
+    for (_, signal) in signals_in(PENDING.swap(0, SeqCst)) {
+        match signal {
+            _ if deliver(signal) => {}
+            SIGQUIT => {
+                crate::io::flush_console(vm);
+                let _ = std::io::stderr().write_all(&[&vm.dump_tasks()[..], b"\n"].concat());
+            }
+            SIGINT | SIGTERM => {
+                let _ = STOPPED_BY.compare_exchange(0, signal, SeqCst, SeqCst);
+                crate::io::flush_console(vm);
+                vm.cancel_tasks();
+            }
+            _ => {
+                crate::io::flush_console(vm);
+                act_by_default(signal);
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Listener {
+    wanted: u64,
+    received: AtomicU64,
+    arrival: Event,
+}
+
+fn listeners() -> MutexGuard<'static, Vec<Arc<Listener>>> {
+    LISTENERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn edit_listeners(edit: impl FnOnce(&mut Vec<Arc<Listener>>)) {
+    let mut listeners = listeners();
+    edit(&mut listeners);
+    LISTENED.store(listeners.iter().fold(0, |bits, listener| bits | listener.wanted), SeqCst);
+}
+
+/// Tells whether anyone listens.
+fn deliver(signal: c_int) -> bool {
+    let tell = |listener: &Arc<Listener>| {
+        listener.received.fetch_or(bit(signal), SeqCst);
+        listener.arrival.notify(usize::MAX);
+    };
+    listeners().iter().filter(|listener| listener.wanted & bit(signal) != 0).map(tell).count() > 0
+}
+
+/// It listens until this is dropped.
+struct Subscription(Arc<Listener>);
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        edit_listeners(|listeners| listeners.retain(|listener| !Arc::ptr_eq(listener, &self.0)));
+    }
+}
+
+pub(crate) fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
+    static LISTEN: Native = native!("signal.listen", listen);
+    if call.loaded().get_field(call, "neap.task").is_nil() {
+        neap_vm::builtins::open_tasks(call);
+    }
+    let module = call.table(1, 0);
+    module.register_one(call, &LISTEN);
+    module
+}
+
+/// A daemon passes the signals on to the channel.
+fn listen(call: &mut Call<'_>) -> Result<Flow> {
+    static RELAY: Native = native!("signal relay", |call| {
+        let subscription = call.get(1).as_userdata().and_then(|holder| holder.borrow::<Option<Subscription>>()?.take());
+        subscription.map_or(Ok(Flow::returning(0)), |subscription| relay(call, subscription))
+    });
+    let mut wanted = 0;
+    for index in 0..call.len().max(1) {
+        wanted |= bit(call.check_option(index, None, &NAMES)?);
+    }
+    if DRIVER.get().is_none() {
+        return Err(call.error("the host keeps the signals for itself"));
+    }
+    let listener = Arc::new(Listener { wanted, ..Default::default() });
+    edit_listeners(|listeners| listeners.push(listener.clone()));
+    signals_in(wanted).for_each(|(_, signal)| catch(signal));
+    let (channel, holder) = (call.channel(CHANNEL_CAPACITY), call.userdata(Some(Subscription(listener)), 0));
+    call.set_len(0);
+    [(&RELAY).into(), channel, holder.into()].into_iter().for_each(|value| call.push(value));
+    call.spawn_daemon(0)?;
+    call.ret(channel)
+}
+
+/// The channel is its first argument. Once that is closed, the signal is served again without this listener.
+fn relay(call: &mut Call<'_>, subscription: Subscription) -> Result<Flow> {
+    let arrival = subscription.0.arrival.listen();
+    let received = subscription.0.received.swap(0, SeqCst);
+    for (name, _) in signals_in(received) {
+        let name = call.string(name);
+        if call.offer(call.get(0), name.into()).is_none() {
+            drop(subscription);
+            signals_in(received & !LISTENED.load(SeqCst)).for_each(|(_, signal)| note(signal));
+            return Ok(Flow::returning(0));
+        }
+    }
+    call.wait_for(super::bind(arrival, |call, ()| relay(call, subscription)))
+}

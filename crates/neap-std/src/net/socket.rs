@@ -1,0 +1,88 @@
+//! A socket that the reactor watches. Knows nothing of Lua.
+//!
+//! N1. An operation is tried first, and waits only after the system has refused it. The wait forgets that the socket
+//!     was ready before the operation is tried again, so no edge is missed.
+//! N2. A wait moves no data. Dropping one loses nothing.
+
+use crate::host::reactor;
+use std::future::poll_fn;
+use std::io;
+use std::net::Shutdown;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Poll;
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+use tokio::sync::Notify;
+
+/// Accepted sockets are not marked as non-blocking, which saves a call. A peer that has gone is a failure, not a signal.
+pub const SEND_FLAGS: libc::c_int = libc::MSG_DONTWAIT | libc::MSG_NOSIGNAL;
+pub const READABLE: Interest = Interest::READABLE.add(Interest::ERROR);
+pub const WRITABLE: Interest = Interest::WRITABLE.add(Interest::ERROR);
+
+pub struct Socket {
+    watched: AsyncFd<socket2::Socket>,
+    is_closed: AtomicBool,
+    closing: Notify,
+}
+
+pub fn closed() -> io::Error {
+    io::Error::other("closed")
+}
+
+impl Socket {
+    pub fn watch(socket: socket2::Socket) -> io::Result<Arc<Socket>> {
+        let reactor = reactor::handle()?;
+        let _entered = reactor.enter();
+        // SAFETY: the socket owns its descriptor, and keeps it open until it is dropped.
+        let watched = unsafe { AsyncFd::register(socket) }?;
+        Ok(Arc::new(Socket { watched, is_closed: AtomicBool::new(false), closing: Notify::new() }))
+    }
+
+    #[inline]
+    pub fn get(&self) -> io::Result<&socket2::Socket> {
+        if self.is_closed.load(Ordering::Acquire) { Err(closed()) } else { Ok(self.watched.get_ref()) }
+    }
+
+    /// Wakes whoever waits. The descriptor goes with the last of them.
+    pub fn close(&self) {
+        self.is_closed.store(true, Ordering::Release);
+        self.closing.notify_waiters();
+    }
+
+    /// The same, and the peer hears of it at once.
+    pub fn hang_up(&self) {
+        let _ = self.watched.get_ref().shutdown(Shutdown::Both);
+        self.close();
+    }
+
+    /// Ends when the operation is worth trying again. Fails only if the reactor has gone.
+    pub async fn ready(self: Arc<Socket>, interest: Interest) -> io::Result<()> {
+        let (mut closing, mut ready) = (pin!(self.closing.notified()), pin!(self.watched.ready(interest)));
+        let guard = poll_fn(|context| match ready.as_mut().poll(context) {
+            Poll::Pending if self.get().is_err() || closing.as_mut().poll(context).is_ready() => Poll::Ready(None),
+            other => other.map(Some),
+        });
+        let Some(mut guard) = guard.await.transpose()? else { return Ok(()) };
+        let seen = guard.ready();
+        guard.clear_ready();
+        // These two are never forgotten, so an operation that is still refused must not come straight back.
+        if seen.is_read_closed() || seen.is_write_closed() {
+            let_others_run().await;
+        }
+        Ok(())
+    }
+}
+
+pub async fn let_others_run() {
+    let mut has_waited = false;
+    poll_fn(|context| {
+        if std::mem::replace(&mut has_waited, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await
+}

@@ -1,0 +1,52 @@
+//! What a host or a library may do to tasks from outside the scheduler.
+
+use super::task::flag;
+use super::{ClockKind, functions};
+use crate::Vm;
+use crate::api::{Call, Result, Value};
+
+impl Vm {
+    /// Between two polls: cancels every task, so that each cleans up and ends.
+    pub fn cancel_tasks(&mut self) {
+        self.cancel_all();
+    }
+
+    /// Between two polls: what `task.dump` gives. Charges nothing, so the schedule stays as it was.
+    pub fn dump_tasks(&mut self) -> Vec<u8> {
+        self.dump()
+    }
+}
+
+impl<'h> Call<'h> {
+    /// Whether no other task could run while this one waits, and no timer could end the wait.
+    #[inline]
+    pub fn is_alone(&self) -> bool {
+        self.vm.heap.tasks.len() == 1 && self.vm.scheduler.timers.next_deadline().is_none()
+    }
+
+    /// Whether the task, or a part of it, has been cancelled. A wait may then raise at once.
+    pub fn is_cancelled(&self) -> bool {
+        self.vm.scheduler.current.has(flag::INTERRUPTED)
+    }
+
+    /// Whether the host has asked for a schedule that repeats.
+    pub fn is_replayable(&self) -> bool {
+        self.vm.options.seed.is_some() || self.vm.options.clock != ClockKind::Real
+    }
+
+    /// As `task.daemon`, for the function at `index` and the arguments after it.
+    pub fn spawn_daemon(&mut self, index: usize) -> Result<()> {
+        functions::spawn_from(self, index, true).map(drop)
+    }
+
+    /// As `task.channel`. It has its methods once `neap.task` has been opened.
+    pub fn channel(&mut self, capacity: usize) -> Value<'h> {
+        Value::new(self.vm.heap.channel(capacity).into())
+    }
+
+    /// Sends without waiting, and tells whether there was room. `None` for anything but an open channel.
+    pub fn offer(&mut self, channel: Value<'h>, value: Value<'h>) -> Option<bool> {
+        let channel = channel.raw.as_channel().filter(|channel| !channel.is_closed.get())?;
+        Some(self.vm.try_send(channel, value.raw))
+    }
+}

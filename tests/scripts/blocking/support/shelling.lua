@@ -1,0 +1,7 @@
+local scratch
+
+return function(text)
+  scratch = text
+  os.execute("sleep 0.002")
+  return scratch
+end
