@@ -1,7 +1,9 @@
 """The times of the collector's steps on each shape of heap, beside the peers' longest stalls."""
 
+import mmap
 import re
 import subprocess
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -42,7 +44,8 @@ def compare(shapes: Sequence[str], size: int | None, peers: Sequence[str], plot:
     if unknown := set(shapes) - set(SHAPES):
         raise BenchError(f"unknown shape '{unknown.pop()}'; there are {', '.join(SHAPES)}")
     noise, _ = _run([*lua_engine("neap-off"), SCRIPT, "noise", "1"])
-    print_row("noise", "us", {"stall": noise}, decimals=0)
+    first_touch = _first_touch()
+    print_row("noise", "us", {"stall": noise, "first touch of a huge page": first_touch}, decimals=0)
     panels: dict[str, Panel] = {}
     for shape in shapes or SHAPES:
         for count in [size] if size else SIZES:
@@ -59,8 +62,20 @@ def compare(shapes: Sequence[str], size: int | None, peers: Sequence[str], plot:
                 panels.setdefault(title, {})[count] = row
                 print_row(f"{title:<30} {count:>10,}", "us", row, decimals=0)
     if plot:
-        plot.write_text(draw(panels, noise))
+        plot.write_text(draw(panels, noise, first_touch))
     return GOAL_MICROSECONDS / max(row.get("p99.99", 1) for panel in panels.values() for row in panel.values())
+
+
+def _first_touch() -> float:
+    """The longest that the system takes to supply a huge page. In a virtual machine it may have to ask its host."""
+    page, longest = 2 << 20, 0
+    with mmap.mmap(-1, 1024 * page, flags=mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        for offset in range(0, len(memory), page):
+            start = time.thread_time_ns()
+            memory[offset] = 1
+            longest = max(longest, time.thread_time_ns() - start)
+    return longest / 1000
 
 
 def _run(command: Command) -> tuple[float, str]:
@@ -75,11 +90,11 @@ def _run(command: Command) -> tuple[float, str]:
 
 
 def _percentiles(report: str, kind: str) -> dict[str, float]:
-    histogram = [(int(time), int(count)) for time, count in re.findall(rf"^{kind}-step-us (\d+) (\d+)$", report, re.M)]
+    histogram = [(int(us), int(count)) for us, count in re.findall(rf"^{kind}-step-us (\d+) (\d+)$", report, re.M)]
     total, seen, figures = sum(count for _, count in histogram), 0, dict[str, float]()
-    for time, count in histogram:
+    for microseconds, count in histogram:
         seen += count
         for name, percent in PERCENTILES.items():
             if seen * 100 >= total * percent:
-                figures.setdefault(name, time)
+                figures.setdefault(name, microseconds)
     return figures

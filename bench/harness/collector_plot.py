@@ -15,12 +15,13 @@ SERIES = {
     "lua54": ("Lua 5.4, longest stall", "#d94801", "2 3"),
     "luajit": ("LuaJIT, longest stall", "#6a51a3", "2 3"),
 }
-COLUMNS, WIDTH, HEIGHT, LEFT, TOP = 5, 160, 150, 52, 64
+NOISE, TOUCH = "#e2e2e2", "#f6f3e8"
+COLUMNS, WIDTH, HEIGHT, LEFT, TOP = 5, 160, 150, 52, 76
 PITCH_X, PITCH_Y = WIDTH + 24, HEIGHT + 52
 DECADES = ["1 µs", "10 µs", "100 µs", "1 ms", "10 ms", "100 ms", "1 s"]
 
 
-def draw(panels: Mapping[str, Panel], noise: float) -> str:
+def draw(panels: Mapping[str, Panel], noise: float, first_touch: float) -> str:
     width, height = LEFT + COLUMNS * PITCH_X, TOP + math.ceil(len(panels) / COLUMNS) * PITCH_Y - 20
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif"'
@@ -30,7 +31,7 @@ def draw(panels: Mapping[str, Panel], noise: float) -> str:
     for index, (title, panel) in enumerate(panels.items()):
         row, column = divmod(index, COLUMNS)
         parts.append(f'<g transform="translate({LEFT + column * PITCH_X} {TOP + row * PITCH_Y})">')
-        parts += [*_panel(title, panel, noise, has_scale=column == 0), "</g>"]
+        parts += [*_panel(title, panel, noise, first_touch, has_scale=column == 0), "</g>"]
     return "\n".join([*parts, "</svg>\n"])
 
 
@@ -40,19 +41,21 @@ def _legend() -> Iterator[str]:
         yield f'<path d="M{x} 18h18" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"/>'
         yield f'<text x="{x + 22}" y="22">{label}</text>'
         x += 36 + 11 * len(label) // 2
-    yield f'<path d="M{x} 18h18" stroke="#eee" stroke-width="12"/><text x="{x + 22}" y="22">machine noise</text>'
+    for x, colour, label in [(LEFT, NOISE, "machine noise"), (LEFT + 120, TOUCH, "first touch of a huge page")]:
+        yield f'<path d="M{x} 36h18" stroke="{colour}" stroke-width="12"/><text x="{x + 22}" y="40">{label}</text>'
 
 
 def _y(microseconds: float) -> int:
     return round(HEIGHT * max(0, 1 - math.log10(max(microseconds, 1)) / (len(DECADES) - 1)))
 
 
-def _panel(title: str, panel: Panel, noise: float, has_scale: bool) -> Iterator[str]:
+def _panel(title: str, panel: Panel, noise: float, first_touch: float, has_scale: bool) -> Iterator[str]:
     xs = {size: round(WIDTH * (index + 0.5) / len(panel)) for index, size in enumerate(panel)}
     yield f'<text x="{WIDTH // 2}" y="-8" text-anchor="middle">{title}</text>'
-    yield f'<rect y="{_y(noise)}" width="{WIDTH}" height="{HEIGHT - _y(noise)}" fill="#eee"/>'
+    for level, colour in [(first_touch, TOUCH), (noise, NOISE)]:
+        yield f'<rect y="{_y(level)}" width="{WIDTH}" height="{HEIGHT - _y(level)}" fill="{colour}"/>'
     for decade, label in enumerate(DECADES):
-        yield f'<path d="M0 {_y(10**decade)}h{WIDTH}" stroke="#ddd"/>'
+        yield f'<path d="M0 {_y(10**decade)}h{WIDTH}" stroke="#ccc"/>'
         if has_scale:
             yield f'<text x="-6" y="{_y(10**decade) + 4}" text-anchor="end">{label}</text>'
     for size, x in xs.items():

@@ -1,5 +1,7 @@
 //! Built-ins that wait for Rust futures.
 
+mod support;
+
 use neap_vm::api::{Call, Finish, Flow, Machine, Native, Result, Step};
 use neap_vm::{Options, Vm, native};
 use std::future::{pending, poll_fn};
@@ -75,17 +77,7 @@ static FUNCTIONS: [Native; 5] = [
 ];
 
 fn run(source: &str) {
-    static MAIN: Native = native!("main", |call| {
-        neap_std::open(call);
-        call.globals().register(call, &FUNCTIONS);
-        let code = neap_compiler::compile(call.state::<String>().as_bytes(), b"=test");
-        let function = neap_std::chunk::instantiate(call, code.map_err(|error| error.message))?;
-        let at = call.prepare_call(function);
-        call.call_then(at, Call::return_results)
-    });
-    let mut vm = Vm::new(Options::default());
-    *vm.state() = [PRELUDE, source].concat();
-    vm.run_main(&MAIN).unwrap_or_else(|failure| panic!("{}", String::from_utf8_lossy(&failure.message)));
+    support::run_in(&mut Vm::new(Options::default()), &[PRELUDE, source].concat(), &FUNCTIONS);
 }
 
 #[test]

@@ -3,9 +3,8 @@
 //! A shape says nothing about metatables or values, so it can be described by its names alone and found again in
 //! another isolate. Only names that stand in source code or in a library make shapes.
 
-use crate::heap::{Gc, Header, Heap, Kind, Phase};
+use crate::heap::{Gc, Header, Heap, Kind, Phase, Shards};
 use crate::string::Str;
-use hashbrown::HashTable;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -80,10 +79,18 @@ impl Shape {
         if self.shares_with_parent() { 0 } else { size_of_val(&*self.keys) + self.buckets.len() }
     }
 
+    /// Also traces its unmarked ancestors.
     pub fn trace(&self, heap: &mut Heap) -> usize {
-        heap.mark_optional(self.parent);
-        heap.mark_optional(self.len().checked_sub(1).map(|last| self.key(last)));
-        size_of::<Shape>() + self.owned_bytes()
+        let (mut shape, mut bytes) = (self, 0);
+        loop {
+            bytes += size_of::<Shape>() + shape.owned_bytes();
+            let Some(parent) = &shape.parent else { return bytes };
+            heap.mark(shape.key(shape.len() - 1));
+            if !heap.claim(*parent) {
+                return bytes;
+            }
+            shape = parent;
+        }
     }
 }
 
@@ -94,20 +101,22 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash & !OWNS_KEYS).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
+fn hash_of(shape: &Gc<Shape>) -> u64 {
+    widen(shape.transition_hash)
+}
+
 #[derive(Default)]
 pub struct Shapes {
     pub empty: Option<Gc<Shape>>,
     /// Stands in for the shape of every dictionary. No cache holds it.
     pub dictionary: Option<Gc<Shape>>,
     /// Every shape that has a parent. Weak: the sweep takes shapes out.
-    transitions: HashTable<Gc<Shape>>,
+    transitions: Shards<Gc<Shape>>,
 }
 
 impl Shapes {
     pub fn forget(&mut self, shape: Gc<Shape>) {
-        if let Ok(entry) = self.transitions.find_entry(widen(shape.transition_hash), |other| *other == shape) {
-            entry.remove();
-        }
+        self.transitions.remove(hash_of(&shape), |other| *other == shape, hash_of);
     }
 }
 
@@ -180,7 +189,7 @@ impl Heap {
         }
         shape.record(parent.len(), key);
         let shape = self.add_shape(shape);
-        self.shapes.transitions.insert_unique(widen(hash), shape, |shape| widen(shape.transition_hash));
+        self.shapes.transitions.insert(widen(hash), shape, hash_of);
         shape
     }
 

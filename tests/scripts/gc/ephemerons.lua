@@ -26,3 +26,18 @@ print(count(first), count(second)) --> 50	50
 roots.head = nil
 collectgarbage()
 print(count(first), count(second)) --> 0	0
+
+-- One key, itself reached only through a weak key, has values in several tables.
+local outer, root, sets = setmetatable({}, { __mode = "k" }), {}, {}
+for i = 1, 7 do sets[i] = i == 4 and outer or setmetatable({}, { __mode = "k" }) end
+local function share()
+  local shared = {}
+  outer[root] = shared
+  for i, set in ipairs(sets) do set[shared] = { i } end
+end
+share()
+collectgarbage()
+collectgarbage()
+local total = 0
+for _, set in ipairs(sets) do total = total + set[outer[root]][1] end
+print(total) --> 28

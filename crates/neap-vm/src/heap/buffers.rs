@@ -9,7 +9,7 @@ use std::ptr::NonNull;
 /// From this size on, whatever part of a buffer is new holds zeroes.
 pub const HUGE_BUFFER: usize = 2 * GRAIN;
 /// Giving back a small page takes about as long as tracing this many bytes.
-const WORK_PER_PAGE: usize = 512;
+const WORK_PER_PAGE: usize = 1024;
 
 /// # Safety
 /// It must be a huge buffer of this size.

@@ -18,9 +18,6 @@ pub enum Stage {
     Finishing,
 }
 
-/// Freeing one shard of ephemerons counts as tracing this many bytes.
-const WORK_PER_SHARD: isize = 4096;
-
 impl Heap {
     pub(super) fn start_marking(&mut self) {
         self.marked = 3 - self.marked;
@@ -65,12 +62,7 @@ impl Heap {
             Stage::Tracing | Stage::Resurrecting | Stage::Finishing => self.trace_gray(work) && self.veil_most(work),
             Stage::ClearingValues => self.clear_weak_values(work),
             Stage::Sorting => self.sort_finalizable(work),
-            Stage::ClearingKeys => {
-                while *work > 0 && self.forget_ephemerons() {
-                    *work -= WORK_PER_SHARD;
-                }
-                *work > 0 && self.clear_weak_tables(work)
-            }
+            Stage::ClearingKeys => self.clear_weak_tables(work),
         }
     }
 
@@ -78,6 +70,7 @@ impl Heap {
         if self.is_checked {
             self.check_marking();
         }
+        self.forget_ephemerons();
         self.inherited.forget();
         self.barrier_mark = NO_BARRIER;
         self.finalizers.release_due();

@@ -47,6 +47,10 @@ impl<T: Copy> List<T> {
         self.len = self.len.min(len);
     }
 
+    pub fn is_well_filled(&self) -> bool {
+        self.len > self.capacity / 4
+    }
+
     fn bytes(&self) -> usize {
         self.capacity * size_of::<T>()
     }

@@ -1,7 +1,7 @@
 //! Finds the live objects, a bounded amount at a time.
 
 use super::ephemerons::{AWAITED, WORK_PER_VALUE};
-use super::{Gc, Header, Heap, Kind};
+use super::{Gc, Header, Heap, Kind, prefetch};
 use crate::function::{Closure, NativeClosure, Proto, Upvalue};
 use crate::scheduler::{Channel, Segment, Task};
 use crate::shape::Shape;
@@ -22,7 +22,47 @@ pub struct PartlyTraced {
     has_vacated_keys: bool,
 }
 
+/// Objects that are on their way into the cache, and will be marked once they are there. Empty between steps.
+#[derive(Default)]
+pub struct Fetching {
+    ring: [Option<Gc<Header>>; 16],
+    next: usize,
+    is_occupied: bool,
+}
+
 impl Heap {
+    /// For the values of tables, which make up most of a large heap.
+    #[inline(always)]
+    fn mark_values_soon(&mut self, first: Slot, count: usize) {
+        first.values(count).for_each(|value| self.mark_soon(value));
+    }
+
+    #[inline(always)]
+    fn mark_soon(&mut self, value: Value) {
+        let Some(object) = value.as_object() else { return };
+        prefetch(object.address());
+        let Fetching { ring, next, is_occupied } = &mut self.fetching;
+        (*next, *is_occupied) = ((*next + 1) % ring.len(), true);
+        let oldest = ring[*next].replace(object);
+        self.mark_optional(oldest);
+    }
+
+    /// False if there were none.
+    #[inline(never)]
+    fn mark_fetched(&mut self) -> bool {
+        let is_occupied = std::mem::take(&mut self.fetching.is_occupied);
+        if is_occupied {
+            std::mem::take(&mut self.fetching.ring).into_iter().flatten().for_each(|object| self.mark(object));
+        }
+        is_occupied
+    }
+
+    /// Marks an object that the caller will trace. False if it was marked already.
+    #[inline(always)]
+    pub fn claim<T>(&mut self, object: Gc<T>) -> bool {
+        object.header().mark.replace(self.marked) != self.marked
+    }
+
     #[inline(always)]
     pub fn mark_value(&mut self, value: Value) {
         if let Some(object) = value.as_object() {
@@ -136,6 +176,7 @@ impl Heap {
                         bytes.min(most_per_stack)
                     }
                 },
+                None if self.mark_fetched() => 0,
                 None => match self.find_more() {
                     Some(done) => done,
                     None => break true,
@@ -143,6 +184,7 @@ impl Heap {
             };
             left -= done as isize;
         };
+        self.mark_fetched();
         *work = left;
         is_done
     }
@@ -204,8 +246,8 @@ impl Heap {
             self.trace_piece(PartlyTraced { table, done: 0, has_vacated_keys: false });
             return bytes.min(2 * TABLE_PIECE * size_of::<Value>());
         }
-        self.mark_values(table.array.get(), table.capacity());
-        self.mark_values(table.fields.get(), table.shape.get().len());
+        self.mark_values_soon(table.array.get(), table.capacity());
+        self.mark_values_soon(table.fields.get(), table.shape.get().len());
         bytes
     }
 
@@ -213,19 +255,19 @@ impl Heap {
     #[inline(never)]
     fn trace_piece(&mut self, PartlyTraced { table, done: from, mut has_vacated_keys }: PartlyTraced) {
         let (to, mut places) = (from + TABLE_PIECE, table.capacity());
-        self.mark_values(table.array.get().at(from), places.min(to).saturating_sub(from));
+        self.mark_values_soon(table.array.get().at(from), places.min(to).saturating_sub(from));
         if let Some(dictionary) = table.dictionary() {
             places = places.max(dictionary.used());
             for entry in dictionary.entries(from, to) {
                 if entry.value().get().is_nil() {
                     has_vacated_keys |= self.trace_vacated_key(entry.key());
                 } else {
-                    self.mark_value(entry.key());
-                    self.mark_value(entry.value().get());
+                    self.mark_soon(entry.key());
+                    self.mark_soon(entry.value().get());
                 }
             }
         } else if from == 0 {
-            self.mark_values(table.fields.get(), table.shape.get().len());
+            self.mark_values_soon(table.fields.get(), table.shape.get().len());
         }
         table.set_flag(table::flag::PARTLY_TRACED, places > to);
         if places > to {

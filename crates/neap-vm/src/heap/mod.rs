@@ -18,6 +18,7 @@ mod mapping;
 mod mark;
 mod pacing;
 mod pages;
+mod poison;
 mod shards;
 mod sweep;
 mod timing;
@@ -146,10 +147,13 @@ pub struct Heap {
     /// The next free cell of each size class.
     pub free: [*mut pages::FreeCell; pages::CLASSES],
     classes: [pages::Class; pages::CLASSES],
+    /// No class before this one has an unswept page.
+    first_unswept: usize,
     large: pages::LargeObjects,
     pub pacing: Pacing,
     stage: cycle::Stage,
     gray: List<Gc<Header>>,
+    fetching: mark::Fetching,
     partly_traced: Vec<mark::PartlyTraced>,
     weak: weak::WeakTables,
     ephemerons: ephemerons::Ephemerons,
@@ -176,10 +180,12 @@ impl Heap {
             marked: 1,
             free: [std::ptr::null_mut(); pages::CLASSES],
             classes: [pages::Class::EMPTY; pages::CLASSES],
+            first_unswept: 0,
             large: pages::LargeObjects::default(),
             pacing: Pacing::default(),
             stage: cycle::Stage::Tracing,
             gray: List::default(),
+            fetching: mark::Fetching::default(),
             partly_traced: Vec::new(),
             weak: weak::WeakTables::default(),
             ephemerons: ephemerons::Ephemerons::default(),
@@ -248,6 +254,16 @@ impl Heap {
         if !self.is_marking() {
             object.header().mark.set(self.marked);
         }
+    }
+}
+
+/// Starts to bring the address into the cache. It need not be valid.
+#[inline(always)]
+pub fn prefetch(_address: usize) {
+    // SAFETY: a prefetch cannot fault.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address as *const i8);
     }
 }
 

@@ -8,8 +8,9 @@ const STEP_BYTES: usize = 8 << 10;
 const WORK_RATIO: usize = 8;
 /// The work of one step: some tens of microseconds, when every object misses the cache.
 pub const STEP_WORK: usize = STEP_BYTES * WORK_RATIO;
-/// Checks between two steps, while more is owed.
-const STEP_GAP: i64 = 256;
+/// Checks between two steps while more is owed, and while all of that is for mappings, which take long to fill.
+const STEP_GAP: i64 = 64;
+const SLOW_STEP_GAP: i64 = 1024;
 /// What one `collectgarbage("step")` stands for.
 const REQUESTED_STEP_BYTES: usize = 32 << 10;
 /// The least that a heap may grow between cycles, so that a small one does not pay for its roots all the time.
@@ -39,7 +40,8 @@ pub struct Pacing {
     pub(super) reachable: usize,
     /// Work that allocation has asked for and steps have not done.
     owed: usize,
-    /// The part of that which has come since the last step, from memory that the program has had to write.
+    /// The part of that which is for mappings, and the part of the rest which has come since the last step.
+    slowly_owed: usize,
     recently_owed: usize,
     /// Bytes that compiled code would have allocated, had it not removed them.
     pub removed: usize,
@@ -60,6 +62,7 @@ impl Default for Pacing {
             live: 0,
             reachable: 0,
             owed: 0,
+            slowly_owed: 0,
             recently_owed: 0,
             removed: 0,
             is_stopped: false,
@@ -72,9 +75,18 @@ impl Default for Pacing {
 
 impl Pacing {
     pub(super) fn start_sweeping(&mut self) {
-        self.threshold = (self.reachable / 100).saturating_mul(self.pause).max(self.live + MIN_GROWTH);
+        // The heap goes on growing while the next cycle marks.
+        let goal = (self.reachable / 100).saturating_mul(self.pause);
+        self.threshold = goal.saturating_sub(self.live / WORK_RATIO).max(self.live + MIN_GROWTH);
         (self.phase, self.allowance, self.owed) = (Phase::Sweeping, STEP_BYTES as isize, 0);
         self.cycles += 1;
+    }
+
+    /// Large blocks are so cheap for their size that in a small heap the cycles would cost more than they do.
+    pub(super) fn make_room_for_block(&mut self, bytes: usize) {
+        if bytes >= 4 * STEP_BYTES && self.threshold < self.live + 2 * MIN_GROWTH {
+            self.threshold += bytes.min(MIN_GROWTH) / 2;
+        }
     }
 
     /// Whether the program allocates faster than short steps can keep up with.
@@ -94,7 +106,7 @@ impl Heap {
     pub(super) fn note_mapped(&mut self, bytes: usize) {
         let recently_owed = self.pacing.recently_owed;
         self.note_allocated(bytes);
-        self.pacing.recently_owed = recently_owed;
+        self.pacing.slowly_owed += std::mem::replace(&mut self.pacing.recently_owed, recently_owed) - recently_owed;
     }
 
     #[inline(always)]
@@ -178,13 +190,14 @@ impl Heap {
         let recently_owed = std::mem::take(&mut pacing.recently_owed);
         let work = pacing.owed.min(if pacing.is_outrun() { recently_owed.max(STEP_WORK) } else { STEP_WORK });
         pacing.owed -= work;
+        pacing.slowly_owed = pacing.slowly_owed.min(pacing.owed);
         if pacing.is_stopped { 0 } else { work }
     }
 
     /// Asks for another trap if the last one has left work to do.
     pub fn plan_next_step(&mut self) {
         if self.pacing.owed > 0 || !self.discarded.is_empty() {
-            self.meter.trap_after(STEP_GAP);
+            self.meter.trap_after(if self.pacing.owed > self.pacing.slowly_owed { STEP_GAP } else { SLOW_STEP_GAP });
         }
     }
 

@@ -3,7 +3,7 @@
 //! Marks are in the objects, so nothing finds a page from an address. That lets a class start with a page of a few
 //! cells and double from there, which keeps a small isolate small.
 
-use super::{Gc, Header, Heap, Kind, List, STEP_WORK, allocate_raw, layout};
+use super::{Gc, Header, Heap, Kind, List, STEP_WORK, allocate_raw, layout, poison};
 use std::ptr::{NonNull, null_mut};
 
 pub const CELL_ALIGN: usize = 16;
@@ -21,6 +21,17 @@ pub struct FreeCell {
     /// The size of this cell and of those after it in its list.
     list_bytes: u16,
     next: *mut FreeCell,
+}
+
+impl FreeCell {
+    /// # Safety
+    /// `cell` is one of `size` bytes that nothing uses.
+    #[inline(always)]
+    unsafe fn write(cell: *mut FreeCell, size: usize, list_bytes: usize, next: *mut FreeCell) {
+        // SAFETY: the caller's duty.
+        unsafe { cell.write(FreeCell { header: Header::new(Kind::Free), list_bytes: list_bytes as u16, next }) };
+        poison::forbid(cell.wrapping_add(1).cast(), size - size_of::<FreeCell>());
+    }
 }
 
 /// The cells follow.
@@ -98,6 +109,7 @@ impl Heap {
     }
 
     fn note_large(&mut self, block: NonNull<u8>, bytes: usize) {
+        self.pacing.make_room_for_block(bytes);
         self.note_allocated(bytes);
         self.large.swept.push((Gc(block.cast()), bytes));
     }
@@ -118,11 +130,34 @@ impl Heap {
     #[inline(never)]
     pub fn refill(&mut self, class: usize) -> NonNull<FreeCell> {
         let page = self.page_with_room(class);
+        if poison::IS_ON {
+            return self.take_one_cell(page, class);
+        }
         let handed_out = page.bytes - std::mem::replace(&mut page.counted, page.bytes);
         let first = std::mem::replace(&mut page.free, null_mut());
         self.classes[class].used.push(page);
         self.note_allocated(handed_out);
         NonNull::new(first).expect("the page has room")
+    }
+
+    /// Compiled code cannot lift the poison from a cell, so under the sanitizer every list has just one.
+    fn take_one_cell(&mut self, page: &mut Page, class: usize) -> NonNull<FreeCell> {
+        let (size, cell) = (class * CELL_ALIGN, NonNull::new(page.free).expect("the page has room"));
+        // SAFETY: it is a free cell of this class.
+        unsafe {
+            page.free = cell.as_ref().next;
+            FreeCell::write(cell.as_ptr(), size, size, null_mut());
+        }
+        poison::allow(cell.as_ptr().cast(), size);
+        page.counted += size;
+        let lists = &mut self.classes[class];
+        if page.free.is_null() {
+            lists.used.push(page)
+        } else {
+            lists.spare.push(page)
+        }
+        self.note_allocated(size);
+        cell
     }
 
     fn page_with_room<'p>(&mut self, class: usize) -> &'p mut Page {
@@ -152,11 +187,7 @@ impl Heap {
         unsafe {
             for offset in (0..bytes).step_by(size).rev() {
                 let cell = page.add(1).byte_add(offset).cast::<FreeCell>();
-                cell.write(FreeCell {
-                    header: Header::new(Kind::Free),
-                    list_bytes: (bytes - offset) as u16,
-                    next: free,
-                });
+                FreeCell::write(cell, size, bytes - offset, free);
                 free = cell;
             }
             page.write(Page { next: null_mut(), free, bytes, counted: 0 });
@@ -177,11 +208,11 @@ impl Heap {
                 live += size;
                 continue;
             }
-            let (cell, list_bytes) = (address as *mut FreeCell, (first + page.bytes - address - live) as u16);
+            let (cell, list_bytes) = (address as *mut FreeCell, first + page.bytes - address - live);
             // SAFETY: marking ended without reaching it, and by H3 it is older than that.
             unsafe {
                 self.release(object);
-                cell.write(FreeCell { header: Header::new(Kind::Free), list_bytes, next: free });
+                FreeCell::write(cell, size, list_bytes, free);
             }
             free = cell;
         }
@@ -191,6 +222,7 @@ impl Heap {
 
     pub(super) fn start_sweep(&mut self) {
         self.free.fill(null_mut());
+        self.first_unswept = 0;
         for class in &mut self.classes {
             class.unswept = [class.used, class.spare];
             (class.used, class.spare) = (Class::NONE, Class::NONE);
@@ -200,8 +232,8 @@ impl Heap {
 
     /// Sweeps one page or large object, and tells how many bytes it looked at. `None` when none is left.
     pub(super) fn sweep_next(&mut self) -> Option<usize> {
-        if self.release_discarded(STEP_WORK / 2) {
-            return Some(STEP_WORK / 2);
+        if self.release_discarded(STEP_WORK) {
+            return Some(STEP_WORK);
         }
         if let Some((object, bytes)) = self.large.unswept.pop() {
             if self.is_marked(object) {
@@ -216,10 +248,13 @@ impl Heap {
             }
             return Some(MAX_CELL);
         }
-        let (class, page) = self.classes.iter_mut().enumerate().find_map(|(n, c)| Some((n, c.pop_unswept()?)))?;
+        let mut classes = self.first_unswept..CLASSES;
+        let (class, page) = classes.find_map(|class| Some((class, self.classes[class].pop_unswept()?)))?;
+        self.first_unswept = class;
         self.sweep_page(page, class);
         let bytes = page.bytes;
         if page.counted == 0 {
+            poison::allow((&raw const *page).cast(), size_of::<Page>() + bytes);
             // SAFETY: it holds no object and is in no list.
             unsafe { std::alloc::dealloc((page as *mut Page).cast(), layout(size_of::<Page>() + bytes)) };
         } else if page.free.is_null() {

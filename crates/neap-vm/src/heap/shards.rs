@@ -82,14 +82,4 @@ impl<T> Shards<T> {
             self.shards[index].insert_unique(hash, item, &hash_of);
         }
     }
-
-    /// Frees one shard of a table that is no longer looked at. False once that has made it as good as new.
-    pub fn drop_one(&mut self) -> bool {
-        if self.shards.len() > 1 {
-            return self.shards.pop().is_some();
-        }
-        self.shards[0] = HashTable::new();
-        (self.mask, self.len) = (0, 0);
-        false
-    }
 }

@@ -81,13 +81,13 @@ impl Heap {
     /// Nothing may use any object again.
     pub unsafe fn dismantle(&mut self, mut work: usize) -> bool {
         while work > 0 {
-            let done =
-                if self.weak.abandon_one() || self.forget_ephemerons() { Some(MAX_CELL) } else { self.sweep_next() };
+            let done = if self.weak.abandon_one() { Some(MAX_CELL) } else { self.sweep_next() };
             match done {
                 Some(done) => work = work.saturating_sub(done),
                 None if self.marked == NO_BARRIER => return true,
                 None => {
                     (self.marked, self.barrier_mark) = (NO_BARRIER, NO_BARRIER);
+                    self.forget_ephemerons();
                     self.start_sweep();
                 }
             }

@@ -17,6 +17,8 @@ const CROWD: usize = 256;
 const MAX_BROOD: usize = 256;
 /// How far from the front a seeded schedule picks.
 const SHUFFLED: usize = 4;
+/// The most tasks in one piece of the queue, so that growing it never takes a long copy.
+const PIECE: usize = 16 << 10;
 
 #[derive(Default)]
 pub struct RunQueue {
@@ -25,6 +27,8 @@ pub struct RunQueue {
     brood: usize,
     /// Whether any field below holds a task.
     has_exceptions: bool,
+    /// The pieces that come before `ordinary`, none of them empty.
+    earlier: VecDeque<VecDeque<Gc<Task>>>,
     /// A task that no sibling may interrupt.
     first: Option<Gc<Task>>,
     due: VecDeque<Gc<Task>>,
@@ -43,14 +47,37 @@ impl RunQueue {
 
     #[inline(always)]
     pub fn push(&mut self, task: Gc<Task>) {
-        self.ordinary.push_back(task);
+        self.push_back(task);
         self.brood = 0;
     }
 
     #[inline(always)]
     pub fn push_new(&mut self, task: Gc<Task>) {
-        self.ordinary.push_back(task);
+        self.push_back(task);
         self.brood += 1;
+    }
+
+    #[inline(always)]
+    fn push_back(&mut self, task: Gc<Task>) {
+        if self.ordinary.len() == self.ordinary.capacity() && self.ordinary.len() >= PIECE {
+            self.start_piece();
+        }
+        self.ordinary.push_back(task);
+    }
+
+    /// A brood stays in one piece.
+    #[cold]
+    fn start_piece(&mut self) {
+        let mut last = VecDeque::with_capacity(PIECE);
+        last.extend(self.ordinary.drain(self.ordinary.len() - MAX_BROOD..));
+        self.earlier.push_back(std::mem::replace(&mut self.ordinary, last));
+        self.has_exceptions = true;
+    }
+
+    fn pop_front(&mut self) -> Option<Gc<Task>> {
+        let task = self.earlier.front_mut().unwrap_or(&mut self.ordinary).pop_front();
+        self.earlier.pop_front_if(|piece| piece.is_empty());
+        task
     }
 
     pub fn push_due(&mut self, task: Gc<Task>) {
@@ -66,6 +93,10 @@ impl RunQueue {
     pub fn move_first(&mut self, task: Gc<Task>) {
         if self.first.is_none() {
             self.ordinary.retain(|queued| *queued != task);
+            self.earlier.retain_mut(|piece| {
+                piece.retain(|queued| *queued != task);
+                !piece.is_empty()
+            });
             self.due.retain(|queued| *queued != task);
             self.forward.retain(|queued| *queued != task);
             self.push_first(task);
@@ -80,7 +111,7 @@ impl RunQueue {
             return;
         }
         if self.forward.is_empty() {
-            if self.ordinary.len() < CROWD {
+            if self.ordinary.len() < CROWD && self.earlier.is_empty() {
                 return;
             }
             self.forward_since = spent;
@@ -102,8 +133,9 @@ impl RunQueue {
     }
 
     pub fn shuffle(&mut self, random: &mut Random) {
-        if self.ordinary.len() > 1 {
-            self.ordinary.swap(0, random.below(self.ordinary.len().min(SHUFFLED)));
+        let front = self.earlier.front_mut().unwrap_or(&mut self.ordinary);
+        if front.len() > 1 {
+            front.swap(0, random.below(front.len().min(SHUFFLED)));
         }
     }
 
@@ -126,9 +158,11 @@ impl RunQueue {
         }
         self.due_since = None;
         if !self.forward.is_empty() && spent - self.forward_since >= slice {
-            self.ordinary.extend(self.forward.drain(..).rev());
+            while let Some(task) = self.forward.pop() {
+                self.push_back(task);
+            }
         }
-        self.has_exceptions = !self.due.is_empty() || !self.forward.is_empty();
-        self.forward.pop().or_else(|| self.ordinary.pop_front()).or_else(|| self.due.pop_front())
+        self.has_exceptions = !self.due.is_empty() || !self.forward.is_empty() || !self.earlier.is_empty();
+        self.forward.pop().or_else(|| self.pop_front()).or_else(|| self.due.pop_front())
     }
 }

@@ -6,14 +6,14 @@
 //! Buckets and chains hold byte offsets from the header, with zero for none. A removed entry keeps its key and has a
 //! nil value, until the dictionary is rebuilt.
 //!
-//! A huge one doubles in place. Its old buckets then lie in the room for new entries, and each push first moves the
-//! chains of some of them to the new buckets, which frees more room than it takes. A lookup that misses moves its own.
+//! A huge one doubles in place. Its old buckets then lie in the room for new entries, and stay in use until their chains
+//! have been moved to the new ones. That goes on in order, and frees the room faster than pushes take it.
 //! ```text
 //! | DictionaryHeader | old entries | new entries | free | `unmoved` old buckets | free | new buckets |
 //! ```
 
 use super::{HUGE, SAMPLE, sample};
-use crate::heap::{Gc, HUGE_BUFFER, Heap};
+use crate::heap::{Gc, HUGE_BUFFER, Heap, prefetch};
 use crate::meter::Meter;
 use crate::string::Str;
 use crate::value::{Slot, Tag, Value};
@@ -22,7 +22,10 @@ use std::cell::Cell;
 /// Keeps offsets in 32 bits.
 const MAX_CAPACITY: usize = 1 << 27;
 /// Old buckets whose chains are moved at a time.
-const MOVED_AT_ONCE: u32 = 32;
+const MOVED_AT_ONCE: u32 = 128;
+/// Pushes, or lookups in old buckets, for each such move.
+const MOVE_PERIOD: usize = 16;
+const _: () = assert!(MOVED_AT_ONCE as usize * size_of::<u32>() >= MOVE_PERIOD * size_of::<EntryData>());
 /// In `unmoved`: this is the empty dictionary of a veiled table.
 const VEILING: u32 = u32::MAX;
 
@@ -158,34 +161,55 @@ impl Dictionary {
     fn move_some(self) {
         let unmoved = self.header().unmoved.get();
         let first = self.capacity() - unmoved as usize;
-        (first..first + MOVED_AT_ONCE as usize).for_each(|index| _ = self.move_chain(index));
+        // One link of every chain at a time: no branch depends on a chain's length, and the cache misses overlap.
+        let (mut links, mut count) = ([0; MOVED_AT_ONCE as usize], 0);
+        for index in first..first + links.len() {
+            links[count] = self.old_bucket(index).get();
+            prefetch(self.0 as usize + links[count] as usize);
+            count += usize::from(links[count] != 0);
+        }
+        while count > 0 {
+            for index in 0..std::mem::take(&mut count) {
+                links[count] = self.move_entry(links[index]);
+                count += usize::from(links[count] != 0);
+            }
+        }
         self.header().unmoved.set(unmoved - MOVED_AT_ONCE);
     }
 
-    /// After a miss. Tells whether the key may be there after all.
-    #[cold]
-    #[inline(never)]
-    fn move_chain_for(self, hash: u32) -> bool {
-        let (unmoved, index) = (self.header().unmoved.get(), hash as usize & (self.capacity() - 1));
-        if unmoved == VEILING || index < self.capacity() - unmoved as usize || !self.move_chain(index) {
-            return false;
-        }
-        self.move_some();
-        true
+    /// The bucket for this hash, whether old or new.
+    #[inline(always)]
+    fn chain<'d>(self, hash: u32) -> &'d Cell<u32> {
+        let (unmoved, index) = (self.header().unmoved.get() as usize, hash as usize & (self.capacity() - 1));
+        if unmoved == 0 || index < self.capacity() - unmoved { self.bucket(hash) } else { self.old_bucket(index) }
     }
 
-    /// For an old bucket that is among the unmoved. False if it is empty.
-    #[inline(always)]
-    fn move_chain(self, index: usize) -> bool {
-        let buckets = self.0.wrapping_byte_add(Self::offset_of(self.capacity() / 2)).cast::<u32>();
-        // SAFETY: there are `capacity` old buckets there, and no entry has been written over this one.
-        let first = unsafe { buckets.add(index).replace(0) };
-        let mut offset = first;
-        while offset != 0 {
-            let entry = self.entry_at(offset as usize);
-            offset = entry.data().next.replace(self.bucket(self.hash(entry.key())).replace(offset));
+    /// After a miss in the new buckets. Also moves chains, so that a dictionary which is only read gets quick again.
+    #[cold]
+    #[inline(never)]
+    fn second_chain(self, hash: u32) -> u32 {
+        if self.header().unmoved.get() == VEILING || std::ptr::eq(self.chain(hash), self.bucket(hash)) {
+            return 0;
         }
-        first != 0
+        if (hash as usize).is_multiple_of(MOVE_PERIOD) {
+            self.move_some();
+        }
+        self.chain(hash).get()
+    }
+
+    /// For one that is among the unmoved.
+    #[inline(always)]
+    fn old_bucket<'d>(self, index: usize) -> &'d Cell<u32> {
+        let buckets = self.0.wrapping_byte_add(Self::offset_of(self.capacity() / 2)).cast::<Cell<u32>>();
+        // SAFETY: there are `capacity` old buckets there, and no entry has been written over this one.
+        unsafe { &*buckets.add(index) }
+    }
+
+    /// Links the entry into its new chain, and gives the next of its old one.
+    #[inline(always)]
+    fn move_entry(self, offset: u32) -> u32 {
+        let entry = self.entry_at(offset as usize);
+        entry.data().next.replace(self.bucket(self.hash(entry.key())).replace(offset))
     }
 
     /// # Safety
@@ -286,8 +310,8 @@ impl Dictionary {
 
     #[inline(always)]
     fn search(self, hash: u32, matches: impl Fn(Value) -> bool) -> Option<Entry> {
+        let (mut offset, mut is_second) = (self.bucket(hash).get(), false);
         loop {
-            let mut offset = self.bucket(hash).get();
             while offset != 0 {
                 let entry = self.entry_at(offset as usize);
                 if matches(entry.key()) {
@@ -295,9 +319,10 @@ impl Dictionary {
                 }
                 offset = entry.data().next.get();
             }
-            if self.header().unmoved.get() == 0 || !self.move_chain_for(hash) {
+            if self.header().unmoved.get() == 0 || is_second {
                 return None;
             }
+            (offset, is_second) = (self.second_chain(hash), true);
         }
     }
 
@@ -325,7 +350,7 @@ impl Dictionary {
     #[inline(always)]
     pub fn push(self, key: Value, value: Value) {
         assert!(!self.is_full());
-        if self.header().unmoved.get() != 0 {
+        if self.header().unmoved.get() != 0 && self.used().is_multiple_of(MOVE_PERIOD) {
             self.move_some();
         }
         let (header, offset) = (self.header(), Self::offset_of(self.used()));
@@ -333,7 +358,7 @@ impl Dictionary {
             value_bits: Cell::new(value.bits()),
             value_tag: Cell::new(value.tag()),
             key_tag: Cell::new(key.tag()),
-            next: Cell::new(self.bucket(self.hash(key)).replace(offset as u32)),
+            next: Cell::new(self.chain(self.hash(key)).replace(offset as u32)),
             key_bits: Cell::new(key.bits()),
         };
         // SAFETY: there is room, as asserted.
@@ -351,7 +376,7 @@ impl Dictionary {
 
     /// Takes a removed entry out of its chain, so that its key can be added again at the end.
     pub fn unlink(self, entry: Entry) {
-        let mut link = self.bucket(self.hash(entry.key()));
+        let mut link = self.chain(self.hash(entry.key()));
         while self.entry_at(link.get() as usize).0 != entry.0 {
             link = &self.entry_at(link.get() as usize).data().next;
         }
