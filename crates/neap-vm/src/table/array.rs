@@ -2,6 +2,7 @@
 
 use super::{HUGE, SAMPLE, SPARE_ROOM, Table, flag, sample};
 use crate::heap::{Gc, HUGE_BUFFER, Heap};
+use crate::meter::BYTES_PER_REDUCTION;
 use crate::value::{Slot, Value};
 
 /// An array this long takes 8 GiB.
@@ -267,7 +268,7 @@ impl Gc<Table> {
 
     pub(super) fn resize_array(self, heap: &mut Heap, capacity: usize) {
         let (old, bytes) = (self.capacity(), capacity * size_of::<Value>());
-        heap.meter.charge_bytes(bytes);
+        self.charge_growth(heap, bytes / BYTES_PER_REDUCTION);
         let room = usize::from(self.field_capacity.get());
         let room_is_unused = !self.has(flag::OWNS_FIELDS) && self.shape.get().len() == 0;
         if old == 0 && room_is_unused && capacity <= room {

@@ -383,7 +383,7 @@ impl Gc<Table> {
     fn insert_after_rebuilding(self, heap: &mut Heap, key: Value, value: Value) {
         if let Some(dictionary) = self.dictionary().filter(|dictionary| dictionary.should_double(self.capacity())) {
             self.before_rearranging(heap);
-            heap.meter.charge(dictionary.used() / 16);
+            self.charge_growth(heap, dictionary.used() / 16);
             // SAFETY: it is replaced at once.
             let doubled = unsafe { dictionary.double(heap) };
             self.fields.set(Slot::new(doubled.raw().cast()));
@@ -396,6 +396,14 @@ impl Gc<Table> {
         }
         let dictionary = self.rebuild_dictionary(heap, 1);
         if dictionary.is_full() { heap.refuse_growth() } else { dictionary.push(key, value) }
+    }
+
+    /// When a weak table grows, and by how much, depends on the collector. So that is free.
+    #[inline(always)]
+    fn charge_growth(self, heap: &mut Heap, reductions: usize) {
+        if !self.may_handle(Event::Mode) {
+            heap.meter.charge(reductions);
+        }
     }
 
     /// Moves the live keys outside the array to a new dictionary, with room for at least `extra` more.
@@ -412,7 +420,7 @@ impl Gc<Table> {
                 dictionary.push(key, slot.get());
             }
         });
-        heap.meter.charge(live / 4);
+        self.charge_growth(heap, live / 4);
         if self.dictionary().is_none() {
             // The shape kept the keys alive, and may not have been traced yet.
             heap.barrier_object(self, self.shape.get());

@@ -56,6 +56,7 @@ impl Gc<Table> {
         let shape = heap.shapes.dictionary.expect("made with the isolate");
         let contents = Table { header: self.header.clone(), ..Table::new(shape, 0, 0, 0) };
         contents.take_contents(&self);
+        contents.metatable.set(self.metatable.get());
         let dictionary = DictionaryHeader::veiling();
         let veil = Box::into_raw(Box::new(Veil { dictionary, buckets: [0; 2], contents, weakness, ended_round }));
         // SAFETY: it has just been made.
