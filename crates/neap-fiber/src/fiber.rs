@@ -208,6 +208,19 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
         })
     }
 
+    /// Ends the fiber where it is, as `longjmp` would, and returns its stack. Nothing on that stack is dropped.
+    ///
+    /// # Safety
+    /// The fiber has started, and its stack is [`Fixed`] or [`Growable`](crate::stack::Growable). None of its frames holds a value that relies on being
+    /// dropped, such as a pinned value, a scope or another fiber.
+    #[inline]
+    pub unsafe fn abandon(self) -> S {
+        let (sp, top) = (self.control().context.sp(), self.block().stack.bounds().top);
+        checkers::forget_frames(sp, top);
+        // SAFETY: by the caller's promise the frames may be forgotten, and the handle is gone.
+        unsafe { Block::destroy(ManuallyDrop::new(self).block) }
+    }
+
     #[inline(always)]
     pub(crate) fn suspender(&self) -> *const Suspender<Input, Yield> {
         self.block.as_ptr().cast()

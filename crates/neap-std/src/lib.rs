@@ -4,6 +4,7 @@ mod base;
 pub mod chunk;
 pub mod console;
 mod debug;
+pub mod foreign;
 pub mod host;
 mod io;
 mod math;

@@ -313,12 +313,14 @@ pub struct Native {
     pub(crate) intrinsic: Option<Intrinsic>,
     /// Tracebacks skip its frame, and call what it calls the metamethod `name`, unless that is empty.
     pub(crate) is_hidden: bool,
+    /// It is the start of a [`Foreign`](crate::api::Foreign).
+    pub(crate) is_foreign: bool,
 }
 
 impl Native {
     #[doc(hidden)]
     pub const fn new(name: &'static str, entry: Entry) -> Native {
-        Native { entry, name, intrinsic: None, is_hidden: false }
+        Native { entry, name, intrinsic: None, is_hidden: false, is_foreign: false }
     }
 
     /// Promises that it does, and charges, exactly what `intrinsic` says, so that compiled code may do that instead.

@@ -7,13 +7,14 @@ mod raw;
 
 use crate::io::transfers::{Ticket, Waiting};
 use crate::text::{take_display, to_display};
+pub use collector::collectgarbage;
 use neap_vm::api::{Access, BYTES_PER_REDUCTION, Call, Flow, Intrinsic, Machine, Native, NumberText, Result};
 use neap_vm::api::{Event, Step, Table, Value};
 use neap_vm::{builtins, native};
 
 static FUNCTIONS: [Native; 18] = [
     native!("assert", assert).known_as(Intrinsic::Assert),
-    native!("collectgarbage", collector::collectgarbage),
+    native!("collectgarbage", collectgarbage),
     native!("dofile", load::dofile),
     native!("error", error),
     native!("getmetatable", raw::getmetatable).known_as(Intrinsic::GetMetatable),

@@ -139,7 +139,7 @@ impl Backend {
         Ok((Backend::new(Resource::File(pipe.expect("one end is piped").into()), mode), child))
     }
 
-    fn file(&self) -> &File {
+    pub fn file(&self) -> &File {
         match &self.resource {
             Resource::Standard(file) => file,
             Resource::File(file) => file,

@@ -15,6 +15,7 @@ pub mod stream;
 pub mod transfers;
 pub mod write;
 
+pub use object::descriptor_of;
 pub use standard::{flush_all, flush_console, flush_isolate, flush_stdout, read_stdin_line, write_stdout};
 pub(crate) use standard::{flush_all_then, print_piece, read_stdin_then};
 

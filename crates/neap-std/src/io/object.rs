@@ -4,6 +4,7 @@ use super::backend::Backend;
 use super::files::{Files, Handle};
 use super::stream::FIRST_READ;
 use neap_vm::api::{Call, Native, Result, Value};
+use std::os::fd::{AsRawFd, RawFd};
 use std::process::Child;
 
 /// The type's name in messages, and the registry's key for its metatable.
@@ -81,4 +82,13 @@ pub fn check_file(call: &mut Call<'_>) -> Result<Handle> {
 pub fn check_open_file(call: &mut Call<'_>) -> Result<Handle> {
     let handle = check_file(call)?;
     if call.state::<Files>().is_open(handle) { Ok(handle) } else { Err(call.error("attempt to use a closed file")) }
+}
+
+/// For a file: its descriptor, with what was written flushed to it, or `None` inside if it is closed.
+pub fn descriptor_of<'h>(call: &mut Call<'h>, file: Value<'h>) -> Option<Option<RawFd>> {
+    let handle = handle_of(file)?;
+    Some(call.state::<Files>().stream(handle).ok().map(|stream| {
+        let _ = stream.drain(crate::host::Patience::Endless);
+        stream.backend.file().as_raw_fd()
+    }))
 }

@@ -36,7 +36,7 @@ pub enum Filled {
 }
 
 pub struct Stream {
-    backend: Arc<Backend>,
+    pub backend: Arc<Backend>,
     /// The command at its other end.
     pub child: Option<Child>,
     transfers: Option<Arc<Transfers>>,

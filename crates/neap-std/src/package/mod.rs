@@ -4,6 +4,7 @@ mod path;
 mod require;
 mod searchers;
 
+use crate::foreign::{self, LoadFailure, Wanted};
 use neap_vm::api::{Call, Flow, Native, Result, Table, Value};
 use neap_vm::native;
 
@@ -11,7 +12,6 @@ static FUNCTIONS: [Native; 2] = [native!("package.loadlib", loadlib), native!("p
 
 /// The registry's key for `package.preload`.
 const PRELOAD: &str = "_PRELOAD";
-const NO_C_MODULES: &str = "C modules are not supported";
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     let package = call.table(8, 0);
@@ -37,8 +37,17 @@ pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
 }
 
 fn loadlib(call: &mut Call<'_>) -> Result<Flow> {
-    call.check_string(0)?;
-    call.check_string(1)?;
-    let (message, stage) = (call.string(NO_C_MODULES), call.string("absent"));
+    let (path, symbol) = (call.check_string(0)?.bytes(), call.check_string(1)?.bytes());
+    let module = path.rsplit(|&byte| byte == b'/').next().unwrap_or(path);
+    let failure = match foreign::load(call, Wanted { path, symbol, module }) {
+        Ok(function) => return call.ret(function),
+        Err(failure) => failure,
+    };
+    let stage = call.string(match failure {
+        LoadFailure::Absent => "absent",
+        LoadFailure::Open(_) => "open",
+        LoadFailure::Init(_) => "init",
+    });
+    let message = call.string(failure.message());
     call.ret_all([Value::NIL, message.into(), stage.into()])
 }

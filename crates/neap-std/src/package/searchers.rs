@@ -1,9 +1,10 @@
 //! The four standard searchers. Each has `package` as its upvalue.
 
 use super::path::SEARCH;
-use super::{NO_C_MODULES, PRELOAD};
+use super::PRELOAD;
 use crate::chunk::{ANY_MODE, load_file_then};
 use neap_vm::api::{Access, Call, Continuation, Error, Flow, Native, Result, Str, Value};
+use crate::foreign::{self, LoadFailure, Wanted};
 use neap_vm::native;
 
 pub static ALL: [Native; 4] = [
@@ -71,7 +72,7 @@ fn search_lua(call: &mut Call<'_>) -> Result<Flow> {
 fn search_c(call: &mut Call<'_>) -> Result<Flow> {
     fn search<'h>(call: &mut Call<'h>, path: Value<'h>) -> Result<Flow> {
         let name = call.check_string(0)?.bytes();
-        find_then(call, name, path, "cpath", refuse_library)
+        find_then(call, name, path, "cpath", open_library::<false>)
     }
     index_then!(call, call.upvalue(0), call.string("cpath"), search)
 }
@@ -81,17 +82,37 @@ fn search_c_root(call: &mut Call<'_>) -> Result<Flow> {
     fn search<'h>(call: &mut Call<'h>, path: Value<'h>) -> Result<Flow> {
         let name = call.check_string(0)?.bytes();
         match memchr::memchr(b'.', name) {
-            Some(dot) => find_then(call, &name[..dot], path, "cpath", refuse_library),
+            Some(dot) => find_then(call, &name[..dot], path, "cpath", open_library::<true>),
             None => Ok(Flow::returning(0)),
         }
     }
     index_then!(call, call.upvalue(0), call.string("cpath"), search)
 }
 
-fn refuse_library(call: &mut Call<'_>) -> Result<Flow> {
-    match found_file(call) {
-        Some(file) => Err(loading_error(call, file.bytes(), NO_C_MODULES.as_bytes())),
-        None => Ok(Flow::returning(1)),
+fn open_library<const IS_ROOT: bool>(call: &mut Call<'_>) -> Result<Flow> {
+    let Some(file) = found_file(call) else { return Ok(Flow::returning(1)) };
+    let module = call.check_string(0)?.bytes();
+    match load_opener(call, file.bytes(), module) {
+        Ok(opener) => call.ret_all([opener, file.into()]),
+        Err(LoadFailure::Init(_)) if IS_ROOT => {
+            let message = call.string([b"no module '", module, b"' in file '", file.bytes(), b"'"].concat());
+            call.ret(message)
+        }
+        Err(failure) => Err(loading_error(call, file.bytes(), failure.message())),
+    }
+}
+
+/// The opener of `a.b-c` is `luaopen_a_b`, or else `luaopen_c`.
+fn load_opener<'h>(call: &mut Call<'h>, path: &[u8], module: &[u8]) -> std::result::Result<Value<'h>, LoadFailure> {
+    let mut load = |name: &[u8]| {
+        let name = name.iter().map(|&byte| if byte == b'.' { b'_' } else { byte });
+        let symbol: Vec<u8> = b"luaopen_".iter().copied().chain(name).collect();
+        foreign::load(call, Wanted { path, symbol: &symbol, module })
+    };
+    let Some(dash) = memchr::memchr(b'-', module) else { return load(module) };
+    match load(&module[..dash]) {
+        Err(LoadFailure::Init(_)) => load(&module[dash + 1..]),
+        loaded => loaded,
     }
 }
 

@@ -10,6 +10,7 @@
 mod arguments;
 mod call;
 mod exit;
+mod foreign;
 mod inspect;
 mod machine;
 mod objects;
@@ -29,6 +30,7 @@ pub use crate::string::MAX_STRING;
 pub use crate::tier::Intrinsic;
 pub use crate::trap::Collection;
 pub use call::{Call, Continuation, Flow, MAX_VALUES};
+pub use foreign::{Foreign, Stage};
 pub use inspect::{Activation, Thread, Variable};
 pub use machine::{Machine, Step};
 pub use neap_compiler::number::Number;

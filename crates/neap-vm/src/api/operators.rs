@@ -14,7 +14,7 @@ pub enum Access<T> {
 
 impl<'h> Call<'h> {
     #[inline(always)]
-    fn stage(&mut self, applied: std::result::Result<Applied, Fault>) -> Result<Access<Value<'h>>> {
+    pub(super) fn stage(&mut self, applied: std::result::Result<Applied, Fault>) -> Result<Access<Value<'h>>> {
         match applied {
             Ok(Applied::Value(value)) => Ok(Access::Done(Value::new(value))),
             Ok(Applied::Call(handler, Arguments(values, count))) => {

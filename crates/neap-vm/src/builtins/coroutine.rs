@@ -67,7 +67,7 @@ fn status(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 #[inline(always)]
-fn can_yield(thread: Gc<Thread>) -> bool {
+pub(crate) fn can_yield(thread: Gc<Thread>) -> bool {
     thread.role == Role::Coroutine && !thread.has(flag::CLOSING)
 }
 
@@ -126,7 +126,9 @@ fn resume<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine:
     }
     let (parent, yielded, values) = (vm.thread, coroutine.base(), count - own);
     parent.save(base, base.at(own), Next::Continue(resumed::<WRAPPED>));
-    let is_plain = matches!(coroutine.next(), Next::Return(_)) && !coroutine.has(flag::HOOKED) && values <= HEADER;
+    let is_plain = matches!(coroutine.next(), Next::Return(_))
+        && !coroutine.has(flag::HOOKED | flag::UNRESUMED)
+        && values <= HEADER;
     let pause = if is_plain && vm.has_room_for_driver() {
         let link = yielded.link();
         base.at(own).copy_down(yielded.callee(), values);
@@ -167,6 +169,7 @@ fn resume_by_driver<const WRAPPED: bool>(
     }
     base.at(own).copy_down(coroutine.top(), count - own);
     coroutine.set_top(coroutine.top().at(count - own));
+    coroutine.set(flag::UNRESUMED, false);
     vm.descend_into(coroutine);
     if vm.has_room_for_driver() { Ok(vm.drive_apart(Outcome::UNWIND)) } else { Err(Outcome::UNWIND) }
 }

@@ -12,13 +12,8 @@ pub static IPAIRS: Native = native!("ipairs", ipairs).known_as(Intrinsic::Ipairs
 pub static IPAIRS_STEP: Native = native!("for iterator", step_ipairs).known_as(Intrinsic::IpairsStep);
 
 fn next(call: &mut Call<'_>) -> Result<Flow> {
-    let table = call.check_table(0)?.raw;
-    let Some(position) = table.position_after(call.get(1).raw, &mut call.vm.heap.meter) else {
-        let message = call.string("invalid key to 'next'");
-        return Err(call.raise(message));
-    };
-    match table.next_charging(position, &mut call.vm.heap.meter) {
-        Some((_, key, value)) => call.ret_all([Value::new(key), Value::new(value)]),
+    match call.check_table(0)?.next(call, call.get(1))? {
+        Some((key, value)) => call.ret_all([key, value]),
         None => call.ret(Value::NIL),
     }
 }

@@ -7,6 +7,7 @@ mod protected;
 
 pub use crate::scheduler::{RUN_MODULE, open_tasks};
 pub use coroutine::COROUTINE;
+pub(crate) use coroutine::can_yield;
 pub(crate) use iteration::step_pairs;
 pub use iteration::{IPAIRS, IPAIRS_STEP, NEXT, PAIRS};
 pub use protected::{PCALL, XPCALL};

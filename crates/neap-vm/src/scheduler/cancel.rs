@@ -232,7 +232,8 @@ impl Vm {
 
     /// An error is about to drop these frames, or leave them in a dead coroutine.
     #[inline]
-    pub(crate) fn abandon_frames(&mut self, frames: impl Iterator<Item = Frame>) {
+    pub(crate) fn abandon_frames(&mut self, frames: impl Iterator<Item = Frame> + Clone) {
+        self.thread.drop_foreign_machines(frames.clone());
         let task = self.scheduler.current;
         if self.scheduler.atomic_calls == 0 && !task.has(flag::INTERRUPTED) && !task.has_members() {
             return;

@@ -8,7 +8,7 @@
 
 use super::stacks::{chain, chain_frames};
 use super::task::State;
-use super::{Preemption, Task};
+use super::{Libraries, Preemption, Task};
 use crate::api::{Flow, Native};
 use crate::driver::Pause;
 use crate::frame::{Caller, Frame, HEADER, Link, Unwind};
@@ -52,13 +52,19 @@ impl Gc<Task> {
 }
 
 /// The frames above the topmost one that has opted in, each with its library. A finalizer is no part of that.
-fn library_frames(innermost: Gc<Thread>) -> impl Iterator<Item = (u32, Gc<Thread>, Frame)> {
+fn library_frames(libraries: &Libraries, innermost: Gc<Thread>) -> impl Iterator<Item = (u32, Gc<Thread>, Frame)> {
     let finalizer = chain(innermost).find(|thread| thread.role == Role::Finalizer);
     chain_frames(finalizer.and_then(|thread| thread.parent.get()).unwrap_or(innermost))
-        // A call that has not begun is not inside, unless it has taken its caller's place.
-        .filter(|(_, frame)| frame.pc.is_some() || traceback::is_tail_called(*frame))
-        .filter_map(|(thread, frame)| Some((frame.function().as_closure()?.proto, thread, frame)))
-        .map_while(|(proto, thread, frame)| Some((proto.library()?, thread, frame)))
+        .filter_map(|(thread, frame)| {
+            if let Some(foreign) = frame.stopped_foreign() {
+                return Some(Some((libraries.find(foreign.module)?, thread, frame)));
+            }
+            // A call that has not begun is not inside, unless it has taken its caller's place.
+            let has_begun = frame.pc.is_some() || traceback::is_tail_called(frame);
+            let proto = frame.function().as_closure().filter(|_| has_begun)?.proto;
+            Some(proto.library().map(|library| (library, thread, frame)))
+        })
+        .map_while(|own| own)
 }
 
 impl Vm {
@@ -77,8 +83,9 @@ impl Vm {
             self.thread.base().origin().return_to_driver();
         }
         // A task that keeps calling a library is inside it at nearly every slice's end, so it must stop as it leaves.
-        let last_frame =
-            |wanted: &u32| library_frames(self.thread).enumerate().filter(|(_, own)| own.0 == *wanted).last();
+        let last_frame = |wanted: &u32| {
+            library_frames(&self.heap.libraries, self.thread).enumerate().filter(|(_, own)| own.0 == *wanted).last()
+        };
         let exit = wanted.iter().filter_map(last_frame).min_by_key(|(depth, _)| *depth);
         holding.exit = exit.map(|(_, (_, thread, frame))| (thread, thread.index_of(frame.base.origin().callee())));
     }
@@ -90,7 +97,7 @@ impl Vm {
         }
         let mut inside = Vec::new();
         if self.heap.tasks.len() > 1 {
-            for (index, ..) in library_frames(self.thread) {
+            for (index, ..) in library_frames(&self.heap.libraries, self.thread) {
                 if !inside.contains(&index) {
                     inside.push(index);
                 }
@@ -186,8 +193,12 @@ impl Vm {
     #[cold]
     #[inline(never)]
     pub(crate) fn queue_at_gate(&mut self, proto: Gc<Proto>) -> bool {
+        self.queue_for_library(proto.library())
+    }
+
+    pub(crate) fn queue_for_library(&mut self, library: Option<u32>) -> bool {
         let is_in_finalizer = chain(self.thread).any(|thread| thread.role == Role::Finalizer);
-        let Some(index) = proto.library().filter(|_| !is_in_finalizer) else { return false };
+        let Some(index) = library.filter(|_| !is_in_finalizer) else { return false };
         let (task, tickets) = (self.scheduler.current, &mut self.scheduler.holding.tickets);
         *tickets = tickets.wrapping_add(1);
         task.state.set(State::Entering);

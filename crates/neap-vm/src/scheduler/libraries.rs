@@ -26,7 +26,7 @@ pub struct Library {
     pub name: Box<[u8]>,
     /// The addresses of those that have a body. Each leaves when it is freed.
     protos: HashSet<usize, foldhash::fast::FixedState>,
-    is_gated: bool,
+    pub is_gated: bool,
     /// More than one only after a cycle.
     pub holders: Vec<Gc<Task>>,
     pub waiters: WaitQueue,
@@ -64,6 +64,10 @@ impl Library {
     }
 }
 
+fn library_name(module: &[u8]) -> &[u8] {
+    module.split(|&byte| byte == b'.' || byte == b'/').next().unwrap_or(module)
+}
+
 impl Libraries {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -75,11 +79,16 @@ impl Libraries {
 
     /// The library of a module, which the first part of its name says.
     pub fn of_module(&mut self, module: &[u8]) -> u32 {
-        let name = module.split(|&byte| byte == b'.' || byte == b'/').next().unwrap_or(module);
+        let name = library_name(module);
         self.0.iter().position(|library| *library.name == *name).unwrap_or_else(|| {
             self.0.push(Library { name: name.into(), ..Library::default() });
             self.0.len() - 1
         }) as u32
+    }
+
+    /// As `of_module`, if it has been asked before.
+    pub fn find(&self, module: &[u8]) -> Option<u32> {
+        self.0.iter().position(|library| *library.name == *library_name(module)).map(|index| index as u32)
     }
 
     /// It has just got its body.

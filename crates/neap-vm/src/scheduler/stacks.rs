@@ -321,6 +321,7 @@ impl Vm {
         if let Body::Thread(innermost) = task.body() {
             let mut next = Some(innermost);
             while let Some(thread) = next {
+                thread.drop_foreign_machines(thread.frame().into_iter().flat_map(|frame| frame.walk()));
                 thread.release_stack(&mut self.heap);
                 thread.status.set(Status::Finished);
                 next = thread.parent.take();

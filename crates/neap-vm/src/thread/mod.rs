@@ -38,6 +38,10 @@ pub mod flag {
     pub const CLOSING: u8 = 8;
     /// Lua code may hold it, so it cannot be used again.
     pub const EXPOSED: u8 = 16;
+    /// It has not been resumed since `watch_resumes`.
+    pub const UNRESUMED: u8 = 32;
+    /// It may have frames of foreign functions.
+    pub const CALLS_FOREIGN: u8 = 64;
     /// It has a debug hook, and is not running it.
     pub const HOOKED: u8 = 128;
 }
@@ -97,6 +101,9 @@ pub struct Rare {
     /// Where a task's error was raised.
     pub traceback: RefCell<Vec<u8>>,
     pub hook: Hook,
+    /// What foreign code knows it by.
+    pub attachment: OnceCell<Box<dyn std::any::Any + Send>>,
+    pub resumes: Cell<u64>,
     /// Where the tracing of a deep stack goes on, ascending.
     cursors: RefCell<Vec<trace::Cursor>>,
 }
@@ -319,6 +326,9 @@ impl Gc<Thread> {
     }
 
     fn free_stack(self, heap: &mut Heap) {
+        if self.size() == 0 {
+            return;
+        }
         // SAFETY: the stack is a buffer of this size, and the callers replace it.
         unsafe { heap.free_buffer(self.stack.get().pointer().cast(), self.room() * size_of::<Value>()) };
     }

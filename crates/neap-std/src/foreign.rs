@@ -1,0 +1,44 @@
+//! Where support for C modules plugs in, and the parts of the library that it uses.
+
+pub use crate::io::{descriptor_of, outcome::explain};
+use neap_vm::api::{Call, Native, Value};
+
+/// Why a library gave no function.
+pub enum LoadFailure {
+    /// The isolate has no [`Loader`].
+    Absent,
+    Open(Vec<u8>),
+    /// The library does not have that function.
+    Init(Vec<u8>),
+}
+
+/// What to take from a library.
+pub struct Wanted<'w> {
+    pub path: &'w [u8],
+    /// `*` asks for no function, and makes the library's names global.
+    pub symbol: &'w [u8],
+    /// The name that the library rule knows its functions by.
+    pub module: &'w [u8],
+}
+
+pub type Load = for<'h> fn(&mut Call<'h>, Wanted<'_>) -> Result<Value<'h>, LoadFailure>;
+
+/// Isolate state. With none, which is the default, no C is ever loaded.
+#[derive(Default)]
+pub struct Loader(pub Option<Load>);
+
+pub static COLLECT_GARBAGE: Native = neap_vm::native!("collectgarbage", crate::base::collectgarbage);
+
+pub(crate) fn load<'h>(call: &mut Call<'h>, wanted: Wanted<'_>) -> Result<Value<'h>, LoadFailure> {
+    let load = call.state::<Loader>().0.ok_or(LoadFailure::Absent)?;
+    load(call, wanted)
+}
+
+impl LoadFailure {
+    pub(crate) fn message(&self) -> &[u8] {
+        match self {
+            LoadFailure::Absent => b"C modules are not enabled",
+            LoadFailure::Open(message) | LoadFailure::Init(message) => message,
+        }
+    }
+}
