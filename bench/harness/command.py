@@ -12,7 +12,7 @@ TIERS = {"compute": "neap", "interpreter": "neap-off"}
 DEFAULT_PARTS = [*TIERS, "concurrency", "startup"]
 # One measurement gives both: the geometric mean of the library's cases, and the worst of them.
 LIBRARY_PARTS = ["library", "library-worst"]
-OTHER_PARTS = ["collector", *LIBRARY_PARTS, *concurrency.WORKLOADS]
+OTHER_PARTS = ["c-modules", "collector", *LIBRARY_PARTS, *concurrency.WORKLOADS]
 
 
 def main() -> int:
@@ -56,6 +56,9 @@ def _measure(parts: list[str], options: argparse.Namespace) -> dict[str, float]:
     if neap and any(part in parts for part in LIBRARY_PARTS):
         figures = library.compare(options.library, options.runs, options.all_cases)
         leads |= {part: lead for part, lead in figures.items() if part in parts}
+
+    if neap and "c-modules" in parts:
+        leads["c-modules"] = library.compare_c_modules(options.runs)
 
     if neap and "collector" in parts:
         peers = options.against or collector.PEERS

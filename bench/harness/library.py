@@ -1,15 +1,19 @@
-"""Times each library function beside Lua 5.4."""
+"""Times each library function, and calls into C modules, beside Lua 5.4."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import geometric_mean
 
-from .engines import BENCH, BenchError, lua_engine
+from .engines import BENCH, BenchError, Command, lua_engine
 from .measure import run
 
 CASES = BENCH / "library"
 DRIVER = BENCH / "harness/time_cases.lua"
 # Without the JIT, which could drop a call whose result is unused, and whose thread `os.clock` would count.
 OURS, PEER = "neap-off", "lua54"
+C_CASES = BENCH / "c-modules/cases.lua"
+# Debian's, which finds Debian's modules.
+C_PEER = "lua5.4"
 WORST_SHOWN = 10
 
 
@@ -21,24 +25,37 @@ def compare(names: Sequence[str], runs: int, shows_all: bool) -> dict[str, float
 
     times: dict[str, tuple[float, float]] = {}
     for name in names or known:
-        cases = _time_library(name, runs)
+        cases = _time_cases(CASES / f"{name}.lua", lua_engine(PEER), runs)
+        cases = {f"{name}: {case}": pair for case, pair in cases.items()}
         leads = [peer / ours for ours, peer in cases.values()]
         print(f"{name:<14} {len(leads):>3} cases  {geometric_mean(leads):.2f}x (worst {min(leads):.2f}x)", flush=True)
         times |= cases
 
     lead = {case: peer / ours for case, (ours, peer) in times.items()}
     for case in lead if shows_all else sorted(lead, key=lead.__getitem__)[:WORST_SHOWN]:
-        ours, peer = times[case]
-        print(f"  {case:<44} ns  {OURS} {ours:>12,.0f}  {PEER} {peer:>12,.0f}  {lead[case]:.2f}x")
+        _show(case, *times[case])
     return {"library": geometric_mean(lead.values()), "library-worst": min(lead.values())}
 
 
-def _time_library(name: str, runs: int) -> dict[str, tuple[float, float]]:
+def compare_c_modules(runs: int) -> float:
+    """Returns the least lead."""
+    times = _time_cases(C_CASES, [C_PEER], runs)
+    for case, (ours, peer) in times.items():
+        _show(case, ours, peer)
+    return min(peer / ours for ours, peer in times.values())
+
+
+def _show(case: str, ours: float, peer: float) -> None:
+    print(f"  {case:<44} ns  {OURS} {ours:>12,.0f}  {PEER} {peer:>12,.0f}  {peer / ours:.2f}x")
+
+
+def _time_cases(path: Path, peer: Command, runs: int) -> dict[str, tuple[float, float]]:
     """Returns each case's best nanoseconds on neap and on the peer."""
     samples: dict[str, dict[str, list[float]]] = {OURS: {}, PEER: {}}
+    commands = {OURS: lua_engine(OURS), PEER: peer}
     for _ in range(runs):
         for engine, cases in samples.items():
-            for line in run([*lua_engine(engine), DRIVER, CASES / f"{name}.lua"])[1].splitlines():
+            for line in run([*commands[engine], DRIVER, path])[1].splitlines():
                 nanoseconds, case = line.split("\t")
                 cases.setdefault(case, []).append(float(nanoseconds))
-    return {f"{name}: {case}": (min(ours), min(samples[PEER][case])) for case, ours in samples[OURS].items()}
+    return {case: (min(ours), min(samples[PEER][case])) for case, ours in samples[OURS].items()}

@@ -53,6 +53,11 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     if Recording::start(vm, arguments.recording.clone()).is_err() {
         return 1;
     }
+    #[cfg(feature = "capi")]
+    // SAFETY: the command runs what its user asks for, and keeps the isolate on this thread.
+    unsafe {
+        neap_capi::enable(vm);
+    }
     *vm.state() = Program::new(arguments);
     *vm.state() = console::BeforeExit(Some(before_exit));
     signals::install();

@@ -92,6 +92,12 @@ impl Meter {
         (self.granted - self.remaining()) as u64
     }
 
+    /// Lengthens the slice, or shortens it. What has been spent stays the same.
+    pub fn extend(&mut self, reductions: i64) {
+        self.granted += reductions;
+        self.budget += reductions;
+    }
+
     /// Starts a slice. A trap that was asked for stays due.
     #[inline(always)]
     pub fn refill(&mut self, slice: i64) {

@@ -11,7 +11,18 @@ use std::os::unix::ffi::OsStrExt;
 pub const LUA: &str = "/usr/local/share/lua/5.4/?.lua;/usr/local/share/lua/5.4/?/init.lua;\
     /usr/local/lib/lua/5.4/?.lua;/usr/local/lib/lua/5.4/?/init.lua;\
     /usr/share/lua/5.4/?.lua;/usr/share/lua/5.4/?/init.lua;./?.lua;./?/init.lua";
-pub const C: &str = "/usr/local/lib/lua/5.4/?.so;/usr/lib/lua/5.4/?.so;/usr/local/lib/lua/5.4/loadall.so;./?.so";
+
+/// Debian keeps modules in a folder that is named for the processor.
+macro_rules! c_path {
+    ($processor:literal) => {
+        concat!(
+            "/usr/local/lib/lua/5.4/?.so;/usr/lib/",
+            $processor,
+            "-linux-gnu/lua/5.4/?.so;/usr/lib/lua/5.4/?.so;/usr/local/lib/lua/5.4/loadall.so;./?.so"
+        )
+    };
+}
+pub const C: &str = if cfg!(target_arch = "aarch64") { c_path!("aarch64") } else { c_path!("x86_64") };
 
 /// What trying to open one file costs.
 const OPEN_COST: usize = 100 * BYTES_PER_REDUCTION;

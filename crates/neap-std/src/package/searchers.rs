@@ -1,10 +1,10 @@
 //! The four standard searchers. Each has `package` as its upvalue.
 
-use super::path::SEARCH;
 use super::PRELOAD;
+use super::path::SEARCH;
 use crate::chunk::{ANY_MODE, load_file_then};
-use neap_vm::api::{Access, Call, Continuation, Error, Flow, Native, Result, Str, Value};
 use crate::foreign::{self, LoadFailure, Wanted};
+use neap_vm::api::{Access, Call, Continuation, Error, Flow, Native, Result, Str, Value};
 use neap_vm::native;
 
 pub static ALL: [Native; 4] = [

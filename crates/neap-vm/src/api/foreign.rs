@@ -162,7 +162,10 @@ impl<'h> Table<'h> {
             let message = call.string("invalid key to 'next'");
             return Err(call.raise(message));
         };
-        Ok(self.raw.next_charging(position, &mut call.vm.heap.meter).map(|(_, key, value)| (Value::new(key), Value::new(value))))
+        Ok(self
+            .raw
+            .next_charging(position, &mut call.vm.heap.meter)
+            .map(|(_, key, value)| (Value::new(key), Value::new(value))))
     }
 }
 
@@ -231,10 +234,21 @@ impl<'h> Call<'h> {
         self.vm.thread.last_closer(self.base.at(from)).and_then(|_| self.pop_closer())
     }
 
-    /// Whether a pause now would run the collector and leave the task its turn.
+    /// As `must_pause`, for a built-in that pauses only for the collector.
     #[inline(always)]
     pub fn is_collection_due(&self) -> bool {
-        self.must_pause() && self.vm.heap.meter.remaining() > 0
+        self.must_pause() && (self.vm.heap.meter.remaining() > 0 || self.vm.heap.pacing.owed > 0)
+    }
+
+    /// Lengthens a slice that has run out, so that the next pause does not end the turn. Gives what to repay after it.
+    pub fn borrow_reductions(&mut self) -> i64 {
+        let loan = (1 - self.vm.heap.meter.remaining()).max(0);
+        self.vm.heap.meter.extend(loan);
+        loan
+    }
+
+    pub fn repay_reductions(&mut self, loan: i64) {
+        self.vm.heap.meter.extend(-loan);
     }
 
     pub fn set_warning_sink(&mut self, sink: Option<WarningSink>) {

@@ -39,7 +39,7 @@ pub struct Pacing {
     /// The part of that which is not alive only to be finalized.
     pub(super) reachable: usize,
     /// Work that allocation has asked for and steps have not done.
-    owed: usize,
+    pub owed: usize,
     /// The part of that which is for mappings, and the part of the rest which has come since the last step.
     slowly_owed: usize,
     recently_owed: usize,

@@ -1,0 +1,294 @@
+//! `lua_State`, and where its stack is.
+//!
+//! The running C function's frame is the stack of its own state. Any other state keeps its values in a table, and they
+//! are moved to the top of that frame while C works on them. So each API function is written once, for the frame.
+//!
+//! ```text
+//! low | the function's own values | the guest's values, if there is one | high
+//!                                 ^ floor
+//! ```
+
+use crate::machine::{Request, Suspender};
+use crate::types::{Call, REGISTRY_INDEX, Str, Table, Thread, Value};
+use neap_vm::api::{Access, Error, Result, Type};
+use std::cell::{Cell, UnsafeCell};
+use std::ffi::c_int;
+use std::ptr;
+
+/// Lives as long as its thread.
+#[repr(C)]
+struct State {
+    /// `lua_getextraspace`, which the headers find just before the `lua_State`.
+    extra_space: UnsafeCell<usize>,
+    thread: Thread,
+}
+
+// SAFETY: it belongs to its thread's isolate, and moves only with that.
+unsafe impl Send for State {}
+
+/// A `lua_State *`. It points at [`State::thread`].
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub struct Lua(*const Thread);
+
+/// A C function that has been called and has not returned.
+pub struct Activation {
+    /// Valid while the fiber runs.
+    pub call: *mut Call,
+    pub suspender: *const Suspender,
+    pub owner: Lua,
+    /// The state whose values are on top of the frame, from `floor` up.
+    mounted: Lua,
+    floor: usize,
+    /// It is a hook, so its own frame is no level of the stack.
+    pub is_hook: bool,
+}
+
+thread_local! {
+    /// The activation whose fiber is running, or null.
+    pub static RUNNING: Cell<*mut Activation> = const { Cell::new(ptr::null_mut()) };
+}
+
+impl Activation {
+    #[inline(always)]
+    pub fn new(owner: Lua) -> Activation {
+        Activation { call: ptr::null_mut(), suspender: ptr::null(), owner, mounted: owner, floor: 0, is_hook: false }
+    }
+
+    /// Not to be kept across a suspension, since the machine may move.
+    #[inline(always)]
+    pub fn running() -> &'static mut Activation {
+        // SAFETY: the machine sets it for as long as it waits for the fiber, and does not touch it meanwhile.
+        unsafe { RUNNING.get().as_mut() }.unwrap_or_else(|| refuse_stray_call())
+    }
+
+    #[inline(always)]
+    fn frame(&self) -> &'static mut Call {
+        // SAFETY: as in `running`.
+        unsafe { &mut *self.call }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn mount(&mut self, state: Lua) {
+        let call = self.frame();
+        let stacks = weak_table(call, "_CSTACKS");
+        if self.mounted != self.owner {
+            let thread = self.mounted.thread();
+            // `coroutine.resume` starts whatever function is on top of an idle thread.
+            let top = call.get(call.len().wrapping_sub(1));
+            if call.len() > self.floor && top.type_of() == Type::Function && thread.restart(call, top) {
+                call.pop();
+            }
+            let count = call.len() - self.floor;
+            let values = (count > 0).then(|| call.pack(self.floor));
+            values.inspect(|values| values.set_field(call, "n", count as i64));
+            stacks.set(call, thread, values).expect("a thread is a valid key");
+            call.set_len(self.floor);
+        }
+        (self.mounted, self.floor) = (state, if state == self.owner { 0 } else { call.len() });
+        if state != self.owner {
+            if let Some(values) = stacks.get(state.thread()).as_table() {
+                let count = values.get_field(call, "n").as_integer().unwrap_or(0);
+                (1..=count).for_each(|key| call.push(values.get_item(key)));
+            }
+            state.thread().take_body().inspect(|body| call.push(*body));
+        }
+    }
+}
+
+#[cold]
+fn refuse_stray_call() -> ! {
+    eprintln!("fatal: a C module used Lua's API outside any call from Lua, or from a thread of its own");
+    std::process::abort()
+}
+
+/// A table in the registry with weak keys.
+pub fn weak_table(call: &mut Call, name: &'static str) -> Table {
+    call.registry().get_field(call, name).as_table().unwrap_or_else(|| {
+        let (table, metatable, weak_keys) = (call.table(0, 0), call.table(1, 0), call.string("k"));
+        metatable.set_field(call, "__mode", weak_keys);
+        call.set_metatable(table, Some(metatable));
+        call.registry().set_field(call, name, table);
+        table
+    })
+}
+
+/// The running frame, whichever state is on top of it.
+#[inline(always)]
+pub fn frame() -> &'static mut Call {
+    Activation::running().frame()
+}
+
+/// Hands the machine a request. Tells whether a protected call has failed.
+#[inline]
+pub fn request(request: Request) -> bool {
+    // SAFETY: the fiber's body stored its suspender, which lasts as long as the fiber.
+    unsafe { &*Activation::running().suspender }.suspend(request)
+}
+
+/// Drops the native frames below and lets the collector run, but no other task: C does not expect one here.
+#[cold]
+pub fn pause() {
+    let loan = frame().borrow_reductions();
+    request(Request::Pause);
+    frame().repay_reductions(loan);
+}
+
+/// Leaves the C function for good (C3).
+#[cold]
+pub fn leave(last: Request) -> ! {
+    request(last);
+    unreachable!("the fiber was abandoned")
+}
+
+#[cold]
+pub fn throw(error: Error) -> ! {
+    // A guest gets its values back.
+    Activation::running().owner.stack();
+    leave(Request::Raise(error))
+}
+
+#[inline(always)]
+pub fn or_throw<T>(result: Result<T>) -> T {
+    result.unwrap_or_else(|error| throw(error))
+}
+
+/// Raises a message, after the position of the C function's caller.
+#[cold]
+pub fn fail(message: impl AsRef<[u8]>) -> ! {
+    throw(frame().error(message))
+}
+
+/// An operator's result, from its metamethod if need be.
+#[inline(always)]
+pub fn settle(access: Result<Access<Value>>) -> Value {
+    match or_throw(access) {
+        Access::Done(value) => value,
+        Access::Call(at) => call_for_result(at),
+    }
+}
+
+/// Makes the call prepared at `at`, and takes its first result off the frame.
+#[inline(never)]
+pub fn call_for_result(at: usize) -> Value {
+    request(Request::Call(at));
+    let result = frame().get(at);
+    frame().set_len(at);
+    result
+}
+
+/// Calls a function with the frame left as it was, and gives its first result.
+pub fn apply(function: impl Into<Value>, arguments: &[Value]) -> Value {
+    let at = frame().prepare_call(function);
+    arguments.iter().for_each(|argument| frame().push(*argument));
+    call_for_result(at)
+}
+
+#[inline(always)]
+pub fn string(bytes: &[u8]) -> Str {
+    /// Longer strings may be past a limit.
+    const SURELY_FITS: usize = 4096;
+    if bytes.len() <= SURELY_FITS { frame().string(bytes) } else { or_throw(frame().join(bytes.len(), [bytes])) }
+}
+
+impl Lua {
+    pub const NULL: Lua = Lua(ptr::null());
+
+    #[inline(always)]
+    pub fn of(thread: Thread) -> Lua {
+        let state = thread.attachment(|| State { extra_space: UnsafeCell::new(0), thread });
+        Lua(state.wrapping_byte_add(std::mem::offset_of!(State, thread)).cast())
+    }
+
+    #[inline(always)]
+    pub fn thread(self) -> Thread {
+        // SAFETY: by C1 the thread is alive, and so is its state.
+        unsafe { *self.0 }
+    }
+
+    pub fn extra_space(self) -> *mut usize {
+        self.0.cast::<usize>().wrapping_sub(1).cast_mut()
+    }
+
+    /// The frame, with this state's values on top, and the index of the first of them.
+    #[inline(always)]
+    pub fn stack(self) -> (&'static mut Call, usize) {
+        let activation = Activation::running();
+        if activation.mounted != self {
+            activation.mount(self);
+        }
+        (activation.frame(), activation.floor)
+    }
+
+    #[inline(always)]
+    pub fn call(self) -> &'static mut Call {
+        self.stack().0
+    }
+
+    /// Where a stack index is in the frame.
+    #[inline(always)]
+    pub fn position(self, index: c_int) -> usize {
+        let (call, floor) = self.stack();
+        if index > 0 { floor + index as usize - 1 } else { call.len().wrapping_add_signed(index as isize) }
+    }
+
+    /// `None` past the top, or for an upvalue that there is not.
+    #[inline(always)]
+    pub fn find(self, index: c_int) -> Option<Value> {
+        if index <= REGISTRY_INDEX {
+            return find_pseudo(index);
+        }
+        let position = self.position(index);
+        (position < frame().len()).then(|| frame().get(position))
+    }
+
+    #[inline(always)]
+    pub fn get(self, index: c_int) -> Value {
+        self.find(index).unwrap_or(Value::NIL)
+    }
+
+    #[inline(always)]
+    pub fn set(self, index: c_int, value: Value) {
+        if index > REGISTRY_INDEX {
+            let position = self.position(index);
+            return frame().set(position, value);
+        }
+        match u8::try_from(REGISTRY_INDEX - index - 1) {
+            Ok(upvalue) if find_pseudo(index).is_some() => frame().set_upvalue(upvalue, value),
+            _ => fail("a C function wrote to an index that it does not have"),
+        }
+    }
+
+    #[inline(always)]
+    pub fn table(self, index: c_int) -> Table {
+        self.get(index).as_table().unwrap_or_else(|| fail("a C function used a value that is no table as one"))
+    }
+
+    #[inline(always)]
+    pub fn push(self, value: impl Into<Value>) {
+        self.call().push(value);
+    }
+
+    /// Pushes an object that has just been made, and lets the collector keep up (C2).
+    #[inline(always)]
+    pub fn push_new(self, value: impl Into<Value>) {
+        self.push(value);
+        if frame().is_collection_due() {
+            pause();
+        }
+    }
+
+    #[inline(always)]
+    pub fn pop(self) -> Value {
+        self.call().pop()
+    }
+}
+
+#[inline]
+fn find_pseudo(index: c_int) -> Option<Value> {
+    if index == REGISTRY_INDEX {
+        return Some(frame().registry().into());
+    }
+    Some(frame().callee().upvalue(u8::try_from(REGISTRY_INDEX - index - 1).ok()?)?.get())
+}
