@@ -27,4 +27,5 @@ pub use dump::{dump, undump};
 pub use error::{CompileError, short_source};
 pub use function::{Capture, Constant, Function, Local, Template, Upvalue};
 pub use origin::Origin;
+pub use pace::{end_step, finish};
 pub use verify::{VerifyError, verify};

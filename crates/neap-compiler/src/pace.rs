@@ -1,4 +1,4 @@
-//! Lets the reading and verifying of a binary chunk stop part-way.
+//! Work that is written as an `async fn` so that it can stop part-way, and is polled with no executor.
 
 use std::ops::Range;
 use std::task::Poll;
@@ -49,6 +49,7 @@ pub async fn end_step() {
         .await;
 }
 
+#[inline]
 pub fn resume<T>(work: std::pin::Pin<&mut (impl Future<Output = T> + ?Sized)>) -> Option<T> {
     match work.poll(&mut std::task::Context::from_waker(std::task::Waker::noop())) {
         Poll::Ready(outcome) => Some(outcome),
@@ -57,6 +58,7 @@ pub fn resume<T>(work: std::pin::Pin<&mut (impl Future<Output = T> + ?Sized)>) -
 }
 
 /// Runs all the steps.
+#[inline]
 pub fn finish<T>(work: impl Future<Output = T>) -> T {
     let mut work = std::pin::pin!(work);
     loop {

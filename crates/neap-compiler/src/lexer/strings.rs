@@ -3,7 +3,7 @@
 use super::{Lexer, is_space};
 use crate::error::{CompileError, Result};
 use crate::token::Token;
-use memchr::{memchr2, memchr3};
+use memchr::memchr3;
 
 /// The length of the quote or long bracket that opens a string literal.
 pub fn delimiter_length(literal: &[u8]) -> usize {
@@ -13,7 +13,17 @@ pub fn delimiter_length(literal: &[u8]) -> usize {
     }
 }
 
-impl Lexer<'_> {
+impl<'s> Lexer<'s> {
+    /// As far as `stop` or a line break.
+    #[inline]
+    fn take_line(&mut self, stop: u8) -> &'s [u8] {
+        // A search takes a while to start, which would add up over many tiny lines.
+        self.take_until(|rest| {
+            let near = rest.iter().take(8).position(|&byte| byte == stop || byte == b'\n' || byte == b'\r');
+            near.or_else(|| memchr3(stop, b'\n', b'\r', rest))
+        })
+    }
+
     pub(super) fn comment(&mut self) -> Result<()> {
         if self.accept(b'[') {
             let level = self.take_while(|byte| byte == b'=').len();
@@ -21,7 +31,7 @@ impl Lexer<'_> {
                 return self.long_text(level, false);
             }
         }
-        self.take_until(|rest| memchr2(b'\n', b'\r', rest));
+        self.take_line(b'\n');
         Ok(())
     }
 
@@ -47,7 +57,7 @@ impl Lexer<'_> {
             self.finish_line_break(first);
         }
         loop {
-            let plain = self.take_until(|rest| memchr3(b']', b'\n', b'\r', rest));
+            let plain = self.take_line(b']');
             let Some(byte) = self.byte() else {
                 let what = if is_string { "string" } else { "comment" };
                 return Err(self.error_at_end(&format!("unfinished long {what} (starting at line {first_line})")));

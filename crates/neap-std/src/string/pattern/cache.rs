@@ -5,7 +5,6 @@
 use super::matcher::Matcher;
 use super::program::{Program, Syntax};
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Str};
-use std::task::{Context, Waker};
 
 /// A longer pattern is compiled in portions that are charged, and only the last few are kept.
 const MAX_PATTERN: usize = 2048;
@@ -88,10 +87,7 @@ impl Cache {
         let (room, program) = (matcher.program.items.capacity(), &mut matcher.program);
         source.clone_into(&mut program.source);
         program.syntax = syntax;
-        {
-            let mut compilation = std::pin::pin!(program.compile());
-            while compilation.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {}
-        }
+        neap_compiler::finish(program.compile());
         self.items += program.items.capacity() - room;
         (self.hashes[place], self.misses, matcher.home) = (hash, self.misses + 1, Some(place));
         matcher

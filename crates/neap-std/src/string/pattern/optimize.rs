@@ -6,26 +6,12 @@ use memchr::memmem::Finder;
 
 impl Program {
     pub(super) async fn optimize(&mut self, pace: &mut Pace) {
-        // At any byte outside `follow`, the items after this one fail without raising.
-        let mut follow = Set::ALL;
-        let (mut rest_never_fails, mut has_back_reference) = (true, false);
-        for item in self.items[FIRST..].iter_mut().rev() {
-            let set = item.class.set;
-            let (first, never_fails) = match item.op {
-                Op::Literal { start, .. } => (Set::of(self.source[start as usize]), false),
-                Op::Balanced { open, .. } => (Set::of(open), false),
-                Op::One | Op::Greedy { least: 1 } => (set, false),
-                Op::Optional | Op::Greedy { .. } | Op::Lazy => (set | follow, true),
-                Op::Frontier => (set & follow, false),
-                Op::End => (Set::EMPTY, false),
-                Op::NestedMark(_) | Op::Accept => (follow, true),
-                _ => (Set::ALL, false),
-            };
-            has_back_reference |= matches!(item.op, Op::SameAs(_));
-            item.simplify(&self.source, follow, rest_never_fails);
-            (follow, rest_never_fails) = (first, rest_never_fails && never_fails);
-            pace.step().await;
+        let mut rest = Rest { follow: Set::ALL, never_fails: true, has_back_reference: false };
+        for items in self.items[FIRST..].rchunks_mut(Pace::STEPS_PER_PORTION) {
+            rest = rest.after_simplifying(items, &self.source);
+            pace.step(items.len()).await;
         }
+        let Rest { follow, has_back_reference, .. } = rest;
         if self.is_anchored {
             return;
         }
@@ -45,19 +31,56 @@ impl Program {
     }
 }
 
+/// What is known of the items from some point on.
+#[derive(Clone, Copy)]
+struct Rest {
+    /// At any byte outside this, they fail without raising.
+    follow: Set,
+    never_fails: bool,
+    has_back_reference: bool,
+}
+
+impl Rest {
+    /// `items` come just before.
+    #[inline(never)]
+    fn after_simplifying(self, items: &mut [Item], source: &[u8]) -> Rest {
+        let Rest { mut follow, mut never_fails, mut has_back_reference } = self;
+        for item in items.iter_mut().rev() {
+            let (op, set) = (item.op, item.class.set);
+            item.simplify(source, follow, never_fails);
+            follow = match op {
+                Op::NestedMark(_) | Op::Accept => continue,
+                Op::Optional | Op::Greedy { least: 0 } | Op::Lazy => {
+                    follow = set | follow;
+                    continue;
+                }
+                Op::Literal { start, .. } => Set::of(source[start as usize]),
+                Op::Balanced { open, .. } => Set::of(open),
+                Op::One | Op::Greedy { .. } => set,
+                Op::Frontier => set & follow,
+                Op::End => Set::EMPTY,
+                _ => Set::ALL,
+            };
+            never_fails = false;
+            has_back_reference |= matches!(op, Op::SameAs(_));
+        }
+        Rest { follow, never_fails, has_back_reference }
+    }
+}
+
 impl Item {
     #[inline(always)]
     fn simplify(&mut self, source: &[u8], follow: Set, rest_never_fails: bool) {
         let set = self.class.set;
-        let can_stop_early = set & follow != Set::EMPTY;
+        let can_stop_early = || set & follow != Set::EMPTY;
         match self.op {
             Op::NestedMark(mark) => self.op = Op::Mark(mark),
             Op::Literal { start, end } if end == start + 1 => self.op = Op::Byte(source[start as usize]),
-            Op::Greedy { least } if rest_never_fails || !can_stop_early => self.op = Op::Possessive { least },
+            Op::Greedy { least } if rest_never_fails || !can_stop_early() => self.op = Op::Possessive { least },
             Op::Greedy { .. } => self.skip = Class::new(!follow),
-            Op::Lazy if !can_stop_early => self.op = Op::Possessive { least: 0 },
+            Op::Lazy if !can_stop_early() => self.op = Op::Possessive { least: 0 },
             Op::Lazy => self.skip = Class::new(set & !follow),
-            Op::Optional if rest_never_fails || !can_stop_early => self.op = Op::PossessiveOptional,
+            Op::Optional if rest_never_fails || !can_stop_early() => self.op = Op::PossessiveOptional,
             _ => {}
         }
     }

@@ -49,7 +49,7 @@ impl Parser<'_> {
             if has_specials(piece) {
                 return false;
             }
-            self.pace.step().await;
+            self.pace.step(1).await;
         }
         true
     }
@@ -66,12 +66,20 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn emit(&mut self, op: Op) {
-        self.items.push(Item { op, class: Class::EMPTY, skip: Class::EMPTY });
+        self.blank_item().op = op;
+    }
+
+    /// An item is filled in where it lies: copying one that has just been written in small parts would stall.
+    #[inline(always)]
+    fn blank_item(&mut self) -> &mut Item {
+        static BLANK: Item = Item { op: Op::Accept, class: Class::EMPTY, skip: Class::EMPTY };
+        self.items.push_mut(BLANK)
     }
 
     #[inline(always)]
     fn emit_class(&mut self, op: Op, set: Set) {
-        self.items.push(Item { op, class: Class::new(set), skip: Class::EMPTY });
+        let item = self.blank_item();
+        (item.op, item.class) = (op, Class::new(set));
     }
 
     fn emit_literal(&mut self, start: usize, end: usize) {
@@ -116,7 +124,7 @@ impl Parser<'_> {
                 },
                 _ => self.repetition(None),
             }
-            self.pace.step().await;
+            self.pace.step(1).await;
         }
         Ok(())
     }
@@ -173,7 +181,7 @@ impl Parser<'_> {
             if self.next().ok_or(Mistake::MissingBracket)? == b'%' {
                 self.next();
             }
-            self.pace.step().await;
+            self.pace.step(1).await;
         }
         let (mut rest, mut set) = (&self.source[start..self.at], Set::EMPTY);
         loop {
@@ -184,7 +192,7 @@ impl Parser<'_> {
                 _ => return Ok(if is_negated { !set } else { set }),
             };
             (rest, set) = (&rest[len..], set | members);
-            self.pace.step().await;
+            self.pace.step(1).await;
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::set::Class;
 use memchr::memmem::Finder;
-use std::task::Poll;
+use neap_compiler::end_step;
 
 pub const MAX_CAPTURES: usize = 32;
 
@@ -98,6 +98,7 @@ impl Mistake {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Item {
     pub op: Op,
     pub class: Class,
@@ -133,20 +134,16 @@ pub struct Pace {
 }
 
 impl Pace {
-    const STEPS_PER_PORTION: usize = 256;
+    pub const STEPS_PER_PORTION: usize = 256;
 
+    /// No more than a portion.
     #[inline]
-    pub async fn step(&mut self) {
-        self.steps += 1;
-        if self.steps.is_multiple_of(Pace::STEPS_PER_PORTION) {
-            end_portion().await;
+    pub async fn step(&mut self, count: usize) {
+        self.steps += count;
+        if self.steps % Pace::STEPS_PER_PORTION < count {
+            end_step().await;
         }
     }
-}
-
-async fn end_portion() {
-    let mut is_over = false;
-    std::future::poll_fn(|_| if std::mem::replace(&mut is_over, true) { Poll::Ready(()) } else { Poll::Pending }).await;
 }
 
 impl Program {
@@ -171,7 +168,7 @@ impl Program {
     /// Stops as often as compiling did, so that a program that was kept costs the same as a new one.
     pub async fn replay(&mut self) {
         for _ in 0..self.portions {
-            end_portion().await;
+            end_step().await;
         }
     }
 }
