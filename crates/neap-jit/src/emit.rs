@@ -11,6 +11,8 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::CallConv;
 use neap_vm::tier::abi::Helper;
 
+pub const WORD_BYTES: i32 = size_of::<usize>() as i32;
+
 pub fn signature(convention: CallConv, parameters: &[Type], result: Option<Type>) -> Signature {
     let mut signature = Signature::new(convention);
     signature.params.extend(parameters.iter().copied().map(AbiParam::new));

@@ -1,7 +1,7 @@
 //! Table constructors. A new table is only a description, until something needs its address.
 
 use super::{Emitted, Translator};
-use crate::emit::Address;
+use crate::emit::{Address, WORD_BYTES};
 use crate::state::{Fact, Place, Top, Types, Val, VirtualTable};
 use cranelift_codegen::ir::Value;
 use neap_compiler::Constant;
@@ -83,7 +83,7 @@ impl Translator<'_, '_> {
 
     fn allocate_cell(&mut self, bytes: i32) -> Value {
         let class = bytes / CELL_ALIGN as i32;
-        let (vm, list) = (self.vm, offset::FREE_LISTS + class * size_of::<usize>() as i32);
+        let (vm, list) = (self.vm, offset::FREE_LISTS + class * WORD_BYTES);
         let first = self.emit.load(vm, list);
         let cell = self.emit.or_else(first, first, |emit| {
             let class = emit.word(class.into());

@@ -399,8 +399,8 @@ impl Translator<'_, '_> {
     /// Memory holds an open list of `count` values from the slot `first`, and nothing above it.
     pub(super) fn open_list_at(&mut self, first: usize, count: Value) {
         self.state.cells.truncate(first);
-        let (pointer, bytes) = (self.pointer_to(first), self.emit.shift_left(count, VALUE_BYTES.ilog2()));
-        let top = self.emit.ins().iadd(pointer, bytes);
+        let pointer = self.pointer_to(first);
+        let top = self.emit.element(pointer, count, VALUE_BYTES);
         self.emit.store(Address(self.vm, offset::TOP), top);
         (self.state.top, self.state.checkpoint) = (Top::Stored, None);
     }

@@ -61,8 +61,7 @@ impl Translator<'_, '_> {
     fn move_above_varargs(&mut self, origin: Value, count: Value, parameters: Value) -> Value {
         let passed = self.emit.ins().umax(count, parameters);
         let distance = self.emit.add(passed, HEADER as i64);
-        let bytes = self.emit.shift_left(distance, VALUE_BYTES.ilog2());
-        let (base, callee) = (self.emit.ins().iadd(origin, bytes), -(HEADER as i32) * VALUE_BYTES);
+        let (base, callee) = (self.emit.element(origin, distance, VALUE_BYTES), -(HEADER as i32) * VALUE_BYTES);
         let closure = self.load_value(Address(origin, callee), Types::of(Tag::Closure));
         self.store_value(Address(base, callee), closure, None);
         let link = FrameLink { caller: Caller::Vararg, pc: 0, wanted: 0, distance: 0, is_tail_called: false };
@@ -82,8 +81,7 @@ impl Translator<'_, '_> {
         let mut end = self.emit.add(origin, (self.extent - HEADER) as i64 * i64::from(VALUE_BYTES));
         if function.is_vararg {
             let most = self.emit.add(count, i64::from(function.parameters) + HEADER as i64);
-            let bytes = self.emit.shift_left(most, VALUE_BYTES.ilog2());
-            end = self.emit.ins().iadd(end, bytes);
+            end = self.emit.element(end, most, VALUE_BYTES);
         }
         let mut checks = vec![
             (end, IntCC::UnsignedLessThanOrEqual, offset::STACK_END),

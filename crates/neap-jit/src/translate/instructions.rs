@@ -1,7 +1,7 @@
 //! Chooses how each instruction is translated, and has the simple ones.
 
 use super::{Emitted, Gone, Translator};
-use crate::emit::Address;
+use crate::emit::{Address, WORD_BYTES};
 use crate::state::{Fact, Place, Top, Types, Val};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
@@ -98,9 +98,15 @@ impl Translator<'_, '_> {
             Op::Concat => self.concat()?,
             Op::Not => self.not(),
             Op::Negate | Op::BitNot => self.unary()?,
-            Op::LoadNil => return Ok((a..a + b).for_each(|register| self.set(register, Val::NIL))),
-            Op::SetUpvalue => return Ok(self.set_upvalue(b, a)),
-            Op::Closure => return Ok(self.new_closure()),
+            Op::LoadNil => {
+                (a..a + b).for_each(|register| self.set(register, Val::NIL));
+                return Ok(());
+            }
+            Op::SetUpvalue => {
+                self.set_upvalue(b, a);
+                return Ok(());
+            }
+            Op::Closure => self.new_closure(),
             Op::Vararg => return self.vararg(),
             Op::Jump => return Err(self.go_to(self.target())),
             Op::JumpIf => {
@@ -163,7 +169,7 @@ impl Translator<'_, '_> {
     }
 
     fn upvalue_cell(&mut self, closure: Value, index: u8) -> Value {
-        self.header_word(closure, offset::CLOSURE_UPVALUES + i32::from(index) * size_of::<usize>() as i32)
+        self.header_word(closure, offset::CLOSURE_UPVALUES + i32::from(index) * WORD_BYTES)
     }
 
     pub(super) fn get_upvalue(&mut self, index: u8) -> Val {
@@ -191,13 +197,13 @@ impl Translator<'_, '_> {
         self.forget_assigned_captures();
     }
 
-    fn new_closure(&mut self) {
-        let (Instruction { a, k, .. }, base) = (self.op(), self.current().base);
+    fn new_closure(&mut self) -> Val {
+        let (k, base) = (self.op().k, self.current().base);
         self.function().reads(self.pc(), |register| self.store_slot(base + usize::from(register)));
         let (frame, parent, child) = (self.pointer_to(base), self.closure(), self.emit.word(k.into()));
         let closure = self.helper(Helper::NewClosure, &[self.vm, frame, parent, child]);
         self.state.checkpoint = None;
-        self.set(a, Val::Typed(Tag::Closure, closure));
+        Val::Typed(Tag::Closure, closure)
     }
 
     /// Whether any variable of the function may have to be closed.

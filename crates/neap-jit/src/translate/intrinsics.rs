@@ -4,7 +4,7 @@ use super::arithmetic::{FLOAT, INTEGER};
 use super::calls::{Arguments, CallSite, FREE_VALUES};
 use super::comparisons::Relation;
 use super::{Emitted, Translator};
-use crate::emit::Address;
+use crate::emit::{Address, WORD_BYTES};
 use crate::state::{Fact, Link, Place, Types, Val};
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -77,9 +77,8 @@ impl Translator<'_, '_> {
         }
         let (names, tag) = (self.type_names(), self.tag_of(value));
         let tag = self.emit.widen(tag);
-        let bytes = self.emit.shift_left(tag, size_of::<usize>().ilog2());
-        let entry = self.emit.ins().iadd(self.link_table, bytes);
-        Ok(vec![Val::Typed(Tag::String, self.emit.load(entry, names as i32 * size_of::<usize>() as i32))])
+        let entry = self.emit.element(self.link_table, tag, WORD_BYTES);
+        Ok(vec![Val::Typed(Tag::String, self.emit.load(entry, names as i32 * WORD_BYTES))])
     }
 
     /// The first of a row of links that has the name of each tag's type.

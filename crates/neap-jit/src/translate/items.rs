@@ -36,8 +36,7 @@ impl Translator<'_, '_> {
             return Address(array, (i32::from(key) - 1) * VALUE_BYTES);
         }
         let key = self.unboxed(key);
-        let bytes = self.emit.shift_left(key, VALUE_BYTES.ilog2());
-        Address(self.emit.ins().iadd(array, bytes), -VALUE_BYTES)
+        Address(self.emit.element(array, key, VALUE_BYTES), -VALUE_BYTES)
     }
 
     /// The index in a virtual table's items that a constant key names.

@@ -1,7 +1,7 @@
 //! A turn of a loop over `next`, when the pair that it wants is in the very next place.
 
 use super::{Edge, Translator};
-use crate::emit::{Address, Emitter};
+use crate::emit::{Address, Emitter, WORD_BYTES};
 use crate::state::{Types, Val};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
@@ -85,11 +85,10 @@ impl Turn {
 
     /// A dictionary's shape has no keys, so this refuses one.
     fn field(self, emit: &mut Emitter, index: Value) {
-        const WORD: i32 = size_of::<usize>() as i32;
         let shape = emit.load(self.table, offset::TABLE_SHAPE);
         let (len, keys) = (emit.load_byte(shape, offset::SHAPE_LEN), emit.load(shape, offset::SHAPE_KEYS));
-        let (len, key, string) = (emit.widen(len), emit.element(keys, index, WORD), emit.byte(Tag::String as u8));
-        self.need_before(emit, index, len, |emit| (string, emit.load(key, -WORD)));
+        let (len, key, string) = (emit.widen(len), emit.element(keys, index, WORD_BYTES), emit.byte(Tag::String as u8));
+        self.need_before(emit, index, len, |emit| (string, emit.load(key, -WORD_BYTES)));
         let fields = emit.load(self.table, offset::TABLE_FIELDS);
         let found = [string, emit.load(key, 0), emit.element(fields, index, VALUE_BYTES)];
         emit.jump(self.found, &found);

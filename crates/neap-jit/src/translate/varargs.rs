@@ -47,8 +47,9 @@ impl Translator<'_, '_> {
 
     /// The value at `index` among the `count` at `first`.
     pub(super) fn value_or_nil(&mut self, first: Address, index: Value, count: Value) -> Val {
-        let (first, bytes) = (self.emit.pointer(first), self.emit.shift_left(index, VALUE_BYTES.ilog2()));
-        let (address, absent) = (self.emit.ins().iadd(first, bytes), self.emit.word(abi::absent_address() as i64));
+        let first = self.emit.pointer(first);
+        let (address, absent) =
+            (self.emit.element(first, index, VALUE_BYTES), self.emit.word(abi::absent_address() as i64));
         let is_there = self.emit.ins().icmp(IntCC::UnsignedLessThan, index, count);
         let address = self.emit.ins().select(is_there, address, absent);
         self.load_value(Address(address, 0), Types::ANY)

@@ -1,0 +1,129 @@
+//! Finding a short string in a table whose shape is not known, or through a chain of `__index` tables.
+
+use super::{Emitted, Translator};
+use crate::emit::{Address, WORD_BYTES};
+use crate::state::{Link, Place, Val};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
+use neap_vm::tier::abi::{self, Helper, Tag, VALUE_BYTES, offset, table_flag};
+
+impl Translator<'_, '_> {
+    /// Looks up a short string in any table, and jumps to `found` with the value's address.
+    pub(super) fn find_short(&mut self, table: Value, key: Value, expects_dictionary: bool, found: Block) {
+        if expects_dictionary {
+            let (flags, shaped) = (self.emit.load_byte(table, offset::TABLE_FLAGS), self.emit.next_block());
+            let is_dictionary = self.emit.and(flags, table_flag::DICTIONARY.into());
+            self.emit.stay_if(is_dictionary, shaped, &[]);
+            self.search_dictionary(table, key, found);
+            self.emit.enter(shaped);
+        }
+        let (collided, emit) = (self.emit.new_block(true), &mut self.emit);
+        let (shape, hash) = (emit.load(table, offset::TABLE_SHAPE), emit.load_u32(key, offset::STRING_HASH));
+        let (mask, buckets) = (emit.load(shape, offset::SHAPE_MASK), emit.load(shape, offset::SHAPE_BUCKETS));
+        let bucket = emit.ins().band(hash, mask);
+        let bucket = emit.ins().iadd(buckets, bucket);
+        let (number, len) = (emit.load_byte(bucket, 0), emit.load_byte(shape, offset::SHAPE_LEN));
+        let (number, len) = (emit.widen(number), emit.widen(len));
+        let (index, absent) = (emit.add(number, -1), emit.word(abi::absent_address() as i64));
+        let is_own = emit.ins().icmp(IntCC::UnsignedLessThan, index, len);
+        if expects_dictionary {
+            emit.stay_if(is_own, found, &[absent]);
+        } else {
+            // A dictionary's shape has no keys.
+            let lacking = emit.next_block();
+            emit.stay_if(is_own, lacking, &[]);
+            let here = emit.block();
+            emit.enter(lacking);
+            let flags = emit.load_byte(table, offset::TABLE_FLAGS);
+            let is_shaped = emit.lacks(flags, table_flag::DICTIONARY);
+            emit.ins().brif(is_shaped, found, &[BlockArg::Value(absent)], collided, &[]);
+            emit.enter(here);
+        }
+        let keys = emit.load(shape, offset::SHAPE_KEYS);
+        let place = emit.element(keys, index, WORD_BYTES);
+        let candidate = emit.load(place, 0);
+        let is_key = emit.same(candidate, key);
+        emit.stay_if(is_key, collided, &[]);
+        let fields = emit.load(table, offset::TABLE_FIELDS);
+        let address = emit.element(fields, index, VALUE_BYTES);
+        emit.jump(found, &[address]);
+        emit.enter(collided);
+        let address = self.helper(Helper::FindShort, &[table, key]);
+        self.emit.jump(found, &[address]);
+    }
+
+    fn search_dictionary(&mut self, table: Value, key: Value, found: Block) {
+        let emit = &mut self.emit;
+        let dictionary = emit.load(table, offset::TABLE_FIELDS);
+        let (hash, mask) =
+            (emit.load_u32(key, offset::STRING_HASH), emit.load_u32(dictionary, offset::DICTIONARY_MASK));
+        let (bucket, buckets) = (emit.ins().band(hash, mask), emit.load(dictionary, offset::DICTIONARY_BUCKETS));
+        let bucket = emit.element(buckets, bucket, size_of::<u32>() as i32);
+        let (first, chain, onward) = (emit.load_u32(bucket, 0), emit.next_block(), emit.next_block());
+        emit.jump(chain, &[first]);
+        emit.enter(chain);
+        let (place, absent) = (emit.add_parameter(chain, I64), emit.word(abi::absent_address() as i64));
+        let missed = emit.next_block();
+        emit.stay_if(place, missed, &[]);
+        let entry = emit.ins().iadd(dictionary, place);
+        let bits = emit.load(entry, offset::PAIR_KEY_BITS);
+        let has_bits = emit.same(bits, key);
+        emit.stay_if(has_bits, onward, &[]);
+        let tag = emit.load_byte(entry, offset::PAIR_KEY_TAG);
+        let is_string = emit.is(tag, Tag::String as i64);
+        emit.stay_if(is_string, onward, &[]);
+        emit.jump(found, &[entry]);
+        emit.enter(onward);
+        let next = emit.load_u32(entry, offset::PAIR_NEXT);
+        emit.jump(chain, &[next]);
+        emit.enter(missed);
+        let (unmoved, unsure) = (emit.load_u32(dictionary, offset::DICTIONARY_UNMOVED), emit.new_block(true));
+        emit.ins().brif(unmoved, unsure, &[], found, &[BlockArg::Value(absent)]);
+        emit.enter(unsure);
+        let address = self.helper(Helper::FindShort, &[table, key]);
+        self.emit.jump(found, &[address]);
+    }
+
+    /// Probes the isolate's cache of `__index` chains.
+    pub(super) fn inherited(&mut self, metatable: Value, name: Link) -> Emitted<Val> {
+        self.remembered(Place::Inherited(metatable, name), |this| {
+            if !this.has_room() {
+                let key = this.load_link(name);
+                let slot = this.helper(Helper::Inherited, &[this.vm, metatable, key]);
+                this.guard(slot);
+                return Ok(Address(slot, 0));
+            }
+            let (vm, key, emit) = (this.vm, this.load_link(name), &mut this.emit);
+            let (doubled, hash) = (emit.ins().iadd(metatable, metatable), emit.load_u32(key, offset::STRING_HASH));
+            let (mixed, mask) = (emit.ins().bxor(doubled, hash), emit.load(vm, offset::INHERITED_MASK));
+            let (bytes, first) = (emit.ins().band(mixed, mask), emit.load(vm, offset::INHERITED_FIRST));
+            let (entry, epoch) = (emit.ins().iadd(first, bytes), emit.load(vm, offset::INHERITED_EPOCH));
+            let (found, missed) = (emit.next_block(), emit.new_block(true));
+            for (field, expected) in
+                [(offset::ENTRY_METATABLE, metatable), (offset::ENTRY_KEY, key), (offset::ENTRY_EPOCH, epoch)]
+            {
+                let actual = emit.load(entry, field);
+                let is_same = emit.same(actual, expected);
+                emit.stay_if(is_same, missed, &[]);
+            }
+            // A value that has been removed may have uncovered another, further up the chain.
+            let slot = emit.load(entry, offset::ENTRY_SLOT);
+            let (tag, is_nil) = (emit.load_byte(slot, offset::VALUE_TAG), emit.next_block());
+            emit.ins().brif(tag, found, &[BlockArg::Value(slot)], is_nil, &[]);
+            emit.enter(is_nil);
+            emit.cursor.func.layout.set_cold(is_nil);
+            let is_absent = emit.is(slot, abi::absent_address() as i64);
+            emit.ins().brif(is_absent, found, &[BlockArg::Value(slot)], missed, &[]);
+            emit.enter(missed);
+            emit.call_rarely(Helper::FindInherited, [vm, metatable, key]);
+            let slot = emit.load(vm, offset::FOUND);
+            let (checkpoint, run) = (this.state.checkpoint, this.state.run);
+            this.guard(slot);
+            (this.state.checkpoint, this.state.run) = (checkpoint, run);
+            this.emit.jump(found, &[slot]);
+            this.emit.enter(found);
+            Ok(Address(this.emit.add_parameter(found, I64), 0))
+        })
+    }
+}
