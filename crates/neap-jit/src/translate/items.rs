@@ -100,7 +100,8 @@ impl Translator<'_, '_> {
         Ok(value)
     }
 
-    fn find_by_helper(&mut self, table: Value, key: Val, tag: Value, bits: Value) -> Value {
+    /// Guards that the key is not one that is charged for.
+    pub(super) fn find_by_helper(&mut self, table: Value, key: Val, tag: Value, bits: Value) -> Value {
         let address = self.helper(Helper::Find, &[table, tag, bits]);
         if key.types().has(Tag::String) {
             self.guard(address);

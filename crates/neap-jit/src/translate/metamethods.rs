@@ -7,7 +7,7 @@ use crate::state::{Types, Val};
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
 use neap_compiler::bytecode::Op;
-use neap_vm::tier::abi::{Caller, Event, HEADER, Helper, MAX_BATCH, MAX_EXTENT, Tag, seen};
+use neap_vm::tier::abi::{Caller, Event, HEADER, MAX_BATCH, MAX_EXTENT, Tag, seen};
 
 const TABLE: Types = Types::of(Tag::Table);
 
@@ -83,7 +83,7 @@ impl Translator<'_, '_> {
                 self.guard(differ);
             } else {
                 let (tag, key) = (self.tag_of(other), self.bits_of(other));
-                let slot = self.helper(Helper::Find, &[bits, tag, key]);
+                let slot = self.find_by_helper(bits, other, tag, key);
                 let own = self.load_value(Address(slot, 0), Types::ANY);
                 self.expect_types(own, Types::of(Tag::Nil))?;
             }
