@@ -6,6 +6,7 @@ use crate::state::{Batch, Cell, Content, State, Top, Types, Val};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{Block, BlockCall, InstBuilder, JumpTableData, Value};
+use neap_compiler::bytecode::Op;
 use neap_vm::tier::abi::{self, Caller, FrameLink, HEADER, Helper, Tag, VALUE_BYTES, offset};
 
 impl Translator<'_, '_> {
@@ -138,6 +139,21 @@ impl Translator<'_, '_> {
                 let (actual, wanted) = (self.bits_of(value), self.bits_of(constant));
                 let is_same = self.emit.same(actual, wanted);
                 self.guard(is_same);
+            }
+        }
+        self.expect_nothing_to_close()
+    }
+
+    /// The interpreter may have begun a generic loop with a closing value, which this code would never close.
+    fn expect_nothing_to_close(&mut self) -> Emitted {
+        if self.has_closers(self.current().profile) {
+            return Ok(());
+        }
+        let here = self.pc();
+        for (pc, test) in self.function().code.iter().enumerate().take(here + 2) {
+            if test.op == Op::IterTest && test.target(pc).is_some_and(|end| here < end) {
+                let closer = self.get(test.a + 3);
+                self.expect_types(closer, Types::FALSY)?;
             }
         }
         Ok(())
