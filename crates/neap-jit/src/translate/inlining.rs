@@ -60,7 +60,9 @@ impl Translator<'_, '_> {
                 is_small && profile.sites.iter().all(|site| self.is_likely_inline(site, depth + 1))
             }
         };
-        site.callees.is_empty() || site.seen & seen::MANY == 0 && site.callees.iter().all(is_inline)
+        // A way in after a call would bypass the first copy of a loop, whose values the second copy uses.
+        !site.is_resumed
+            && (site.callees.is_empty() || site.seen & seen::MANY == 0 && site.callees.iter().all(is_inline))
     }
 
     pub(super) fn expect_function(&mut self, value: Val, id: u64) -> Emitted {
