@@ -117,6 +117,16 @@ impl Function {
         }
     }
 
+    /// Whether it, or a closure that it makes, has an assignment to the upvalue.
+    pub fn assigns_upvalue(&self, upvalue: u8) -> bool {
+        self.code.iter().any(|instruction| instruction.op == Op::SetUpvalue && instruction.b == upvalue)
+            || self.children.iter().any(|child| {
+                (0..=u8::MAX)
+                    .zip(&child.upvalues)
+                    .any(|(index, inner)| inner.from == Capture::Upvalue(upvalue) && child.assigns_upvalue(index))
+            })
+    }
+
     /// Visits the registers that instruction `pc` is certain to write, whichever way it goes on.
     #[inline]
     pub fn writes(&self, pc: usize, mut visit: impl FnMut(u8)) {

@@ -55,7 +55,7 @@ impl Analysis {
         for child in &function.children {
             for (index, upvalue) in child.upvalues.iter().enumerate() {
                 if let Capture::Register(register) = upvalue.from
-                    && assigns(child, index as u8)
+                    && child.assigns_upvalue(index as u8)
                 {
                     assigned_by_closures.insert(register);
                 }
@@ -73,15 +73,6 @@ impl Analysis {
             (function.code.iter().enumerate()).any(|(pc, i)| i.target(pc).is_some_and(|to| enters_middle(pc, to)));
         Analysis { live: live(function), captured: captured(function), assigned_by_closures, loops, is_tangled }
     }
-}
-
-fn assigns(function: &Function, upvalue: u8) -> bool {
-    function.code.iter().any(|instruction| instruction.op == Op::SetUpvalue && instruction.b == upvalue)
-        || function.children.iter().any(|child| {
-            (0..)
-                .zip(&child.upvalues)
-                .any(|(index, inner)| inner.from == Capture::Upvalue(upvalue) && assigns(child, index))
-        })
 }
 
 fn successors(function: &Function, pc: usize) -> impl Iterator<Item = usize> + use<> {

@@ -83,6 +83,8 @@ pub struct Vm {
     pub(crate) dispatched: (Slot, crate::site::Pc),
     /// Frames are being re-entered after a yield or a wait, which is likely to happen at the same place again.
     pub(crate) is_resuming: bool,
+    /// The debug library has let a closure assign to a local that its bytecode does not capture.
+    pub(crate) has_unseen_assignments: bool,
     /// The error being raised.
     pub(crate) error: Value,
     /// It has been through its message handler, or is not for one.
@@ -143,6 +145,7 @@ impl Vm {
             #[cfg(dispatch_in_loop)]
             dispatched: (Slot::NULL, crate::site::Pc::NULL),
             is_resuming: false,
+            has_unseen_assignments: false,
             error: Value::NIL,
             error_is_final: false,
             globals: heap.table(0, 0),

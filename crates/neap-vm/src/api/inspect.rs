@@ -99,6 +99,7 @@ impl<'h> Call<'h> {
         let closure = function.raw.as_closure().filter(|closure| index < closure.count);
         let (Some(closure), Place::Upvalue(upvalue)) = (closure, source.place) else { return false };
         closure.upvalue_cell(index).set(upvalue);
+        self.vm.has_unseen_assignments |= upvalue.is_open() && closure.proto.function().assigns_upvalue(index);
         self.vm.heap.barrier_object(closure, upvalue);
         true
     }

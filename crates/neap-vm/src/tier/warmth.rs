@@ -145,7 +145,14 @@ impl Vm {
             pc.see(seen::HIT);
         }
         Some((pc.cache.get() >> u32::BITS) as usize)
-            .filter(|&way| way != 0 && !self.thread.has(flag::HOOKED) && self.is_compiled(base.proto()))
+            .filter(|&way| way != 0 && !self.thread.has(flag::HOOKED) && self.can_reenter(base))
+    }
+
+    /// Compiled code knows from the bytecode which of its locals a call may change. A frame that begins there leaves
+    /// when the debug library makes that untrue, so it is enough to keep it from coming back.
+    #[inline(always)]
+    fn can_reenter(&self, base: Slot) -> bool {
+        self.is_compiled(base.proto()) && !(self.has_unseen_assignments && self.thread.has_open_upvalues(base))
     }
 
     /// Runs the rest of a frame in compiled code, from the head of the loop whose back edge is at `pc`.
@@ -168,7 +175,7 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn resume_after_call(&mut self, base: Slot, pc: Pc) -> Outcome {
         let way = pc.operand() >> WAY_SHIFT;
-        if way != 0 && self.is_compiled(base.proto()) && base.at(base.proto().extent.get()) <= self.stack_end {
+        if way != 0 && self.can_reenter(base) && base.at(base.proto().extent.get()) <= self.stack_end {
             return self.reenter(base, way);
         }
         if self.is_resuming && self.options.jit.is_some() {
