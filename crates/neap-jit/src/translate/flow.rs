@@ -5,6 +5,7 @@ use crate::state::{Batch, Cell, Content, State, Top, Types, Val};
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use neap_vm::tier::abi::Tag;
+use std::collections::BTreeMap;
 
 impl Translator<'_, '_> {
     /// Leaves the current block open, to be gone on with later.
@@ -142,8 +143,8 @@ impl Translator<'_, '_> {
             let holders = state.cells.iter().enumerate().filter(|(_, cell)| cell.value() == Some(Val::Virtual(id)));
             (holders.map(|(slot, _)| slot).collect::<Vec<_>>(), state.carried == Some(Val::Virtual(id)))
         };
-        let all: Vec<_> = edges.iter().flat_map(|edge| edge.state.virtuals.clone()).collect();
-        for entry @ (id, _) in &all {
+        let all: BTreeMap<_, _> = edges.iter().flat_map(|edge| edge.state.virtuals.clone()).collect();
+        for ref entry @ (ref id, _) in all {
             let first = places(&edges[0].state, *id);
             if edges.iter().all(|edge| edge.state.virtuals.contains(entry) && places(&edge.state, *id) == first) {
                 continue;

@@ -46,6 +46,8 @@ use std::sync::Arc;
 
 /// If the walk writes more, the function stays interpreted: Cranelift's time grows faster than this does.
 const MAX_EMITTED: usize = 60_000;
+/// Older facts are forgotten, since each branch copies them all and each merge compares them all.
+const MAX_FACTS: usize = 256;
 
 /// What a function may spend on making its code faster.
 struct Allowance {
@@ -228,10 +230,13 @@ impl<'s> Translator<'s, '_> {
             heads,
         });
         let outer_slow = self.slow.take();
-        while let Some((pc, mut edges)) = self.current_mut().ahead.pop_first() {
+        while self.emit.cursor.func.dfg.num_insts() <= MAX_EMITTED
+            && let Some((pc, mut edges)) = self.current_mut().ahead.pop_first()
+        {
             self.current_mut().pc = pc;
             edges.iter_mut().for_each(|edge| self.drop_dead(&mut edge.state));
             if self.merge(edges).is_ok() {
+                self.state.facts.drain(..self.state.facts.len().saturating_sub(MAX_FACTS));
                 self.store_captured();
                 self.enter_loop_head();
                 self.instruction();
