@@ -1,5 +1,6 @@
 //! neap's side of the Rust workloads in `bench/README.md`, and the table in `docs/fibers.md`.
 
+mod embedding;
 mod fiber;
 mod probe;
 mod table;
@@ -11,6 +12,14 @@ use table::Population;
 type Workload = fn(u64) -> Measure;
 
 const WORKLOADS: &[(&str, Workload)] = &[
+    ("sandbox", embedding::sandbox),
+    ("sandbox-mem", embedding::sandbox_memory),
+    ("sandbox-typical", embedding::typical_sandbox),
+    ("sandbox-full", embedding::full_sandbox),
+    ("sandbox-churn", embedding::churn),
+    ("hostcall", embedding::host_call),
+    ("hostcall-lua", embedding::lua_call),
+    ("hostcall-async", embedding::async_host_call),
     ("fiber-switch", fiber::switch),
     ("fiber", fiber::create),
     ("fiber-mem", fiber::shared_memory),

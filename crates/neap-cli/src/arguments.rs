@@ -4,10 +4,11 @@ use crate::recording::Paths;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use neap_vm::tier::Warmup;
-use neap_vm::{ClockKind, Console, Options, Preemption, Stress};
+use neap_vm::{ClockKind, Console, Limits, Options, Preemption, Stress};
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// One thing to do, in the order that they are done.
 pub enum Action {
@@ -40,6 +41,7 @@ pub struct Arguments {
     pub shows_step_times: bool,
     pub recording: Paths,
     pub uses_environment: bool,
+    pub is_sandboxed: bool,
     /// `None` turns the JIT off.
     pub warmup: Option<Warmup>,
     pub options: Options,
@@ -95,6 +97,16 @@ fn command() -> Command {
                 .value_name("N")
                 .value_parser(value_parser!(u64))
                 .help("Kill the program once it has spent this many"),
+            long("timeout")
+                .value_name("SECONDS")
+                .value_parser(parse_seconds)
+                .help("Kill the program after this long, waiting included"),
+            long("max-memory")
+                .value_name("SIZE")
+                .value_parser(parse_size)
+                .help("Raise a memory error when live data passes this many bytes, or K, M or G"),
+            flag("sandbox", "Give scripts no files, processes, environment, network, binary chunks or debug")
+                .long("sandbox"),
             long("clock")
                 .value_name("KIND")
                 .value_parser(["real", "virtual"])
@@ -139,7 +151,8 @@ impl Arguments {
             shows_statistics: matches.get_flag("stats"),
             recording: Paths { trace: matches.get_one("trace").cloned(), profile: matches.get_one("profile").cloned() },
             shows_step_times: matches.get_flag("step-times"),
-            uses_environment: !matches.get_flag("no-environment"),
+            uses_environment: !matches.get_flag("no-environment") && !matches.get_flag("sandbox"),
+            is_sandboxed: matches.get_flag("sandbox"),
             warmup: matches.get_one("jit").copied().flatten(),
             options: Options {
                 slice: matches.get_one("slice").copied().unwrap_or(defaults.slice),
@@ -148,7 +161,7 @@ impl Arguments {
                     Some("none") => Preemption::None,
                     _ => Preemption::Safe,
                 },
-                max_reductions: matches.get_one("max-reductions").copied(),
+                limits: limits(&matches),
                 clock: if choice("clock") == Some("virtual") { ClockKind::Virtual } else { ClockKind::Real },
                 seed: matches.get_one("seed").copied(),
                 console: Console { flush: neap_std::console::flush_console, ..defaults.console },
@@ -157,6 +170,24 @@ impl Arguments {
             },
         })
     }
+}
+
+fn limits(matches: &ArgMatches) -> Limits {
+    let limits = Limits::new();
+    let limits = matches.get_one("max-reductions").map_or(limits, |reductions| limits.reductions(*reductions));
+    let limits = matches.get_one("timeout").map_or(limits, |time| limits.time(*time));
+    matches.get_one("max-memory").map_or(limits, |bytes| limits.memory(*bytes))
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or("not a number of seconds")
+}
+
+fn parse_size(text: &str) -> Result<usize, &'static str> {
+    let units = [(['K', 'k'], 10), (['M', 'm'], 20), (['G', 'g'], 30)];
+    let suffixed = units.into_iter().find_map(|(letters, shift)| Some((text.strip_suffix(letters)?, shift)));
+    let (digits, shift) = suffixed.unwrap_or((text, 0));
+    digits.parse::<usize>().ok().and_then(|count| count.checked_mul(1 << shift)).ok_or("not a size such as 64M")
 }
 
 fn ordered_actions(matches: &ArgMatches) -> Vec<Action> {

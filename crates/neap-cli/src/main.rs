@@ -11,8 +11,8 @@ mod report;
 mod step_times;
 
 use arguments::Arguments;
-use neap_std::console;
 use neap_std::host::{self, signals};
+use neap_std::{Granted, Rights, console};
 use neap_vm::api::{Call, Flow, Native, Result};
 use neap_vm::tier::{Jit, Warmup};
 use neap_vm::{Cause, Options, Vm, native};
@@ -53,10 +53,15 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     if Recording::start(vm, arguments.recording.clone()).is_err() {
         return 1;
     }
+    if arguments.is_sandboxed {
+        *vm.state() = Granted(Rights::empty());
+    }
     #[cfg(feature = "capi")]
-    // SAFETY: the command runs what its user asks for, and keeps the isolate on this thread.
-    unsafe {
-        neap_capi::enable(vm);
+    if !arguments.is_sandboxed {
+        // SAFETY: the command runs what its user asks for, and keeps the isolate on this thread.
+        unsafe {
+            neap_capi::enable(vm);
+        }
     }
     *vm.state() = Program::new(arguments);
     *vm.state() = console::BeforeExit(Some(before_exit));
@@ -67,7 +72,11 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
         failure = run(vm, &repl::RESUME);
     }
     // After a limit no more Lua code runs, not even a finalizer.
-    let late_failure = if failure == Some(Cause::Reductions) { None } else { run(vm, &CLOSE) };
+    let late_failure = if matches!(failure, Some(Cause::Reductions | Cause::Timeout | Cause::Memory)) {
+        None
+    } else {
+        run(vm, &CLOSE)
+    };
     console::flush_isolate(vm);
     if shows_statistics {
         report::write_statistics(&vm.statistics());

@@ -151,7 +151,10 @@ fn check(call: &mut Call<'_>) -> Result<()> {
         return Ok(());
     }
     let error = call.take_result();
-    let message = report::text_of(call, error);
+    let (mut message, traceback) = (report::text_of(call, error), call.take_memory_traceback());
+    if message == b"not enough memory" && !traceback.is_empty() {
+        message = [message, traceback].join(&b'\n');
+    }
     Err(fail(call, &message))
 }
 

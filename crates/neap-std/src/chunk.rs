@@ -45,6 +45,9 @@ pub fn load_then(call: &mut Call<'_>, source: &[u8], name: &[u8], mode: &[u8], t
     if !mode.contains(&kind[0]) {
         return then(call, Err([b"attempt to load a ", kind, b" chunk (mode is '", mode, b"')"].concat()));
     }
+    if is_binary && !crate::rights::has(call, crate::Rights::BINARY_CHUNKS) {
+        return then(call, Err(b"attempt to load a binary chunk in a sandbox".into()));
+    }
     let cost = if is_binary { source.len() / UNDUMPED_BYTES_PER_REDUCTION } else { source.len() };
     if source.len() <= STEP_BYTES {
         call.charge(cost);

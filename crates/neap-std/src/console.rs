@@ -6,3 +6,17 @@ use neap_vm::api::Call;
 /// What `os.exit` does for the host once output is flushed. The host sets it in the isolate's state.
 #[derive(Default)]
 pub struct BeforeExit(pub Option<fn(&mut Call<'_>)>);
+
+pub type Sink = Box<dyn FnMut(&[u8]) + Send>;
+
+/// Takes standard output in place of the process's own. The host sets it in the isolate's state, before any module is
+/// made.
+#[derive(Default)]
+pub struct Diversion(pub Option<Sink>);
+
+/// A module that can write is being made.
+pub(crate) fn connect(call: &mut Call<'_>) {
+    if let Some(sink) = call.state::<Diversion>().0.take() {
+        crate::io::divert_stdout(call, sink);
+    }
+}

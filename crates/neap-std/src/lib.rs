@@ -8,16 +8,21 @@ pub mod foreign;
 pub mod host;
 mod io;
 mod math;
+mod needs;
 #[cfg(feature = "net")]
 mod net;
 mod os;
 mod package;
+mod rights;
 mod string;
 mod table;
 pub mod text;
 mod utf8;
 
 pub use math::seed_random;
+pub use needs::Needs;
+pub use package::set_host_searcher;
+pub use rights::{Granted, Rights};
 
 use neap_vm::api::{Call, Table};
 
@@ -31,29 +36,27 @@ const ON_DEMAND: &[(&str, Opener)] = &[
     ("neap.net", net::open),
 ];
 
-fn opener_of(name: &[u8]) -> Option<Opener> {
-    ON_DEMAND.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, open)| *open)
+fn opener_of(call: &mut Call<'_>, name: &[u8]) -> Option<Opener> {
+    let (name, open) = ON_DEMAND.iter().find(|(known, _)| known.as_bytes() == name)?;
+    rights::has(call, rights::needed_for_module(name)).then_some(*open)
 }
+
+const MODULES: [(&str, Opener); 10] = [
+    ("_G", base::open),
+    ("package", package::open),
+    ("coroutine", coroutine),
+    ("table", table::open),
+    ("io", io::open),
+    ("os", os::open),
+    ("string", string::open),
+    ("math", math::open),
+    ("utf8", utf8::open),
+    ("debug", debug::open),
+];
 
 /// Puts every standard module in the globals and in `package.loaded`.
 pub fn open(call: &mut Call<'_>) {
-    let modules: [(&str, Opener); _] = [
-        ("_G", base::open),
-        ("package", package::open),
-        ("coroutine", coroutine),
-        ("table", table::open),
-        ("io", io::open),
-        ("os", os::open),
-        ("string", string::open),
-        ("math", math::open),
-        ("utf8", utf8::open),
-        ("debug", debug::open),
-    ];
-    for (name, open) in modules {
-        let module = open(call);
-        call.globals().set_field(call, name, module);
-        call.loaded().set_field(call, name, module);
-    }
+    Needs::ALL.provide(call);
 }
 
 fn coroutine<'h>(call: &mut Call<'h>) -> Table<'h> {

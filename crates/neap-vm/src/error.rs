@@ -15,6 +15,7 @@ use crate::{Vm, native, traceback};
 
 /// Nested resumes, protected calls, handlers and callbacks of one task, as in stock Lua.
 pub const MAX_DEPTH: u16 = 200;
+pub const NO_MEMORY: &str = "not enough memory";
 /// A message handler may go a tenth deeper.
 const MAX_HANDLER_DEPTH: u16 = MAX_DEPTH + MAX_DEPTH / 10;
 
@@ -126,6 +127,9 @@ impl Vm {
         self.is_resuming = false;
         let thread = self.thread;
         let frame = thread.frame().expect("it is running");
+        if std::mem::take(&mut self.heap.limit.has_refused) {
+            self.memory_traceback = self.traceback(frame.walk());
+        }
         let catcher = find_catcher(frame);
         match catcher.link().caller() {
             Caller::Handled if !self.error_is_final => {

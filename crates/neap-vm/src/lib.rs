@@ -32,6 +32,9 @@ mod vm;
 
 pub use heap::StepObserver;
 pub use neap_compiler as compiler;
-pub use scheduler::{Cause, ClockKind, Console, Failure, Preemption, Progress, Recorded, Sample, TraceEvent, Tracer};
+pub use scheduler::{
+    CallId, Cause, ClockKind, Console, Failure, Interrupt, Limits, Preemption, Progress, Recorded, Sample, TraceEvent,
+    Tracer,
+};
 pub use trap::Stress;
 pub use vm::{Options, Remains, Statistics, Vm};

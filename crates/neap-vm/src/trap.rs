@@ -45,20 +45,28 @@ impl Vm {
         self.is_resuming = false;
         let stress = self.options.stress;
         let is_stressed = stress.collect && !self.heap.pacing.is_stopped;
-        let work = self.heap.take_owed_work() + if is_stressed { STRESS_STEP_BYTES } else { 0 };
-        if work > 0 {
-            self.step_collector(work);
+        let requested = self.requested_collection.take();
+        if self.may_collect {
+            let work = self.heap.take_owed_work() + if is_stressed { STRESS_STEP_BYTES } else { 0 };
+            if work > 0 {
+                self.step_collector(work);
+            }
+            requested.into_iter().for_each(|collection| self.collect(collection));
         }
-        if let Some(collection) = self.requested_collection.take() {
-            self.collect(collection);
-        }
+        let is_out_of_memory = self.heap.limit.is_passed && self.is_out_of_memory();
+        self.heap.stop_at_limit();
         let size = self.thread.size();
         if stress.move_stack && self.heap.meter.spent().is_multiple_of(1 + size as u64 / STRESS_STACK_SLOTS) {
             self.thread.resize(&mut self.heap, size);
         }
         self.switch_to(self.thread);
         self.record_trap();
-        if std::mem::take(&mut self.heap.has_refused_growth) {
+        let has_refused_growth = std::mem::take(&mut self.heap.has_refused_growth);
+        if is_out_of_memory || has_refused_growth && self.heap.limit.has_refused {
+            self.heap.limit.has_refused = true;
+            self.set_final_error(crate::error::NO_MEMORY);
+            self.raise_in_top_frame();
+        } else if has_refused_growth {
             let frame = self.thread.frame().expect("it is running");
             self.set_error_at(Some(frame), b"table overflow");
             self.thread.set_next(Next::Raise(frame.pc.unwrap_or(Pc::NULL)));
@@ -89,9 +97,19 @@ impl Vm {
         }
     }
 
-    fn step_collector(&mut self, work: usize) {
+    /// Allocation has passed the memory limit. Collects, and tells whether that was in vain.
+    #[cold]
+    fn is_out_of_memory(&mut self) -> bool {
+        if self.may_collect {
+            self.collect(Collection::Full);
+        }
+        self.heap.review_limit()
+    }
+
+    pub(crate) fn step_collector(&mut self, work: usize) {
         self.trace(|_| TraceEvent::CollectorStepBegan);
-        let Vm { heap, thread, globals, registry, loaded, type_metatables, error, finalizer, scheduler, .. } = self;
+        let Vm { heap, thread, globals, registry, loaded, type_metatables, error, finalizer, scheduler, host, .. } =
+            self;
         let roots = |heap: &mut Heap| {
             heap.mark(*thread);
             [*globals, *registry, *loaded].into_iter().for_each(|table| heap.mark(table));
@@ -99,6 +117,7 @@ impl Vm {
             heap.mark_value(*error);
             heap.mark_optional(*finalizer);
             scheduler.mark_roots(heap);
+            host.mark_roots(heap);
         };
         // SAFETY: only `serve_trap` and the host come here, so no native frame is left, and these are all the roots.
         unsafe { heap.step(work, &roots) };

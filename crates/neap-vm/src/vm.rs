@@ -3,7 +3,7 @@
 use crate::driver::Pause;
 use crate::frame::Link;
 use crate::heap::{Gc, Heap, STEP_WORK, StepObserver};
-use crate::scheduler::{ClockKind, Console, Preemption, Scheduler};
+use crate::scheduler::{ClockKind, Console, Limits, Preemption, Scheduler};
 use crate::table::Table;
 use crate::thread::{Role, Thread};
 use crate::tier::{Jit, Trampoline, no_trampoline};
@@ -18,8 +18,10 @@ pub struct Options {
     /// Reductions that a task runs for before its siblings get a turn.
     pub slice: u32,
     pub preemption: Preemption,
-    /// Every task is killed once this many have been spent.
-    pub max_reductions: Option<u64>,
+    /// For all tasks together.
+    pub limits: Limits,
+    /// A host makes calls whenever it likes. So tasks that all wait are no deadlock, and daemons outlive the others.
+    pub is_embedded: bool,
     pub clock: ClockKind,
     /// Varies the lengths of slices and the order of tasks, in the same way for the same seed.
     pub seed: Option<u64>,
@@ -33,7 +35,8 @@ impl Default for Options {
         Options {
             slice: 10_000,
             preemption: Preemption::default(),
-            max_reductions: None,
+            limits: Limits::new(),
+            is_embedded: false,
             clock: ClockKind::default(),
             seed: None,
             console: Console::default(),
@@ -96,6 +99,11 @@ pub struct Vm {
     pub(crate) type_metatables: [Option<Gc<Table>>; Tag::COUNT],
     pub(crate) finalizer: Option<Gc<Thread>>,
     pub(crate) requested_collection: Option<Collection>,
+    /// False while a host function, with native frames below it, is calling Lua code.
+    pub(crate) may_collect: bool,
+    /// Where the memory limit last raised an error, which no message handler sees.
+    pub(crate) memory_traceback: Vec<u8>,
+    pub(crate) host: crate::api::Host,
     pub(crate) warnings: Option<WarningSink>,
     /// What libraries keep in Rust, one value of each type.
     pub(crate) library_state: Vec<(TypeId, Box<dyn Any + Send>)>,
@@ -154,6 +162,9 @@ impl Vm {
             type_metatables: [None; Tag::COUNT],
             finalizer: None,
             requested_collection: None,
+            may_collect: true,
+            memory_traceback: Vec::new(),
+            host: Default::default(),
             warnings: None,
             library_state: Vec::new(),
             blame: 0,

@@ -108,7 +108,11 @@ fn switch_mode(call: &mut Call<'_>, is_generational: bool) -> Result<Flow> {
 fn collect<'h>(call: &mut Call<'h>, result: Value<'h>) -> Result<Flow> {
     fn go_on(call: &mut Call<'_>) -> Result<Flow> {
         let left = call.get(1).as_integer().map_or(0, |last| last.wrapping_sub(call.ended_cycles() as i64));
-        if (1..=2).contains(&left) { call.collect_then(Collection::Slice, go_on) } else { call.ret(call.get(0)) }
+        if (1..=2).contains(&left) && call.may_collect() {
+            call.collect_then(Collection::Slice, go_on)
+        } else {
+            call.ret(call.get(0))
+        }
     }
     // A cycle under way may have marked what has died since.
     let last = call.ended_cycles() + if call.is_collector_idle() { 1 } else { 2 };

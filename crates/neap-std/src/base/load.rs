@@ -1,7 +1,7 @@
 //! `load`, `loadfile` and `dofile`.
 
 use crate::chunk::{ANY_MODE, Loaded, load_file_then, load_then};
-use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, MAX_STRING, Machine, Native, Result, Step, Str, Value};
+use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, Machine, Native, Result, Step, Str, Value};
 use neap_vm::native;
 
 /// Where the environment is, once the arguments have been checked.
@@ -60,6 +60,10 @@ struct Read {
 }
 
 impl Machine for Read {
+    fn owned_bytes(&self) -> usize {
+        self.source.capacity()
+    }
+
     fn step(&mut self, call: &mut Call<'_>) -> Result<Step> {
         if std::mem::take(&mut self.has_asked) {
             let result = call.take_result();
@@ -73,7 +77,7 @@ impl Machine for Read {
                 call.push(source);
                 return Ok(Step::Return(1));
             }
-            if self.source.len() + piece.len() > MAX_STRING || self.source.try_reserve(piece.len()).is_err() {
+            if !call.may_allocate(self.source.len() + piece.len()) || self.source.try_reserve(piece.len()).is_err() {
                 return Err(call.memory_error());
             }
             self.source.extend_from_slice(piece);

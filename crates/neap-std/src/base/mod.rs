@@ -33,18 +33,26 @@ static FUNCTIONS: [Native; 18] = [
     native!("warn", warn),
 ];
 
+static OF_THE_MACHINE: [&Native; 5] =
+    [&builtins::NEXT, &builtins::PAIRS, &builtins::IPAIRS, &builtins::PCALL, &builtins::XPCALL];
+
 /// Values that can be moved for one reduction.
 const VALUES_PER_REDUCTION: usize = 16;
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     let globals = call.globals();
     globals.register(call, &FUNCTIONS);
-    for native in [&builtins::NEXT, &builtins::PAIRS, &builtins::IPAIRS, &builtins::PCALL, &builtins::XPCALL] {
+    for native in OF_THE_MACHINE {
         globals.register_one(call, native);
     }
     let version = call.string("Lua 5.4");
     globals.set_field(call, "_VERSION", version);
     globals
+}
+
+/// Whether `open` sets this global.
+pub fn defines(name: &[u8]) -> bool {
+    name == b"_VERSION" || FUNCTIONS.iter().chain(OF_THE_MACHINE).any(|native| native.name().as_bytes() == name)
 }
 
 fn type_of(call: &mut Call<'_>) -> Result<Flow> {

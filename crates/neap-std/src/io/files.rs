@@ -36,6 +36,7 @@ struct Place {
 pub struct Files {
     places: Vec<Place>,
     vacant: Vec<usize>,
+    pub sink: Option<crate::console::Sink>,
 }
 
 impl Default for Files {
@@ -49,7 +50,7 @@ impl Default for Files {
             generation: 0,
             stream: Some(Stream::new(Backend::standard(descriptor, mode), buffering)),
         });
-        Files { places: places.into(), vacant: Vec::new() }
+        Files { places: places.into(), vacant: Vec::new(), sink: None }
     }
 }
 
@@ -81,6 +82,12 @@ impl Files {
     pub fn stream(&mut self, handle: Handle) -> io::Result<&mut Stream> {
         let place = self.places.get_mut(handle.index).filter(|place| place.generation == handle.generation);
         place.and_then(|place| place.stream.as_mut()).ok_or_else(|| io::Error::from_raw_os_error(libc::EBADF))
+    }
+
+    /// What takes its output in place of the system, if anything does.
+    #[inline(always)]
+    pub fn sink_of(&mut self, handle: Handle) -> Option<&mut crate::console::Sink> {
+        self.sink.as_mut().filter(|_| handle == Handle::STDOUT)
     }
 
     /// As with `print`, nobody hears of a failure. Nor does anyone wait for what goes to the pool.
@@ -116,7 +123,12 @@ pub fn device<'c>(call: &'c mut Call<'_>, handle: Handle) -> io::Result<(&'c mut
 /// Buffers the bytes, draining as often as that takes. Never waits, so that nothing comes between the parts of a write.
 #[inline(always)]
 pub fn write(call: &mut Call<'_>, handle: Handle, bytes: &[u8]) -> io::Result<()> {
-    let rest = call.state::<Files>().stream(handle)?.accept(bytes)?;
+    let files = call.state::<Files>();
+    if let Some(sink) = files.sink_of(handle) {
+        sink(bytes);
+        return Ok(());
+    }
+    let rest = files.stream(handle)?.accept(bytes)?;
     if rest.is_empty() { Ok(()) } else { write_in_blocks(call, handle, rest) }
 }
 

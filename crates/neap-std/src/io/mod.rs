@@ -19,6 +19,9 @@ pub use object::descriptor_of;
 pub use standard::{flush_all, flush_console, flush_isolate, flush_stdout, read_stdin_line, write_stdout};
 pub(crate) use standard::{flush_all_then, print_piece, read_stdin_then};
 
+pub use object::TYPE_NAME as FILE_TYPE;
+pub use standard::divert_stdout;
+
 use crate::host::{Patience, block_then};
 use files::{Files, Handle};
 use neap_vm::api::{Call, Flow, Native, Result, Table};

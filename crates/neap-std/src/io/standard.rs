@@ -21,6 +21,11 @@ pub(crate) fn print_piece(call: &mut Call<'_>, bytes: &[u8]) -> Option<Ticket> {
     files::write(call, Handle::STDOUT, bytes).and_then(|()| files::end_write(call, Handle::STDOUT)).ok()?
 }
 
+/// From now on, what is written to standard output goes at once to `sink`.
+pub fn divert_stdout(call: &mut Call<'_>, sink: crate::console::Sink) {
+    call.state::<Files>().sink = Some(sink);
+}
+
 pub fn flush_stdout(call: &mut Call<'_>) {
     let patience = Patience::of(call);
     call.state::<Files>().drain_stdout(patience);

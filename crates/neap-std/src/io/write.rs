@@ -57,7 +57,8 @@ impl Write {
     #[inline(always)]
     fn start_now(call: &mut Call<'_>, handle: Handle, first: usize) -> Result<Flow> {
         let cost = |index| MAX_EXTRA_COST + call.get(index).as_string().map_or(0, |string| string.bytes().len());
-        let gathers = !call.is_alone() && (first..call.len()).map(cost).sum::<usize>() >= BLOCK;
+        let is_long = !call.is_alone() && (first..call.len()).map(cost).sum::<usize>() >= BLOCK;
+        let gathers = is_long && call.state::<Files>().sink_of(handle).is_none();
         call.run(Write {
             handle,
             next: first,

@@ -12,6 +12,9 @@ static FUNCTIONS: [Native; 2] = [native!("package.loadlib", loadlib), native!("p
 
 /// The registry's key for `package.preload`.
 const PRELOAD: &str = "_PRELOAD";
+/// And for `package.searchers` as it was made, and for the host's own searcher.
+const SEARCHERS: &str = "_SEARCHERS";
+const HOST_SEARCHER: &str = "_HOST_SEARCHER";
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     let package = call.table(8, 0);
@@ -22,6 +25,7 @@ pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
         searchers.set_item(call, key, searcher);
     }
     package.set_field(call, "searchers", searchers);
+    call.registry().set_field(call, SEARCHERS, searchers);
     for (name, text) in [("path", path::LUA), ("cpath", path::C), ("config", "/\n;\n?\n!\n-\n")] {
         let text = call.string(text);
         package.set_field(call, name, text);
@@ -34,6 +38,28 @@ pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     let require = call.closure(&require::REQUIRE, [package.into()]);
     call.globals().set_field(call, "require", require);
     package
+}
+
+/// Has `require` ask a function after `package.preload` and before any file. It replaces an earlier one.
+pub fn set_host_searcher<'h>(call: &mut Call<'h>, searcher: Value<'h>) {
+    let is_first = call.registry().get_field(call, HOST_SEARCHER).is_nil();
+    call.registry().set_field(call, HOST_SEARCHER, searcher);
+    if is_first {
+        add_host_searcher(call);
+    }
+}
+
+pub fn add_host_searcher(call: &mut Call<'_>) {
+    static ASK: Native = native!("searcher", |call| {
+        let searcher = call.registry().get_field(call, HOST_SEARCHER);
+        let at = call.prepare_call(searcher);
+        call.push(call.get(0));
+        call.call_then(at, Call::return_results)
+    });
+    let has_one = !call.registry().get_field(call, HOST_SEARCHER).is_nil();
+    let Some(searchers) = call.registry().get_field(call, SEARCHERS).as_table().filter(|_| has_one) else { return };
+    (2..=searchers.border() as i64).rev().for_each(|key| searchers.set_item(call, key + 1, searchers.get_item(key)));
+    searchers.set_item(call, 2, &ASK);
 }
 
 fn loadlib(call: &mut Call<'_>) -> Result<Flow> {

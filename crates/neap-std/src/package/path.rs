@@ -2,7 +2,7 @@
 
 use crate::string::job::{Job, PORTION, Text, Work, at_most, cost};
 use memchr::memmem;
-use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, MAX_STRING, Native, Result, Step, Value};
+use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, Native, Result, Step, Value};
 use neap_vm::native;
 use std::ffi::OsStr;
 use std::fs::File;
@@ -128,7 +128,7 @@ struct Output {
 impl Output {
     fn append(&mut self, call: &mut Call<'_>, parts: &[&[u8]], work: &mut Work) -> Result<()> {
         let len = parts.iter().map(|part| part.len()).sum();
-        if self.bytes.len() + len > MAX_STRING || self.bytes.try_reserve(len).is_err() {
+        if !call.may_allocate(self.bytes.len() + len) || self.bytes.try_reserve(len).is_err() {
             return Err(call.memory_error());
         }
         parts.iter().for_each(|part| self.bytes.extend_from_slice(part));

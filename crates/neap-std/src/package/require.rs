@@ -1,6 +1,6 @@
 //! `require`. Its upvalue is `package`.
 
-use neap_vm::api::{Access, BYTES_PER_REDUCTION, Call, Flow, MAX_STRING, Machine, Native, Result, Step, Type, Value};
+use neap_vm::api::{Access, BYTES_PER_REDUCTION, Call, Flow, Machine, Native, Result, Step, Type, Value};
 use neap_vm::{builtins, native};
 
 pub static REQUIRE: Native = native!("require", require);
@@ -125,7 +125,7 @@ impl Require {
 
     fn note_reason<'h>(&mut self, call: &mut Call<'h>, reason: Value<'h>) -> Result<()> {
         let Some(reason) = call.coerce_to_string(reason).map(|reason| reason.bytes()) else { return Ok(()) };
-        if self.reasons.len() + reason.len() > MAX_STRING / 2 {
+        if !call.may_allocate(2 * (self.reasons.len() + reason.len())) {
             return Err(call.memory_error());
         }
         call.charge(reason.len() / BYTES_PER_REDUCTION);

@@ -33,7 +33,7 @@ fn search_preload(call: &mut Call<'_>) -> Result<Flow> {
     static OPEN: Native = native!("loader", open_built_in);
     fn finish<'h>(call: &mut Call<'h>, loader: Value<'h>) -> Result<Flow> {
         let name = call.check_string(0)?.bytes();
-        if loader.is_nil() && crate::opener_of(name).is_none() {
+        if loader.is_nil() && crate::opener_of(call, name).is_none() {
             let message = call.string([b"no field package.preload['", name, b"']"].concat());
             return call.ret(message);
         }
@@ -45,7 +45,7 @@ fn search_preload(call: &mut Call<'_>) -> Result<Flow> {
 
 fn open_built_in(call: &mut Call<'_>) -> Result<Flow> {
     let name = call.check_string(0)?;
-    let open = crate::opener_of(name.bytes()).ok_or_else(|| call.argument_error(0, "not a built-in module"))?;
+    let open = crate::opener_of(call, name.bytes()).ok_or_else(|| call.argument_error(0, "not a built-in module"))?;
     let module = open(call);
     call.ret(module)
 }

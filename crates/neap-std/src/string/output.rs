@@ -1,7 +1,7 @@
 //! A string that is being built.
 
 use super::job::{PORTION, Work, at_most};
-use neap_vm::api::{Call, Draft, MAX_STRING, Result, Step, Str};
+use neap_vm::api::{Call, Draft, Result, Step, Str};
 use std::ops::{Deref, DerefMut};
 
 /// More than one, because callbacks build strings too.
@@ -26,7 +26,7 @@ impl Output {
 
     #[inline(always)]
     pub fn check_size(&self, call: &mut Call<'_>) -> Result<()> {
-        if self.len() > MAX_STRING { Err(call.memory_error()) } else { Ok(()) }
+        if call.may_allocate(self.len()) { Ok(()) } else { Err(call.memory_error()) }
     }
 
     /// Appends bytes of any length. False if it has done a portion, and must be given the same bytes again.

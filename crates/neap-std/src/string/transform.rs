@@ -108,6 +108,9 @@ pub fn rep(call: &mut Call<'_>) -> Result<Flow> {
         let string = call.string(&buffer[..len]);
         return call.ret(string);
     }
+    if !call.may_allocate(len) {
+        return Err(call.memory_error());
+    }
     let mut output = Output::new(call);
     output.reserve(len);
     Repeat { text, separator, len, output }.run(call)

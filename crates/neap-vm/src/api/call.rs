@@ -35,13 +35,13 @@ pub struct Call<'h> {
     pub(crate) top: Slot,
     results: usize,
     has_failed: bool,
-    has_moved: bool,
+    pub(super) has_moved: bool,
     brand: PhantomData<Value<'h>>,
 }
 
 /// Past every stack, so that the frame is empty and a push finds no room.
 #[inline(always)]
-fn left() -> Slot {
+pub(super) fn left() -> Slot {
     Slot::NULL.below(1)
 }
 
@@ -50,6 +50,14 @@ impl<'h> Call<'h> {
     #[inline(always)]
     pub fn enter(vm: &mut Vm, base: Slot, count: usize, run: impl FnOnce(&mut Call<'_>) -> Result<Flow>) -> Outcome {
         Call::resume(vm, base, base.at(count), base.at(count), false, false, run)
+    }
+
+    /// Gives a host the heap while no task runs. There is no frame, so whatever needs one panics.
+    ///
+    /// # Safety
+    /// No `Value` may pass between this and another call.
+    pub unsafe fn outside(vm: &'h mut Vm) -> Call<'h> {
+        Call { vm, base: left(), top: left(), results: 0, has_failed: false, has_moved: false, brand: PhantomData }
     }
 
     #[inline(always)]
@@ -327,7 +335,7 @@ impl<'h> Call<'h> {
 
     #[cold]
     pub fn memory_error(&mut self) -> Error {
-        self.vm.set_final_error("not enough memory");
+        self.vm.set_final_error(crate::error::NO_MEMORY);
         Error(())
     }
 

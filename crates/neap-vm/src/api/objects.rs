@@ -26,7 +26,7 @@ impl<'h> Call<'h> {
     /// The parts joined, with one copy. They must add up to `len`.
     #[inline]
     pub fn join<'p>(&mut self, len: usize, parts: impl IntoIterator<Item = &'p [u8]>) -> Result<Str<'h>> {
-        if len > MAX_STRING { Err(self.memory_error()) } else { Ok(Str::new(self.vm.heap.join(len, parts))) }
+        if self.may_allocate(len) { Ok(Str::new(self.vm.heap.join(len, parts))) } else { Err(self.memory_error()) }
     }
 
     /// Leaves the draft empty. Copies no more than [`Draft::MAX_REUSED`] bytes.

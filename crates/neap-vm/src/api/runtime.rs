@@ -73,6 +73,11 @@ impl<'h> Call<'h> {
         self.vm.heap.pacing.cycles - u64::from(self.vm.heap.pacing.phase == Phase::Sweeping)
     }
 
+    /// False under a host function whose native frames hold objects.
+    pub fn may_collect(&self) -> bool {
+        self.vm.may_collect
+    }
+
     /// Whether the collector is between two cycles.
     pub fn is_collector_idle(&self) -> bool {
         self.vm.heap.pacing.phase == Phase::Idle

@@ -27,6 +27,10 @@ pub struct Finalizers {
 }
 
 impl Finalizers {
+    pub fn is_empty(&self) -> bool {
+        self.registered.len() + self.due.len() == 0
+    }
+
     #[inline(always)]
     pub fn has_due(&self) -> bool {
         self.next < self.ready

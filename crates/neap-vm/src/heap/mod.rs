@@ -13,6 +13,7 @@ mod check;
 mod cycle;
 mod ephemerons;
 mod finalizers;
+mod limit;
 mod list;
 mod mapping;
 mod mark;
@@ -151,6 +152,7 @@ pub struct Heap {
     first_unswept: usize,
     large: pages::LargeObjects,
     pub pacing: Pacing,
+    pub limit: limit::MemoryLimit,
     stage: cycle::Stage,
     gray: List<Gc<Header>>,
     fetching: mark::Fetching,
@@ -183,6 +185,7 @@ impl Heap {
             first_unswept: 0,
             large: pages::LargeObjects::default(),
             pacing: Pacing::default(),
+            limit: limit::MemoryLimit::new(usize::MAX),
             stage: cycle::Stage::Tracing,
             gray: List::default(),
             fetching: mark::Fetching::default(),

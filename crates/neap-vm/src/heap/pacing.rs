@@ -131,6 +131,25 @@ impl Heap {
     #[cold]
     #[inline(never)]
     fn allowance_spent(&mut self) {
+        self.keep_pace();
+        self.watch_limit();
+    }
+
+    pub(super) fn cap_allowance(&mut self, bytes: usize) {
+        self.pacing.allowance = self.pacing.allowance.min(bytes.try_into().unwrap_or(isize::MAX));
+    }
+
+    #[inline(always)]
+    pub(super) fn counted_bytes(&self) -> usize {
+        self.pacing.bytes
+    }
+
+    #[inline(always)]
+    pub fn is_work_owed(&self) -> bool {
+        self.pacing.owed > 0
+    }
+
+    fn keep_pace(&mut self) {
         let mut work = (self.pacing.allowance.unsigned_abs() + STEP_BYTES).saturating_mul(WORK_RATIO);
         self.pacing.allowance = STEP_BYTES as isize;
         self.pacing.peak_bytes = self.pacing.peak_bytes.max(self.pacing.bytes);

@@ -158,7 +158,7 @@ fn concat_values(vm: &mut Vm, base: Slot, pc: Pc, mut count: usize) -> Stepped {
             pc.see(seen::STRINGS);
             count -= run - 1;
             let Some(joined) = join(&mut vm.heap, first.at(count - 1), run) else {
-                vm.set_final_error("not enough memory");
+                vm.set_final_error(crate::error::NO_MEMORY);
                 return Err(vm.raise_pending(base, pc));
             };
             first.at(count - 1).set(joined);
@@ -203,7 +203,7 @@ fn join_long(heap: &mut Heap, first: Slot, count: usize) -> Option<Value> {
         }
     }
     let parts = first.values(count).filter_map(Value::as_string).map(|string| string.bytes());
-    let len = Some(parts.clone().map(<[u8]>::len).sum()).filter(|&len| len <= MAX_STRING)?;
+    let len = Some(parts.clone().map(<[u8]>::len).sum()).filter(|&len| len <= MAX_STRING && !heap.refuses(len))?;
     heap.meter.charge_bytes(len);
     Some(heap.join(len, parts).into())
 }

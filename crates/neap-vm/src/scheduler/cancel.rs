@@ -191,7 +191,7 @@ impl Vm {
     }
 
     /// Has the current thread, which has stopped, raise the pending error when it goes on.
-    pub(super) fn raise_in_top_frame(&mut self) {
+    pub(crate) fn raise_in_top_frame(&mut self) {
         let frame = self.thread.frame().expect("it is running");
         if frame.pc.is_none() && frame.function().as_closure().is_some() {
             frame.base.callee().clear();
@@ -263,6 +263,9 @@ impl Vm {
     pub(super) fn obstacle_to_waiting(&self) -> Option<&'static str> {
         if self.is_finalizing() && chain(self.thread).any(|thread| thread.role == Role::Finalizer) {
             return Some("a finalizer");
+        }
+        if self.scheduler.calls.is_synchronous {
+            return Some("a synchronous call (the host must use call_async, exec_async, eval_async or spawn)");
         }
         self.is_atomic().then_some("task.atomic")
     }

@@ -13,6 +13,7 @@ const END_OF_TIME: u64 = 1 << 62;
 pub enum Clock {
     Real { start: Instant },
     Virtual { skipped: u64 },
+    Manual { now: u64 },
 }
 
 impl Clock {
@@ -20,6 +21,7 @@ impl Clock {
         match kind {
             ClockKind::Real => Clock::Real { start: Instant::now() },
             ClockKind::Virtual => Clock::Virtual { skipped: 0 },
+            ClockKind::Manual => Clock::Manual { now: 0 },
         }
     }
 
@@ -28,6 +30,7 @@ impl Clock {
         match self {
             Clock::Real { start } => start.elapsed().as_nanos() as u64,
             Clock::Virtual { skipped } => skipped + spent * VIRTUAL_NANOSECONDS_PER_REDUCTION,
+            Clock::Manual { now } => *now,
         }
     }
 
@@ -37,21 +40,29 @@ impl Clock {
         match self {
             Clock::Real { start } => return Some(*start + Duration::from_nanos(deadline)),
             Clock::Virtual { skipped } => *skipped += ahead,
+            Clock::Manual { .. } => unreachable!("nobody waits for a manual clock"),
         }
         None
     }
 }
 
 impl Vm {
+    /// False unless the clock is manual.
+    pub fn advance_clock(&mut self, time: Duration) -> bool {
+        let Clock::Manual { now } = &mut self.scheduler.clock else { return false };
+        *now = (u128::from(*now) + time.as_nanos()).min(END_OF_TIME.into()) as u64;
+        true
+    }
+
     #[inline]
     pub(super) fn now(&self) -> u64 {
         self.scheduler.clock.now(self.heap.meter.spent())
     }
 
-    /// A negative delay counts as none. The extra nanosecond rounds up.
+    /// A negative delay counts as none. The extra nanosecond rounds up, but would cost a manual clock a step.
     #[inline]
     pub(super) fn deadline_after(&self, seconds: f64) -> u64 {
         let deadline = self.now().saturating_add((seconds * 1e9) as u64);
-        if deadline < END_OF_TIME { deadline + 1 } else { NEVER }
+        if deadline < END_OF_TIME { deadline + u64::from(self.options.clock != ClockKind::Manual) } else { NEVER }
     }
 }

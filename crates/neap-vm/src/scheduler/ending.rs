@@ -56,6 +56,9 @@ impl Vm {
         }
         let rare = task.rare(&mut self.heap);
         rare.traceback.replace(traceback);
+        if self.fail_call(task) && (!is_cancelled || task.is_cancelled_with(error)) {
+            return;
+        }
         let scope = rare.scope.get().filter(|scope| !scope.state.get().has_ended());
         match scope {
             _ if task.is_cancelled_with(error) => {}
@@ -102,6 +105,7 @@ impl Vm {
     #[inline(never)]
     fn release_dependants(&mut self, task: Gc<Task>) {
         self.drop_future(task);
+        self.leave_call(task);
         let rare = task.rare(&mut self.heap);
         for member in task.members() {
             match member.body() {
@@ -152,7 +156,7 @@ impl Vm {
     }
 
     /// Kills a task and those of its scopes. The current task must have stopped.
-    fn kill(&mut self, task: Gc<Task>) {
+    pub(super) fn kill(&mut self, task: Gc<Task>) {
         let (mut doomed, mut visited) = (vec![task], 0);
         while let Some(task) = doomed.get(visited) {
             let children = task.members().into_iter().flat_map(Gc::<Task>::members).collect::<Vec<_>>();
@@ -177,11 +181,26 @@ impl Vm {
         if let Some(task) = self.scheduler.doomed.take() {
             self.kill(task);
         }
+        if let Some(panic) = self.scheduler.calls.raised_panic.take() {
+            self.kill_for_panic(panic);
+        }
         self.scheduler.current.state.get() == State::Running
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_current_task_dead(&self) -> bool {
+        self.scheduler.current.state.get().has_ended()
+    }
+
+    /// The current task is about to stop, so that it is killed for a panic, or rid of the frames that a kill has left.
+    pub(crate) fn prepare_to_die(&mut self, panic: Option<Box<dyn std::any::Any + Send>>) {
+        self.scheduler.calls.raised_panic = panic.filter(|_| !self.is_current_task_dead());
+        self.scheduler.current.set(flag::INTERRUPTED, true);
     }
 
     /// Ends the program at once.
     pub(super) fn abort(&mut self, failure: Failure) {
+        self.scheduler.calls.fail_all(&failure);
         self.scheduler.failure = Some(failure);
         self.heap.tasks.oldest_first().into_iter().for_each(|task| self.kill(task));
     }

@@ -63,7 +63,7 @@ type Boxed = (TypeId, Pin<Box<dyn Room>>);
 
 struct Berth {
     bell: Arc<Bell>,
-    waker: Waker,
+    waker: Option<Waker>,
     occupant: Option<(Gc<Task>, Boxed)>,
     /// The state in which its task waits.
     state: State,
@@ -96,7 +96,7 @@ impl Futures {
         self.vacant.pop().unwrap_or_else(|| {
             let number = self.berths.len() as u32;
             let bell = Bell::new(number, self.inbox.get_or_insert_default().clone());
-            self.berths.push(Berth { waker: bell.clone().into(), bell, occupant: None, state: State::Awaiting });
+            self.berths.push(Berth { waker: Some(bell.clone().into()), bell, occupant: None, state: State::Awaiting });
             number
         })
     }
@@ -204,36 +204,66 @@ impl Call<'_> {
     /// and begin its next step with [`Call::poll_future`].
     #[inline]
     pub fn start_future<F: Future + Send + 'static>(&mut self, future: F) -> Option<F::Output> {
-        let (task, futures) = (self.vm.scheduler.current, &mut self.vm.scheduler.futures);
-        let (number, mut boxed, mut output) = (futures.take_berth(), futures.put_in_box(future), None);
-        let berth = &mut futures.berths[number as usize];
-        boxed.1.as_mut().poll(&mut Context::from_waker(&berth.waker), &mut output);
-        if output.is_some() {
+        self.start_future_within(future, |_, poll| poll())
+    }
+
+    /// Polls the future that was started, whose output is a `T`. After `None` the machine must wait again.
+    pub fn poll_future<T: 'static>(&mut self) -> Result<Option<T>> {
+        self.poll_future_within(|_, poll| poll())
+    }
+
+    /// As `start_future`, for a future that uses the isolate: `lend` makes the poll, and has the call meanwhile.
+    #[inline]
+    pub fn start_future_within<F: Future + Send + 'static>(
+        &mut self,
+        future: F,
+        lend: impl FnOnce(&mut Call<'_>, &mut dyn FnMut()),
+    ) -> Option<F::Output> {
+        self.vm.drop_future(self.vm.scheduler.current);
+        let futures = &mut self.vm.scheduler.futures;
+        let (number, boxed) = (futures.take_berth(), futures.put_in_box(future));
+        futures.berths[number as usize].state = State::Awaiting;
+        self.poll_in_berth(number, boxed, lend)
+    }
+
+    #[inline]
+    pub fn poll_future_within<T: 'static>(
+        &mut self,
+        lend: impl FnOnce(&mut Call<'_>, &mut dyn FnMut()),
+    ) -> Result<Option<T>> {
+        self.charge(POLL_COST);
+        let (task, berths) = (self.vm.scheduler.current, &mut self.vm.scheduler.futures.berths);
+        let number = task.rare_if_any().and_then(|rare| rare.berth.take());
+        let Some((number, (_, boxed))) = number.and_then(|n| Some((n, berths[n as usize].occupant.take()?))) else {
+            return Err(self.error("the wait was abandoned"));
+        };
+        Ok(self.poll_in_berth(number, boxed, lend))
+    }
+
+    /// The future and its waker are out of the isolate while it is polled, so that nothing can drop or move them.
+    #[inline(always)]
+    fn poll_in_berth<T: 'static>(
+        &mut self,
+        number: u32,
+        mut boxed: Boxed,
+        lend: impl FnOnce(&mut Call<'_>, &mut dyn FnMut()),
+    ) -> Option<T> {
+        let (task, mut output) = (self.vm.scheduler.current, None);
+        let waker = self.vm.scheduler.futures.berths[number as usize].waker.take().expect("nobody else polls there");
+        lend(self, &mut || boxed.1.as_mut().poll(&mut Context::from_waker(&waker), &mut output));
+        let futures = &mut self.vm.scheduler.futures;
+        futures.berths[number as usize].waker = Some(waker);
+        if output.is_some() || task.state.get().has_ended() {
             futures.vacate(number, boxed);
         } else {
-            (berth.occupant, berth.state) = (Some((task, boxed)), State::Awaiting);
-            self.vm.drop_future(task);
+            futures.berths[number as usize].occupant = Some((task, boxed));
             task.rare(&mut self.vm.heap).berth.set(Some(number));
         }
         output
     }
 
-    /// Polls the future that was started, whose output is a `T`. After `None` the machine must wait again.
-    pub fn poll_future<T: 'static>(&mut self) -> Result<Option<T>> {
-        self.charge(POLL_COST);
-        let (task, mut output) = (self.vm.scheduler.current, None);
-        let Some(Berth { waker, occupant: Some((_, (_, future))), .. }) = self.berth() else {
-            return Err(self.error("the wait was abandoned"));
-        };
-        future.as_mut().poll(&mut Context::from_waker(waker), &mut output);
-        if output.is_some() {
-            self.vm.drop_future(task);
-        }
-        Ok(output)
-    }
-
     /// Stops the task until its future is woken.
-    pub(crate) fn wait_then(&mut self, then: Continuation) -> Result<Flow> {
+    pub fn wait_then(&mut self, then: Continuation) -> Result<Flow> {
         let state = self.berth().expect("a built-in waits only for a pending future").state;
         self.vm.scheduler.current.state.set(state);
         Ok(self.suspend(Some(Pause::Wait), Next::Continue(then)))

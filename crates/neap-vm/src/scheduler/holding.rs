@@ -198,7 +198,9 @@ impl Vm {
 
     pub(crate) fn queue_for_library(&mut self, library: Option<u32>) -> bool {
         let is_in_finalizer = chain(self.thread).any(|thread| thread.role == Role::Finalizer);
-        let Some(index) = library.filter(|_| !is_in_finalizer) else { return false };
+        let Some(index) = library.filter(|_| !is_in_finalizer && !self.scheduler.calls.is_synchronous) else {
+            return false;
+        };
         let (task, tickets) = (self.scheduler.current, &mut self.scheduler.holding.tickets);
         *tickets = tickets.wrapping_add(1);
         task.state.set(State::Entering);

@@ -79,7 +79,10 @@ impl Libraries {
 
     /// The library of a module, which the first part of its name says.
     pub fn of_module(&mut self, module: &[u8]) -> u32 {
-        let name = library_name(module);
+        self.named(library_name(module))
+    }
+
+    pub fn named(&mut self, name: &[u8]) -> u32 {
         self.0.iter().position(|library| *library.name == *name).unwrap_or_else(|| {
             self.0.push(Library { name: name.into(), ..Library::default() });
             self.0.len() - 1

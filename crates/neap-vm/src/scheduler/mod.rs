@@ -7,6 +7,7 @@
 //!     what the call returns, or else the call is made again. So a wake-up touches no stack.
 //! Q4. The schedule depends on the program, the slice and the clock alone: never on the collector or the tier.
 
+mod calls;
 mod cancel;
 mod channel;
 mod clock;
@@ -16,6 +17,7 @@ mod futures;
 mod holding;
 mod inbox;
 mod libraries;
+mod limits;
 mod members;
 mod modules;
 mod options;
@@ -28,16 +30,19 @@ mod report;
 mod run_queue;
 mod stacks;
 mod steering;
+mod synchronous;
 mod task;
 mod timers;
 mod turn;
 mod wait_queue;
 mod waiting;
 
+pub use calls::CallId;
 pub use channel::{Channel, Segment};
 pub use functions::open_tasks;
 pub use futures::Finish;
 pub use libraries::{Chunk, Libraries};
+pub use limits::{Interrupt, Limits};
 pub use modules::RUN_MODULE;
 pub use options::{ClockKind, Console, Preemption};
 pub use profile::Sample;
@@ -62,14 +67,24 @@ pub enum Cause {
     Unjoined,
     Deadlock,
     Reductions,
+    Timeout,
+    Memory,
+    Cancelled,
+    Killed,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Failure {
     pub cause: Cause,
     pub message: Vec<u8>,
     /// Empty if there is none.
     pub traceback: Vec<u8>,
+}
+
+impl Failure {
+    fn plain(cause: Cause, message: &str) -> Failure {
+        Failure { cause, message: message.into(), traceback: Vec::new() }
+    }
 }
 
 /// How far [`Vm::poll`] has got.
@@ -91,6 +106,7 @@ pub struct Scheduler {
     timers: timers::Timers,
     futures: futures::Futures,
     clock: clock::Clock,
+    calls: calls::Calls,
     pub holding: holding::Holding,
     loading: modules::Loading,
     origins: origins::Origins,
@@ -129,13 +145,15 @@ impl Scheduler {
             timers: Default::default(),
             futures: Default::default(),
             clock: clock::Clock::new(options.clock),
+            calls: calls::Calls::new(&options.limits),
             holding: Default::default(),
             loading: Default::default(),
             origins: Default::default(),
             counted: 0,
             next_tick: 0,
             adjusts_turns: options.seed.is_some()
-                || options.max_reductions.is_some()
+                || options.limits != Limits::new()
+                || options.is_embedded
                 || options.stress.collect
                 || options.stress.move_stack,
             switches: 0,
@@ -157,6 +175,7 @@ impl Scheduler {
         heap.mark(self.current);
         heap.mark(self.main);
         self.holding.mark_roots(heap);
+        self.calls.interrupted.iter().for_each(|thread| heap.mark(*thread));
         heap.mark_optional(self.error_metatable);
         self.spare_threads.iter().for_each(|thread| heap.mark(*thread));
     }
@@ -197,11 +216,14 @@ impl Vm {
     /// Runs tasks for about this many reductions, rounded up to a slice or two. Never blocks.
     pub fn poll(&mut self, context: &mut Context<'_>, reductions: u64) -> Progress {
         let until = self.heap.meter.spent().saturating_add(reductions.max(1));
+        // Anything may have happened since the last poll.
+        self.scheduler.next_tick = 0;
         loop {
             let spent = self.heap.meter.spent();
             // Every turn costs something, so this comes round even if no task uses up its slice.
             if spent >= self.scheduler.next_tick {
                 self.scheduler.next_tick = spent + u64::from(self.options.slice);
+                self.serve_limits();
                 self.serve_timers();
                 self.serve_futures();
                 if spent >= until {
@@ -225,15 +247,22 @@ impl Vm {
         if self.serve_timers() | self.serve_futures() || !self.scheduler.futures.call_back(host) {
             return None;
         }
-        let Some(deadline) = self.scheduler.timers.next_deadline() else {
-            if self.scheduler.futures.are_pending() {
-                return Some(Progress::Idle(None));
+        self.listen_for_interrupts(host);
+        if self.serve_limits() {
+            return None;
+        }
+        let time_limit = self.next_time_limit();
+        let is_manual = self.options.clock == ClockKind::Manual;
+        let Some(deadline) = self.scheduler.timers.next_deadline().filter(|_| !is_manual) else {
+            if self.scheduler.futures.are_pending() || self.options.is_embedded {
+                return Some(Progress::Idle(time_limit));
             }
             let message = [&b"deadlock: every task is waiting\n"[..], &self.dump()].concat();
             self.abort(Failure { cause: Cause::Deadlock, message, traceback: Vec::new() });
             return None;
         };
-        self.scheduler.clock.wait_until(deadline, self.heap.meter.spent()).map(|until| Progress::Idle(Some(until)))
+        let until = self.scheduler.clock.wait_until(deadline, self.heap.meter.spent())?;
+        Some(Progress::Idle(limits::earliest(Some(until), time_limit)))
     }
 
     fn conclude(&mut self) -> Result<(), Failure> {

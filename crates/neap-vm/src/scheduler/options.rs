@@ -20,6 +20,8 @@ pub enum ClockKind {
     Real,
     /// Advances with the reductions spent, and jumps when every task waits.
     Virtual,
+    /// Stands still until the host advances it.
+    Manual,
 }
 
 /// The host's output.
@@ -28,11 +30,11 @@ pub struct Console {
     /// Writes out what scripts have printed, before the thread blocks, before a report and at the end.
     pub flush: fn(&mut Vm),
     /// Takes the report of a task that has failed.
-    pub report: fn(&[u8]),
+    pub report: fn(&mut Vm, &[u8]),
 }
 
 impl Default for Console {
     fn default() -> Console {
-        Console { flush: |_| {}, report: |text| drop(std::io::stderr().write_all(text)) }
+        Console { flush: |_| {}, report: |_, text| drop(std::io::stderr().write_all(text)) }
     }
 }

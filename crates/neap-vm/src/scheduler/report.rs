@@ -148,7 +148,7 @@ impl Vm {
         let heading = format!("neap: {} failed: ", self.title_of(task)).into_bytes();
         let text = [heading, self.error_text(error), b"\n".into(), self.traceback_of(task), b"\n".into()].concat();
         self.flush_output();
-        (self.options.console.report)(&text);
+        (self.options.console.report)(self, &text);
     }
 }
 

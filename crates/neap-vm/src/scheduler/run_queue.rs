@@ -92,15 +92,21 @@ impl RunQueue {
     /// Has a ready task run next, unless another must. Searches the queue.
     pub fn move_first(&mut self, task: Gc<Task>) {
         if self.first.is_none() {
-            self.ordinary.retain(|queued| *queued != task);
-            self.earlier.retain_mut(|piece| {
-                piece.retain(|queued| *queued != task);
-                !piece.is_empty()
-            });
-            self.due.retain(|queued| *queued != task);
-            self.forward.retain(|queued| *queued != task);
+            self.remove(task);
             self.push_first(task);
         }
+    }
+
+    /// Searches the queue.
+    pub fn remove(&mut self, task: Gc<Task>) {
+        self.ordinary.retain(|queued| *queued != task);
+        self.earlier.retain_mut(|piece| {
+            piece.retain(|queued| *queued != task);
+            !piece.is_empty()
+        });
+        self.due.retain(|queued| *queued != task);
+        self.forward.retain(|queued| *queued != task);
+        self.brood = 0;
     }
 
     /// The current task, `parent`, is about to wait for another.

@@ -3,7 +3,7 @@
 //! A task has a thread only while it needs one. In a crowd, one that is likely to wait for long is *packed*: the used
 //! part of its stack moves to a block of just that size, and the next task gets its thread.
 
-use super::task::{Body, State, flag};
+use super::task::{Body, flag};
 use super::{Task, TraceEvent};
 use crate::Vm;
 use crate::frame::{Caller, Frame, HEADER, Link, TAIL_CALLED};
@@ -147,7 +147,11 @@ impl Vm {
         }
         task.set(flag::DAEMON, is_daemon);
         self.scheduler.foreground += usize::from(!is_daemon);
-        self.scheduler.has_new_daemons |= is_daemon;
+        if is_daemon {
+            self.scheduler.has_new_daemons = !self.options.is_embedded;
+        } else if self.scheduler.calls.running.is_some() {
+            self.join_running_call(task);
+        }
         self.heap.add_task(task);
         self.scheduler.queue.push_new(task);
         self.trace(|_| TraceEvent::Spawned { task: task.id });
@@ -169,7 +173,7 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn new_thread(&mut self, function: Value, slots: usize) -> Gc<Thread> {
+    pub(super) fn new_thread(&mut self, function: Value, slots: usize) -> Gc<Thread> {
         let thread = self.heap.thread(Role::Task, function, slots);
         thread.status.set(Status::Active);
         thread
@@ -177,7 +181,7 @@ impl Vm {
 
     /// A thread that is about to call `function`, with room for `slots` above its base.
     #[inline(always)]
-    fn thread_for(&mut self, function: Gc<Closure>, slots: usize) -> Gc<Thread> {
+    pub(super) fn thread_for(&mut self, function: Gc<Closure>, slots: usize) -> Gc<Thread> {
         let Some(thread) = self.scheduler.spare_threads.pop() else { return self.new_thread(function.into(), slots) };
         let needed = HEADER + slots.max(function.proto.frame_size.into());
         if needed > thread.size() {
@@ -315,9 +319,8 @@ impl Vm {
         spare.push(thread);
     }
 
-    /// Drops a task's frames and runs none of their handlers.
+    /// Drops the frames in a task's body and runs none of their handlers.
     pub(super) fn discard_frames(&mut self, task: Gc<Task>) {
-        debug_assert!(task.state.get() != State::Running);
         if let Body::Thread(innermost) = task.body() {
             let mut next = Some(innermost);
             while let Some(thread) = next {

@@ -21,7 +21,10 @@ impl<'h> Call<'h> {
     /// Whether no other task could run while this one waits, and no timer could end the wait.
     #[inline]
     pub fn is_alone(&self) -> bool {
-        self.vm.heap.tasks.len() == 1 && self.vm.scheduler.timers.next_deadline().is_none()
+        self.vm.heap.tasks.len() == 1
+            && self.vm.scheduler.timers.next_deadline().is_none()
+            && self.vm.next_time_limit().is_none()
+            && !self.vm.options.is_embedded
     }
 
     /// Whether the task, or a part of it, has been cancelled. A wait may then raise at once.

@@ -136,6 +136,8 @@ pub struct Rare {
     pub cases: RefCell<Vec<Gc<Task>>>,
     /// Where the future that it waits for is.
     pub berth: Cell<Option<u32>>,
+    /// The host's call that it belongs to, and its place among that call's tasks.
+    pub call: Cell<Option<(super::CallId, u32)>>,
     pub cancellation: Cell<Cancellation>,
     /// How many of it and its regions have been cancelled.
     pub cancelled_parts: Cell<u32>,

@@ -2,7 +2,7 @@
 
 use super::cancel::Occasion;
 use super::task::{State, flag};
-use super::{Cause, Failure, Preemption, Task};
+use super::{Preemption, Task};
 use crate::Vm;
 use crate::driver::Stop;
 use crate::heap::Gc;
@@ -125,9 +125,9 @@ impl Vm {
             let slice = self.scheduler.random.slice(self.options.slice.into());
             self.heap.meter.refill(slice as i64);
         }
-        if let Some(limit) = self.options.max_reductions {
-            self.shorten_slice(limit.saturating_sub(self.heap.meter.spent()));
-        }
+        self.settle_accounts();
+        self.scheduler.calls.running = task.call();
+        self.apply_limits();
         if task.has(flag::INTERRUPTED) {
             self.interrupt(task, if state <= State::Rested { Occasion::SliceEnd } else { Occasion::None });
         }
@@ -150,7 +150,12 @@ impl Vm {
 
     /// The task has stopped for something other than a plain wait. Tells whether it goes on with its turn.
     #[inline(never)]
-    fn attend(&mut self, task: Gc<Task>) -> bool {
+    pub(super) fn attend(&mut self, task: Gc<Task>) -> bool {
+        if task.state.get().has_ended() {
+            self.put_thread(task, self.thread);
+            self.discard_frames(task);
+            return false;
+        }
         if task.state.get() == State::Running {
             return self.kill_doomed();
         }
@@ -192,10 +197,8 @@ impl Vm {
         } else {
             self.scheduler.queue.push(task);
         }
-        if let Some(limit) = self.options.max_reductions.filter(|limit| self.heap.meter.spent() >= *limit) {
-            let message = format!("{} was killed at the limit of {limit} reductions", self.title_of(task)).into();
-            let traceback = self.traceback_of(task);
-            self.abort(Failure { cause: Cause::Reductions, message, traceback });
+        if self.scheduler.adjusts_turns {
+            self.enforce_limits(task);
         }
     }
 }

@@ -7,6 +7,8 @@ use crate::value::{Slot, Value};
 
 /// An array this long takes 8 GiB.
 const MAX_CAPACITY: usize = 1 << 29;
+/// From this capacity on, the memory limit is asked before an array doubles.
+const LONG: usize = 1024;
 /// An array with fewer than one value in this many slots does not grow.
 const SPARSENESS: usize = 4;
 
@@ -149,7 +151,9 @@ impl Gc<Table> {
         if key as usize != self.capacity() + 1 || value.is_nil() {
             return self.set_in_dictionary(heap, key.into(), value);
         }
-        if self.capacity() >= MAX_CAPACITY {
+        if self.capacity() >= MAX_CAPACITY
+            || self.capacity() >= LONG && heap.refuses(2 * self.capacity() * size_of::<Value>())
+        {
             heap.refuse_growth();
         } else if self.grow_if_dense(heap) {
             self.set_integer(heap, key, value);

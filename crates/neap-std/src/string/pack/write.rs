@@ -3,7 +3,7 @@
 use super::layout::{Field, Kind, Layout, MAX_INTEGER_SIZE};
 use crate::string::job::{Job, PORTION, Text, Work, at_most};
 use crate::string::output::Output;
-use neap_vm::api::{Call, Flow, MAX_STRING, Result, Step, Value};
+use neap_vm::api::{Call, Flow, Result, Step, Value};
 
 pub fn pack(call: &mut Call<'_>) -> Result<Flow> {
     let layout = Layout::new(call)?;
@@ -99,7 +99,7 @@ impl Pack {
             Kind::Counted => return Err(call.argument_error(text.index, "string length does not fit in given size")),
             _ => text.len + 1,
         };
-        if self.output.len() + len > MAX_STRING {
+        if !call.may_allocate(self.output.len() + len) {
             return Err(call.memory_error());
         }
         self.string = Some(StringField { text, kind, start: self.output.len(), len });

@@ -1,0 +1,101 @@
+//! Makes each standard module only once some code could see it, so that a new isolate costs little.
+//!
+//! A chunk that uses its environment only for names written in its text can reach just the modules that it names.
+//! Anything that leads to the environment as a whole, or to further code, needs them all.
+
+use crate::MODULES;
+use neap_compiler::bytecode::Op;
+use neap_compiler::{Capture, Constant, Function};
+use neap_vm::api::Call;
+
+/// A set of standard modules, by their places in [`MODULES`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Needs(u16);
+
+/// Those that the isolate has.
+#[derive(Default)]
+struct Provided(Needs);
+
+impl Needs {
+    pub const ALL: Needs = Needs(u16::MAX);
+    /// Only `package.loaded._G`, by which tracebacks name global functions.
+    const GLOBALS: Needs = Needs(1 << 15);
+
+    fn module(name: &[u8]) -> Option<Needs> {
+        MODULES.iter().position(|(module, _)| module.as_bytes() == name).map(|place| Needs(1 << place))
+    }
+
+    /// Its metatable serves any string that is indexed or used as a number.
+    fn string() -> Needs {
+        Needs::module(b"string").unwrap_or(Needs::ALL)
+    }
+
+    /// For reading or writing one global.
+    pub fn of_global(name: &[u8]) -> Needs {
+        let module = match name {
+            b"_G" | b"debug" | b"dofile" | b"load" | b"loadfile" | b"package" | b"require" => return Needs::ALL,
+            _ if crate::base::defines(name) => Needs::module(b"_G"),
+            _ => Needs::module(name),
+        };
+        // A built-in may index a string, or give its metatable.
+        Needs(Needs::GLOBALS.0 | module.map_or(0, |module| module.0 | Needs::string().0))
+    }
+
+    pub fn of_chunk(main: &Function) -> Needs {
+        let (mut needs, mut functions, string) = (0, Vec::new(), Needs::string().0);
+        let mut next = Some((main, Some(0)));
+        while let Some((function, environment)) = next {
+            for instruction in &function.code {
+                let is_on_environment = Some(instruction.b) == environment;
+                needs |= match (instruction.op, function.constants.get(instruction.k as usize)) {
+                    (Op::GetGlobal | Op::SetGlobal, Some(Constant::String(name))) if is_on_environment => {
+                        Needs::of_global(name).0
+                    }
+                    (Op::GetUpvalue | Op::SetUpvalue, _) if is_on_environment => return Needs::ALL,
+                    (Op::GetGlobal | Op::GetField | Op::GetItem | Op::GetIndex | Op::GetMethod, _) => string,
+                    (op, _) if op.arithmetic().is_some() || matches!(op, Op::Negate | Op::BitNot) => string,
+                    _ => 0,
+                };
+            }
+            for child in &function.children {
+                let is_environment = |from| environment.is_some_and(|index| from == Capture::Upvalue(index));
+                let mut places = (0..=u8::MAX).zip(&child.upvalues).filter(|(_, own)| is_environment(own.from));
+                functions.push((&**child, places.next().map(|(place, _)| place)));
+                // Only a hand-made binary chunk captures it twice.
+                if places.next().is_some() {
+                    return Needs::ALL;
+                }
+            }
+            next = functions.pop();
+        }
+        Needs(needs)
+    }
+
+    /// Puts those that are missing in the globals and in `package.loaded`.
+    #[inline]
+    pub fn provide(self, call: &mut Call<'_>) {
+        let provided = &mut call.state::<Provided>().0.0;
+        let missing = self.0 & !*provided;
+        *provided |= missing;
+        if missing != 0 {
+            Needs(missing).make(call);
+        }
+    }
+
+    fn make(self, call: &mut Call<'_>) {
+        if self.0 & Needs::GLOBALS.0 != 0 {
+            call.loaded().set_field(call, "_G", call.globals());
+        }
+        for (_, &(name, open)) in MODULES.iter().enumerate().filter(|(place, _)| self.0 & 1 << place != 0) {
+            let module = open(call);
+            crate::rights::restrict(call, name, module);
+            call.globals().set_field(call, name, module);
+            call.loaded().set_field(call, name, module);
+            if matches!(name, "_G" | "io") {
+                crate::console::connect(call);
+            } else if name == "package" {
+                crate::package::add_host_searcher(call);
+            }
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Limits on an isolate and on each of a host's calls, and requests from other threads to end them.
+
+use super::{Cause, Failure, Task};
+use crate::Vm;
+use crate::heap::Gc;
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::Waker;
+use std::time::{Duration, Instant};
+
+/// Bounds on what scripts may use. The default is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Limits {
+    pub(super) reductions: Option<u64>,
+    pub(super) time: Option<Duration>,
+    pub(super) memory: Option<usize>,
+}
+
+impl Limits {
+    pub const fn new() -> Limits {
+        Limits { reductions: None, time: None, memory: None }
+    }
+
+    /// Kills after this much work. A reduction is a call, a turn of a loop, or about 10 ns in a built-in.
+    pub const fn reductions(self, reductions: u64) -> Limits {
+        Limits { reductions: Some(reductions), ..self }
+    }
+
+    /// Kills after this much real time, waiting included.
+    pub const fn time(self, time: Duration) -> Limits {
+        Limits { time: Some(time), ..self }
+    }
+
+    /// Raises Lua's memory error when live data passes this many bytes. For a call, they count from the size that the
+    /// heap had at its start.
+    pub const fn memory(self, bytes: usize) -> Limits {
+        Limits { memory: Some(bytes), ..self }
+    }
+}
+
+/// What is left of some limits.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    reductions: u64,
+    pub spent: u64,
+    pub deadline: Option<Instant>,
+    /// A size of the heap.
+    memory: usize,
+}
+
+impl Allowance {
+    #[inline]
+    pub fn new(limits: &Limits, heap_bytes: impl FnOnce() -> usize) -> Allowance {
+        Allowance {
+            reductions: limits.reductions.unwrap_or(u64::MAX),
+            spent: 0,
+            deadline: limits.time.and_then(|time| Instant::now().checked_add(time)),
+            memory: limits.memory.map_or(usize::MAX, |bytes| bytes.saturating_add(heap_bytes())),
+        }
+    }
+
+    #[inline]
+    fn left(&self) -> u64 {
+        self.reductions.saturating_sub(self.spent)
+    }
+
+    pub fn within(self, outer: &Allowance) -> Allowance {
+        Allowance {
+            reductions: self.reductions.min(outer.left()),
+            deadline: earliest(self.deadline, outer.deadline),
+            memory: self.memory.min(outer.memory),
+            ..self
+        }
+    }
+
+    #[inline]
+    pub fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+    }
+}
+
+pub fn earliest(one: Option<Instant>, other: Option<Instant>) -> Option<Instant> {
+    one.into_iter().chain(other).min()
+}
+
+const CANCEL: u8 = 1;
+const KILL: u8 = 2;
+
+#[derive(Default)]
+struct Requests {
+    bits: AtomicU8,
+    host: Mutex<Option<Waker>>,
+}
+
+/// Ends, from any thread, whatever an isolate is running or waiting for. It never blocks, and later calls are not
+/// affected.
+#[derive(Clone, Default)]
+pub struct Interrupt(Arc<Requests>);
+
+impl Interrupt {
+    /// Cancels every task, so that their clean-up runs.
+    pub fn cancel(&self) {
+        self.request(CANCEL);
+    }
+
+    /// Ends every task, with no more of their code run.
+    pub fn kill(&self) {
+        self.request(KILL);
+    }
+
+    fn request(&self, bit: u8) {
+        self.0.bits.fetch_or(bit, Ordering::Relaxed);
+        let host = self.host().take();
+        host.into_iter().for_each(Waker::wake);
+    }
+
+    fn host(&self) -> MutexGuard<'_, Option<Waker>> {
+        self.0.host.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[inline]
+    fn take(&self) -> u8 {
+        if self.0.bits.load(Ordering::Relaxed) == 0 { 0 } else { self.0.bits.swap(0, Ordering::Relaxed) }
+    }
+}
+
+impl Vm {
+    /// Replaces the isolate's own limits. Reductions and time count from now.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.settle_accounts();
+        self.scheduler.calls.isolate = Allowance::new(&limits, || 0);
+        self.scheduler.adjusts_turns = true;
+        self.apply_limits();
+    }
+
+    /// After a poll: what the host does next is no call's doing.
+    #[inline]
+    pub fn rest(&mut self) {
+        self.settle_accounts();
+        (self.scheduler.calls.running, self.heap.limit.has_refused) = (None, false);
+        self.heap.set_limit(self.scheduler.calls.isolate.memory);
+    }
+
+    pub fn interrupt_handle(&mut self) -> Interrupt {
+        self.scheduler.calls.interrupt.get_or_insert_default().clone()
+    }
+
+    /// Charges what has been spent to those who were running.
+    #[inline]
+    pub(super) fn settle_accounts(&mut self) {
+        let (calls, spent) = (&mut self.scheduler.calls, self.heap.meter.spent());
+        let due = spent - std::mem::replace(&mut calls.settled, spent);
+        calls.isolate.spent += due;
+        calls.nested.iter_mut().for_each(|allowance| allowance.spent += due);
+        if let Some(call) = calls.running_mut() {
+            call.allowance.spent += due;
+        }
+    }
+
+    /// Has the slice end, and the heap stop growing, where a limit on the running code says.
+    #[inline]
+    pub(super) fn apply_limits(&mut self) {
+        let calls = &self.scheduler.calls;
+        let (mut left, mut memory) = (calls.isolate.left(), calls.isolate.memory);
+        for allowance in calls.nested.iter().chain(calls.running().map(|call| &call.allowance)) {
+            (left, memory) = (left.min(allowance.left()), memory.min(allowance.memory));
+        }
+        self.shorten_slice(left);
+        self.heap.set_limit(memory);
+        // It may have been asked for at the very end of a slice.
+        if self.heap.limit.is_passed {
+            self.heap.meter.trap_after(0);
+        }
+    }
+
+    /// The current task's slice has ended.
+    pub(super) fn enforce_limits(&mut self, task: Gc<Task>) {
+        self.settle_accounts();
+        let calls = &self.scheduler.calls;
+        if calls.isolate.left() == 0 {
+            let failure = self.out_of_reductions(task, calls.isolate);
+            self.abort(failure);
+        } else if let Some(allowance) = calls.running().map(|call| call.allowance).filter(|own| own.left() == 0) {
+            let failure = self.out_of_reductions(task, allowance);
+            self.kill_running(failure);
+        } else if std::mem::take(&mut self.heap.limit.is_overrun) {
+            let failure = self.killed(task, Cause::Memory, "for ignoring that there is not enough memory");
+            if self.options.is_embedded { self.kill_running(failure) } else { self.abort(failure) }
+        }
+    }
+
+    /// Why a call from inside a host function must end, if it must.
+    pub(super) fn nested_overdraft(&mut self, task: Gc<Task>) -> Option<Failure> {
+        let nested = &self.scheduler.calls.nested;
+        match nested.iter().find(|allowance| allowance.left() == 0) {
+            Some(&allowance) => Some(self.out_of_reductions(task, allowance)),
+            None => nested.iter().any(Allowance::is_late).then(|| self.out_of_time(task)),
+        }
+    }
+
+    fn out_of_reductions(&mut self, task: Gc<Task>, allowance: Allowance) -> Failure {
+        self.killed(task, Cause::Reductions, &format!("at the limit of {} reductions", allowance.reductions))
+    }
+
+    fn out_of_time(&mut self, task: Gc<Task>) -> Failure {
+        self.killed(task, Cause::Timeout, "by a timeout")
+    }
+
+    pub(super) fn killed(&mut self, task: Gc<Task>, cause: Cause, why: &str) -> Failure {
+        let message = format!("{} was killed {why}", self.title_of(task)).into();
+        Failure { cause, message, traceback: self.traceback_of(task) }
+    }
+
+    pub(super) fn next_time_limit(&self) -> Option<Instant> {
+        let calls = &self.scheduler.calls;
+        earliest(calls.isolate.deadline, calls.deadlines.first().map(|(deadline, _)| *deadline))
+    }
+
+    /// Has a request from another thread wake `host`. Call `serve_limits` afterwards.
+    pub(super) fn listen_for_interrupts(&self, host: &Waker) {
+        if let Some(interrupt) = &self.scheduler.calls.interrupt {
+            let replaced = interrupt.host().replace(host.clone());
+            drop(replaced);
+        }
+    }
+
+    /// Acts on requests from other threads, and tells whether there were any.
+    #[inline]
+    pub(super) fn serve_interrupts(&mut self) -> bool {
+        match self.scheduler.calls.interrupt.as_ref().map_or(0, Interrupt::take) {
+            0 => return false,
+            CANCEL => self.cancel_all(),
+            _ => self.abort(Failure::plain(Cause::Killed, "killed by the host")),
+        }
+        true
+    }
+
+    /// The same, and on deadlines that have passed.
+    #[inline(never)]
+    pub(super) fn serve_limits(&mut self) -> bool {
+        let mut has_served = self.serve_interrupts();
+        while let Some(&(_, id)) = self.scheduler.calls.deadlines.first().filter(|first| first.0 <= Instant::now()) {
+            self.scheduler.calls.deadlines.pop_first();
+            let tasks = self.scheduler.calls.get(id).all_tasks();
+            if let Some(task) = self.suspect_among(&tasks) {
+                let failure = self.out_of_time(task);
+                self.kill_call(id, failure);
+                has_served = true;
+            }
+        }
+        if self.scheduler.calls.isolate.is_late()
+            && let Some(task) = self.suspect_among(&self.heap.tasks.oldest_first())
+        {
+            let failure = self.out_of_time(task);
+            self.abort(failure);
+            has_served = true;
+        }
+        has_served
+    }
+
+    /// The one whose traceback best explains where the time went.
+    fn suspect_among(&self, tasks: &[Gc<Task>]) -> Option<Gc<Task>> {
+        tasks.iter().find(|task| **task == self.scheduler.current).or(tasks.first()).copied()
+    }
+}

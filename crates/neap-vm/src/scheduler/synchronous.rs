@@ -1,0 +1,173 @@
+//! Calls that a host waits for on its own stack. No sibling runs meanwhile, so waiting is an error, but limits hold.
+//!
+//! From outside, such a call is a task of its own. From a host function it is a further thread of the current task,
+//! with a driver of its own above the function's native frames.
+
+use super::limits::{Allowance, Limits};
+use super::stacks::chain_frames;
+use super::task::{State, flag};
+use super::{Cause, Failure, Task, cancel::Occasion};
+use crate::Vm;
+use crate::call::native_stack_pointer;
+use crate::driver::Stop;
+use crate::error::MAX_DEPTH;
+use crate::heap::Gc;
+use crate::thread::{Status, Thread};
+use crate::value::Value;
+
+/// Native stack that host functions and the Lua code between them may use. Tokio's workers have 2 MiB.
+const MAX_NESTED_BYTES: usize = 512 << 10;
+
+impl Vm {
+    /// A thread that calls the value at `first` in the transfer stack with those above it. Takes them off.
+    #[inline]
+    fn thread_from_transfer(&mut self, first: usize) -> Gc<Thread> {
+        let (function, count) = (self.host.transfer[first], self.host.transfer.len() - first - 1);
+        let thread = match function.as_closure() {
+            Some(closure) => self.thread_for(closure, count),
+            None => self.new_thread(function, count),
+        };
+        let base = thread.base();
+        self.host.transfer[first + 1..].iter().enumerate().for_each(|(index, value)| base.at(index).set(*value));
+        self.host.transfer.truncate(first);
+        thread.set_top(base.at(count));
+        thread
+    }
+
+    /// Runs `Vm::thread` until it ends, which gives `Ok(true)`, or its task is killed, or a nested allowance is spent.
+    #[inline]
+    fn run_unpaused(&mut self, task: Gc<Task>, has_overrun: &mut bool) -> Result<bool, Failure> {
+        loop {
+            self.apply_limits();
+            let stop = self.run(self.thread);
+            self.count_reductions();
+            match stop {
+                Stop::Ended => return Ok(true),
+                Stop::Waiting if self.attend(task) => self.settle_accounts(),
+                Stop::Waiting => return Ok(false),
+                Stop::SliceEnded => {
+                    *has_overrun = true;
+                    if !self.renew_slice(task)? {
+                        return Ok(false);
+                    }
+                }
+            }
+        }
+    }
+
+    /// False if the task has been killed.
+    #[inline(never)]
+    fn renew_slice(&mut self, task: Gc<Task>) -> Result<bool, Failure> {
+        self.enforce_limits(task);
+        self.serve_limits();
+        if task.state.get().has_ended() {
+            return Ok(false);
+        }
+        self.nested_overdraft(task).map_or(Ok(()), Err)?;
+        self.heap.meter.refill(self.options.slice.into());
+        if task.has(flag::INTERRUPTED) {
+            self.interrupt(task, Occasion::SliceEnd);
+        }
+        Ok(true)
+    }
+
+    /// No task may be running.
+    pub(crate) fn call_from_outside(&mut self, first: usize, limits: &Limits) -> Result<(), Failure> {
+        self.serve_interrupts();
+        self.settle_accounts();
+        self.scheduler.spawned = self.scheduler.spawned.wrapping_add(1);
+        let task = self.heap.task(self.scheduler.spawned);
+        task.state.set(State::Running);
+        self.heap.add_task(task);
+        self.scheduler.foreground += 1;
+        self.thread = self.thread_from_transfer(first);
+        let allowance = Allowance::new(limits, || self.heap.bytes_in_use());
+        let id = self.scheduler.calls.open(task, allowance, None);
+        (self.scheduler.current, self.scheduler.calls.running) = (task, Some(id));
+        self.scheduler.calls.is_synchronous = true;
+        // With its time up, the isolate must not get through a call that is shorter than a slice.
+        self.heap.meter.refill(if self.scheduler.calls.isolate.is_late() { 0 } else { self.options.slice.into() });
+        if self.run_unpaused(task, &mut false).is_ok_and(|has_ended| has_ended) {
+            self.finish(task);
+        } else {
+            // It would leave the list of tasks only at the next poll, and there may never be one.
+            self.scheduler.queue.remove(task);
+            self.heap.tasks.remove(task);
+        }
+        self.rest();
+        self.scheduler.calls.is_synchronous = false;
+        self.scheduler.calls.get(id).main = None;
+        self.hand_over(id, task)
+    }
+
+    /// The current thread must have been saved. Unless `may_collect`, native frames hold objects, so by H1 the
+    /// collector waits until the call is over.
+    pub(crate) fn call_from_inside(&mut self, first: usize, limits: &Limits, may_collect: bool) -> Result<(), Failure> {
+        let (task, outer, calls) = (self.scheduler.current, self.thread, &mut self.scheduler.calls);
+        if calls.nested.is_empty() {
+            calls.native_base = native_stack_pointer();
+        }
+        let is_too_deep = calls.native_base.saturating_sub(native_stack_pointer()) > MAX_NESTED_BYTES;
+        if task.state.get().has_ended() || is_too_deep || outer.depth.get() + 1 >= MAX_DEPTH {
+            self.host.transfer.truncate(first);
+            let overflow = Failure::plain(Cause::Error, "C stack overflow");
+            return Err(self.without_value(if task.state.get().has_ended() { self.why_killed() } else { overflow }));
+        }
+        self.settle_accounts();
+        let allowance = Allowance::new(limits, || self.heap.bytes_in_use());
+        let (native_limit, could_collect, calls) = (self.native_limit, self.may_collect, &mut self.scheduler.calls);
+        let was_synchronous = std::mem::replace(&mut calls.is_synchronous, true);
+        calls.nested.push(allowance);
+        calls.interrupted.push(outer);
+        self.may_collect &= may_collect;
+        self.thread = self.thread_from_transfer(first);
+        self.thread.depth.set(outer.depth.get() + 1);
+
+        let mut has_overrun = false;
+        let outcome = match self.run_unpaused(task, &mut has_overrun) {
+            Ok(true) => self.take_nested_outcome(),
+            Ok(false) => Err(self.without_value(self.why_killed())),
+            Err(failure) => {
+                self.abandon_frames(chain_frames(self.thread).map(|(_, frame)| frame));
+                self.put_thread(task, self.thread);
+                self.discard_frames(task);
+                Err(self.without_value(failure))
+            }
+        };
+
+        self.settle_accounts();
+        let calls = &mut self.scheduler.calls;
+        calls.nested.pop();
+        calls.interrupted.pop();
+        (calls.is_synchronous, self.native_limit, self.may_collect) = (was_synchronous, native_limit, could_collect);
+        self.switch_to(outer);
+        self.apply_limits();
+        if has_overrun {
+            self.shorten_slice(0);
+        } else if self.heap.is_work_owed() {
+            self.heap.meter.trap_after(0);
+        }
+        outcome
+    }
+
+    fn take_nested_outcome(&mut self) -> Result<(), Failure> {
+        let thread = self.thread;
+        if thread.status.get() == Status::Failed {
+            let error = thread.rare().error.get().unwrap_or(Value::NIL);
+            return Err(self.hand_over_error(error, thread.rare().traceback.take()));
+        }
+        self.host.transfer.extend(thread.base().values(thread.top().above(thread.base())));
+        self.retire_thread(thread);
+        Ok(())
+    }
+
+    fn why_killed(&self) -> Failure {
+        let failure = self.scheduler.calls.running().and_then(|call| call.failure.as_deref());
+        failure.cloned().unwrap_or_else(|| Failure::plain(Cause::Killed, "task killed"))
+    }
+
+    fn without_value(&mut self, failure: Failure) -> Failure {
+        self.host.transfer.push(Value::NIL);
+        failure
+    }
+}

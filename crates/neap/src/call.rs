@@ -1,0 +1,239 @@
+//! Calls as futures.
+//!
+//! An isolate has no thread or task of its own. Whichever of its futures is polled runs all of its tasks for a while,
+//! and is then the one that timers and host futures wake. When that one goes, it wakes another.
+
+use crate::multi::Values;
+use crate::shell::Entry;
+use crate::{Error, FromLuaMulti, IntoLuaMulti, Limits, Lua, MultiValue, Result};
+use futures_timer::Delay;
+use neap_vm::{CallId, Progress};
+use std::marker::PhantomData;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Instant;
+
+/// Reductions in one poll: about 100 µs.
+const POLL_BUDGET: u64 = 10_000;
+
+enum Stage {
+    /// The function and its arguments.
+    New(Result<MultiValue>),
+    Started(CallId),
+    /// With the reductions that it spent.
+    Over(u64),
+}
+
+/// A call of a Lua function, and the tasks that it spawns. It ends when they all have.
+///
+/// It runs on any executor, and each poll does a bounded amount of work. Dropping it drops its host futures and cancels
+/// its tasks, whose `<close>` handlers run when the isolate is next driven. It does not keep the isolate alive.
+///
+/// ```
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> neap::Result<()> {
+/// use neap::{Error, Limits, Lua};
+/// use std::time::Duration;
+///
+/// let lua = Lua::new();
+/// let limits = Limits::new().time(Duration::from_millis(20));
+/// let endless = lua.load("while true do end").exec_async().with_limits(limits);
+/// let (endless, quick) = tokio::join!(endless, lua.load("6 * 7").eval_async::<i64>());
+/// assert!(matches!(endless, Err(Error::Timeout { .. })));
+/// assert_eq!(quick?, 42);
+/// # Ok(()) }
+/// ```
+#[must_use = "a call runs only while it is kept"]
+pub struct AsyncCall<R> {
+    lua: Lua,
+    stage: Stage,
+    limits: Option<Limits>,
+    alarm: Alarm,
+    results: PhantomData<fn() -> R>,
+}
+
+impl<R: FromLuaMulti> AsyncCall<R> {
+    pub(crate) fn new(lua: &Lua, call: impl IntoLuaMulti) -> AsyncCall<R> {
+        AsyncCall::of(lua, call.into_lua_multi(lua))
+    }
+
+    pub(crate) fn of(lua: &Lua, call: Result<MultiValue>) -> AsyncCall<R> {
+        let (lua, stage) = (lua.unowned(), Stage::New(call));
+        AsyncCall { lua, stage, limits: None, alarm: Alarm::default(), results: PhantomData }
+    }
+
+    /// Takes the place of [`Lua::set_call_limits`].
+    ///
+    /// # Panics
+    /// If the call has started.
+    pub fn with_limits(mut self, limits: Limits) -> AsyncCall<R> {
+        assert!(matches!(self.stage, Stage::New(_)), "limits must be set before a call starts");
+        self.limits = Some(limits);
+        self
+    }
+
+    /// Queues its task now, so that it runs whenever the isolate is driven.
+    pub fn start(mut self) -> Result<AsyncCall<R>> {
+        self.lua.enter(|entry| self.stage.start(entry, self.limits))?;
+        Ok(self)
+    }
+
+    /// Its outcome, if it has ended. That is given once. It runs nothing.
+    pub fn try_take(&mut self) -> Option<Result<R>> {
+        let Stage::Started(id) = self.stage else { return None };
+        self.lua.enter(|entry| self.stage.take_outcome(entry, id)).transpose()
+    }
+
+    /// What its tasks have spent so far.
+    pub fn reductions(&self) -> u64 {
+        match self.stage {
+            Stage::New(_) => 0,
+            Stage::Started(id) => self.lua.enter(|entry| Ok(entry.with_vm(|vm| vm.call_reductions(id)))).unwrap_or(0),
+            Stage::Over(spent) => spent,
+        }
+    }
+
+    /// Ends it with none of its clean-up run.
+    pub fn kill(mut self) {
+        self.abandon(true);
+    }
+}
+
+impl Stage {
+    fn start(&mut self, entry: Entry<'_>, limits: Option<Limits>) -> Result<CallId> {
+        match std::mem::replace(self, Stage::Over(0)) {
+            Stage::New(call) => {
+                let (first, limits) = (entry.top(), limits.unwrap_or(entry.state.call_limits.get()));
+                call?.push_all(entry)?;
+                let is_from_lua = !entry.is_outside();
+                let id = entry.with_vm(|vm| vm.start_call(first, &limits, is_from_lua));
+                *self = Stage::Started(id);
+                entry.wake_driver();
+                Ok(id)
+            }
+            Stage::Started(id) => {
+                *self = Stage::Started(id);
+                Ok(id)
+            }
+            Stage::Over(_) => Err(Error::runtime("the call has already ended")),
+        }
+    }
+
+    fn take_outcome<R: FromLuaMulti>(&mut self, entry: Entry<'_>, id: CallId) -> Result<Option<R>> {
+        if !entry.with_vm(|vm| vm.has_call_ended(id)) {
+            return Ok(None);
+        }
+        *self = Stage::Over(entry.with_vm(|vm| vm.call_reductions(id)));
+        let (first, outcome) = (entry.top(), entry.with_vm(|vm| vm.end_call(id)));
+        entry.wake_driver();
+        outcome.map_err(|failure| entry.explain(failure))?;
+        R::read_all(entry, Values::results(entry, first)).map(Some)
+    }
+}
+
+impl<R> AsyncCall<R> {
+    fn abandon(&mut self, kills: bool) {
+        if let Stage::Started(id) = std::mem::replace(&mut self.stage, Stage::Over(0)) {
+            self.lua.abandon(id, kills);
+        }
+    }
+}
+
+impl<R> Drop for AsyncCall<R> {
+    fn drop(&mut self) {
+        self.abandon(false);
+    }
+}
+
+impl<R: FromLuaMulti> Future for AsyncCall<R> {
+    type Output = Result<R>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<R>> {
+        let AsyncCall { lua, stage, limits, alarm, .. } = self.get_mut();
+        let outcome = lua.enter(|entry| {
+            let id = stage.start(entry, *limits)?;
+            // Inside a host function, whoever is running that function will run this call too.
+            let drives = entry.is_outside();
+            let is_due = entry.with_vm(|vm| {
+                vm.set_call_waiter(id, None);
+                drives && !vm.has_call_ended(id)
+            });
+            let progress = is_due.then(|| entry.poll(context, POLL_BUDGET));
+            let outcome = stage.take_outcome(entry, id)?;
+            if outcome.is_none() {
+                let waker = context.waker().clone();
+                entry.with_vm(|vm| vm.set_call_waiter(id, Some((waker, drives))));
+                progress.into_iter().for_each(|progress| alarm.follow(progress, context));
+            }
+            Ok(outcome)
+        });
+        outcome.transpose().map_or(Poll::Pending, Poll::Ready)
+    }
+}
+
+impl Entry<'_> {
+    /// Only from outside.
+    pub(crate) fn poll(self, context: &mut Context<'_>, reductions: u64) -> Progress {
+        debug_assert!(self.is_outside());
+        self.with_vm(|vm| {
+            let progress = vm.poll(context, reductions);
+            vm.rest();
+            progress
+        })
+    }
+}
+
+/// Wakes a future when the isolate next has work.
+#[derive(Default)]
+struct Alarm(Option<(Instant, Delay)>);
+
+impl Alarm {
+    fn follow(&mut self, progress: Progress, context: &mut Context<'_>) {
+        let is_due = match progress {
+            Progress::Busy => true,
+            Progress::Idle(Some(time)) => {
+                self.0.take_if(|(set, _)| *set != time);
+                let delay = || (time, Delay::new(time.saturating_duration_since(Instant::now())));
+                Pin::new(&mut self.0.get_or_insert_with(delay).1).poll(context).is_ready()
+            }
+            Progress::Idle(None) | Progress::Done(_) => false,
+        };
+        if is_due {
+            self.0 = None;
+            context.waker().wake_by_ref();
+        }
+    }
+}
+
+impl Lua {
+    /// Drives the isolate until it has no task left: for daemons, spawned calls and the clean-up of dropped ones.
+    pub async fn run(&self) -> Result<()> {
+        struct Relay<'a>(&'a Lua);
+        impl Drop for Relay<'_> {
+            fn drop(&mut self) {
+                let _ = self.0.enter(|entry| {
+                    entry.wake_driver();
+                    Ok(())
+                });
+            }
+        }
+        let (mut alarm, _relay) = (Alarm::default(), Relay(self));
+        let poll = |context: &mut Context<'_>| {
+            let is_done = self.enter(|entry| {
+                if !entry.is_outside() {
+                    return Err(Error::IsolateBusy);
+                }
+                let progress = entry.poll(context, POLL_BUDGET);
+                let mut runners = entry.state.runners.borrow_mut();
+                if !runners.iter().any(|runner| runner.will_wake(context.waker())) {
+                    runners.push(context.waker().clone());
+                }
+                drop(runners);
+                let is_done = matches!(progress, Progress::Done(_));
+                alarm.follow(progress, context);
+                Ok(is_done.then_some(()))
+            });
+            is_done.transpose().map_or(Poll::Pending, Poll::Ready)
+        };
+        std::future::poll_fn(poll).await
+    }
+}

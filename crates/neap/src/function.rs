@@ -1,0 +1,71 @@
+//! Calling Lua functions.
+
+use crate::multi::Values;
+use crate::root::Root;
+use crate::shell::Entry;
+use crate::{AsyncCall, FromLuaMulti, IntoLuaMulti, Limits, Result};
+use neap_vm::Failure;
+use neap_vm::api::Native;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function(pub(crate) Root);
+
+impl Function {
+    /// Runs it to its end on this thread, with no other task in between. Limits end it, and waiting is an error.
+    #[inline]
+    pub fn call<R: FromLuaMulti>(&self, arguments: impl IntoLuaMulti) -> Result<R> {
+        self.call_within(None, arguments)
+    }
+
+    /// The same, with these limits in place of [`Lua::set_call_limits`](crate::Lua::set_call_limits).
+    pub fn call_with_limits<R: FromLuaMulti>(&self, limits: Limits, arguments: impl IntoLuaMulti) -> Result<R> {
+        self.call_within(Some(limits), arguments)
+    }
+
+    #[inline]
+    fn call_within<R: FromLuaMulti>(&self, limits: Option<Limits>, arguments: impl IntoLuaMulti) -> Result<R> {
+        self.0.lua.enter(|entry| {
+            let first = entry.top();
+            self.0.push(entry)?;
+            arguments.push_all(entry)?;
+            entry.call(first, limits)?;
+            R::read_all(entry, Values::results(entry, first))
+        })
+    }
+
+    /// Runs it as a task, once the future is polled or [started](AsyncCall::start).
+    pub fn call_async<R: FromLuaMulti>(&self, arguments: impl IntoLuaMulti) -> AsyncCall<R> {
+        AsyncCall::new(&self.0.lua, (self, arguments))
+    }
+
+    /// Queues it as a task, which runs whenever the isolate is polled or [stepped](crate::Lua::step).
+    pub fn spawn<R: FromLuaMulti>(&self, arguments: impl IntoLuaMulti) -> Result<AsyncCall<R>> {
+        self.call_async(arguments).start()
+    }
+}
+
+impl Entry<'_> {
+    /// Calls the value at `first` in the transfer stack with those above it. Its results take their place.
+    #[inline]
+    pub(crate) fn call(self, first: usize, limits: Option<Limits>) -> Result<()> {
+        self.call_unexplained(first, limits).map_err(|failure| self.explain(failure))
+    }
+
+    pub(crate) fn call_unexplained(self, first: usize, limits: Option<Limits>) -> std::result::Result<(), Failure> {
+        let (limits, may_collect) = (limits.unwrap_or(self.state.call_limits.get()), self.state.may_collect.get());
+        self.state.calls_made.update(|calls| calls.wrapping_add(1));
+        // SAFETY: by E2 nobody holds a value, and a host function sets `may_collect` only after unwinding.
+        let outcome = self.with(|call| unsafe { call.call_now(first, &limits, may_collect) });
+        // It may have spawned a task, or woken one.
+        self.wake_driver();
+        outcome
+    }
+
+    pub(crate) fn call_native<R: FromLuaMulti>(self, native: &'static Native, values: impl IntoLuaMulti) -> Result<R> {
+        let first = self.top();
+        self.with(|call| call.transfer(native));
+        values.push_all(self)?;
+        self.call(first, None)?;
+        R::read_all(self, Values::results(self, first))
+    }
+}

@@ -1,0 +1,219 @@
+//! An isolate as its host sees it.
+
+use crate::convert::new_string;
+use crate::root::Root;
+use crate::shell::{Owner, Shell};
+use crate::table::store;
+use crate::{CompiledChunk, Error, FromLuaMulti, Function, Interrupt, IntoLua, IntoLuaMulti, Limits, LuaOptions};
+use crate::{FromLua, MultiValue, Result, Statistics, Table, Thread, Value};
+use neap_vm::api::{Call, Collection, Flow, Native};
+use neap_vm::{Vm, native};
+use std::sync::Arc;
+
+/// One isolate: a heap, a collector, tasks and limits, which no other isolate shares.
+///
+/// It is `Send` and `Sync`, and one thread uses it at a time. Clones are the same isolate, which is dropped with the last
+/// of them. The `Lua` that a host function is given does not count, and nor do its clones.
+#[derive(Clone)]
+pub struct Lua {
+    pub(crate) shell: Arc<Shell>,
+    #[expect(dead_code, reason = "it is held for its `Drop`")]
+    pub(crate) owner: Option<Arc<Owner>>,
+}
+
+impl Default for Lua {
+    fn default() -> Lua {
+        Lua::new()
+    }
+}
+
+impl std::fmt::Debug for Lua {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Lua({:p})", self.shell)
+    }
+}
+
+impl Lua {
+    /// A sandbox: the standard library and `neap.task`, less all that [`Rights`](crate::Rights) can grant.
+    pub fn new() -> Lua {
+        LuaOptions::new().build()
+    }
+
+    pub fn new_with(options: LuaOptions) -> Lua {
+        options.build()
+    }
+
+    pub(crate) fn with<R>(&self, run: impl FnOnce(&mut Call<'_>) -> R) -> Result<R> {
+        self.enter(|entry| Ok(entry.with(run)))
+    }
+
+    fn with_vm<R>(&self, run: impl FnOnce(&mut Vm) -> R) -> Result<R> {
+        self.enter(|entry| Ok(entry.with_vm(run)))
+    }
+
+    pub fn globals(&self) -> Table {
+        Table(Root::globals(self))
+    }
+
+    pub fn create_string(&self, bytes: impl AsRef<[u8]>) -> Result<crate::String> {
+        let bytes = bytes.as_ref();
+        self.with(|call| new_string(call, bytes).map(|string| crate::String(Root::new(self, call, string))))?
+    }
+
+    pub fn create_table(&self) -> Result<Table> {
+        self.create_table_with_capacity(0, 0)
+    }
+
+    pub fn create_table_with_capacity(&self, items: usize, fields: usize) -> Result<Table> {
+        self.with(|call| {
+            let table = call.table(fields, items);
+            Table(Root::new(self, call, table))
+        })
+    }
+
+    pub fn create_table_from<K: IntoLua, V: IntoLua>(&self, pairs: impl IntoIterator<Item = (K, V)>) -> Result<Table> {
+        self.fill(self.create_table()?, pairs)
+    }
+
+    pub fn create_sequence_from<T: IntoLua>(&self, items: impl IntoIterator<Item = T>) -> Result<Table> {
+        let items = items.into_iter();
+        self.fill(self.create_table_with_capacity(items.size_hint().0, 0)?, (1_i64..).zip(items))
+    }
+
+    fn fill<K: IntoLua, V: IntoLua>(&self, table: Table, pairs: impl IntoIterator<Item = (K, V)>) -> Result<Table> {
+        self.enter(|entry| {
+            let first = entry.top();
+            for pair in pairs {
+                pair.push_all(entry)?;
+                entry.with(|call| {
+                    let table = table.0.get(call);
+                    store(call, table, first)
+                })?;
+                entry.truncate(first);
+            }
+            Ok(table)
+        })
+    }
+
+    pub fn create_thread(&self, body: Function) -> Result<Thread> {
+        self.enter(|entry| {
+            let index = entry.top();
+            body.push(entry)?;
+            Ok(entry.with(|call| {
+                let coroutine = call.coroutine(call.transferred(index));
+                Thread(Root::new(self, call, coroutine))
+            }))
+        })
+    }
+
+    pub fn pack(&self, value: impl IntoLua) -> Result<Value> {
+        value.into_lua(self)
+    }
+
+    pub fn unpack<T: FromLua>(&self, value: Value) -> Result<T> {
+        T::from_lua(value, self)
+    }
+
+    pub fn pack_multi(&self, values: impl IntoLuaMulti) -> Result<MultiValue> {
+        values.into_lua_multi(self)
+    }
+
+    pub fn unpack_multi<T: FromLuaMulti>(&self, values: MultiValue) -> Result<T> {
+        T::from_lua_multi(values, self)
+    }
+
+    /// Has `require(name)` give this value.
+    pub fn register_module(&self, name: &str, module: impl IntoLua) -> Result<()> {
+        let loaded = self.with(|call| {
+            neap_std::Needs::of_global(name.as_bytes()).provide(call);
+            Table(Root::new(self, call, call.loaded()))
+        })?;
+        loaded.raw_set(name, module)
+    }
+
+    /// Has `require` ask `resolve` for a module, after `package.preload` and before any file.
+    ///
+    /// ```
+    /// use neap::{CompiledChunk, Lua};
+    ///
+    /// let units = CompiledChunk::new("=units", "return { km = 1000 }")?;
+    /// let lua = Lua::new();
+    /// lua.set_resolver(move |name| Ok((name == "units").then(|| units.clone())))?;
+    /// assert_eq!(lua.load("require('units').km").eval::<i64>()?, 1000);
+    /// # Ok::<(), neap::Error>(())
+    /// ```
+    pub fn set_resolver(&self, resolve: impl Fn(&str) -> Result<Option<CompiledChunk>> + Send + 'static) -> Result<()> {
+        let searcher = self.create_function(move |lua, name: String| match resolve(&name)? {
+            // `require` gives it its library.
+            Some(chunk) => (lua.load(&chunk).interleaved().into_function()?, name).into_lua_multi(lua),
+            None => format!("no module '{name}' from the host").into_lua_multi(lua),
+        })?;
+        searcher.0.with(|call, searcher| neap_std::set_host_searcher(call, searcher))
+    }
+
+    /// Limits all of the isolate's calls and tasks together, with reductions and time counted from now. When those run
+    /// out every task is killed, and so are later calls, until this is called again.
+    pub fn set_limits(&self, limits: Limits) -> Result<()> {
+        self.enter(|entry| {
+            entry.with_vm(|vm| vm.set_limits(limits));
+            entry.wake_driver();
+            Ok(())
+        })
+    }
+
+    /// Limits each later call that has no limits of its own. That covers every way in: functions, chunks, metamethods,
+    /// coroutines and finalizers.
+    pub fn set_call_limits(&self, limits: Limits) -> Result<()> {
+        self.enter(|entry| Ok(entry.state.call_limits.replace(limits))).map(drop)
+    }
+
+    /// ```
+    /// let lua = neap::Lua::new();
+    /// let handle = lua.interrupt_handle()?;
+    /// lua.globals().set("ready", lua.create_function(move |_, ()| {
+    ///     let handle = handle.clone();
+    ///     std::thread::spawn(move || handle.kill());
+    ///     Ok(())
+    /// })?)?;
+    /// assert!(matches!(lua.load("ready() while true do end").exec(), Err(neap::Error::Killed)));
+    /// # Ok::<(), neap::Error>(())
+    /// ```
+    pub fn interrupt_handle(&self) -> Result<Interrupt> {
+        self.enter(|entry| {
+            entry.wake_driver();
+            Ok(entry.with_vm(Vm::interrupt_handle))
+        })
+    }
+
+    /// Counts a host function's own work against the running call and its slice. A reduction stands for 10 ns.
+    pub fn charge(&self, reductions: u32) -> Result<()> {
+        self.with(|call| call.charge(reductions as usize))
+    }
+
+    /// Bytes in the heap, with garbage that has not been collected yet.
+    pub fn used_memory(&self) -> usize {
+        self.with_vm(|vm| vm.heap_bytes()).unwrap_or(0)
+    }
+
+    pub fn statistics(&self) -> Result<Statistics> {
+        self.with_vm(|vm| vm.statistics())
+    }
+
+    /// Every task, what it waits for, and its traceback. Not from inside a host function.
+    pub fn dump_tasks(&self) -> Result<String> {
+        self.enter(|entry| match entry.is_outside() {
+            true => Ok(crate::error::text(&entry.with_vm(Vm::dump_tasks))),
+            false => Err(Error::IsolateBusy),
+        })
+    }
+
+    /// A whole cycle, and then the finalizers that are due.
+    pub fn gc_collect(&self) -> Result<()> {
+        static COLLECT: Native =
+            native!("", |call| call.collect_then(Collection::Full, |_| Ok(Flow::returning(0)))).hidden();
+        self.enter(|entry| {
+            entry.remove_released_roots();
+            entry.call_native(&COLLECT, ())
+        })
+    }
+}

@@ -1,0 +1,167 @@
+//! What is chosen when an isolate is made, and where its output goes.
+
+use crate::guard::{Guarded, postpone_panic};
+use crate::{ClockKind, Limits, Lua, Preemption, Result, Rights};
+use neap_std::Granted;
+use neap_std::console::Diversion;
+use neap_vm::{Console, Options, Vm};
+use parking_lot::Mutex;
+use std::io::Write;
+use std::sync::Arc;
+
+/// ```
+/// use neap::{Lua, LuaOptions, Rights};
+///
+/// let lua = Lua::new_with(LuaOptions::new().grant(Rights::ENVIRONMENT));
+/// assert!(lua.load("os.getenv ~= nil and io.open == nil").eval::<bool>()?);
+/// # Ok::<(), neap::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct LuaOptions {
+    machine: Options,
+    rights: Rights,
+    call_limits: Limits,
+    uses_jit: bool,
+}
+
+impl Default for LuaOptions {
+    fn default() -> LuaOptions {
+        LuaOptions::new()
+    }
+}
+
+impl LuaOptions {
+    /// A sandbox with no limits.
+    pub fn new() -> LuaOptions {
+        let report = |vm: &mut Vm, text: &[u8]| vm.state::<SharedSink>().write(Output::Failure(text));
+        let machine =
+            Options { is_embedded: true, console: Console { report, ..Console::default() }, ..Options::default() };
+        LuaOptions { machine, rights: Rights::empty(), call_limits: Limits::new(), uses_jit: true }
+    }
+
+    pub fn grant(mut self, rights: Rights) -> LuaOptions {
+        self.rights |= rights;
+        self
+    }
+
+    /// See [`Lua::set_limits`].
+    pub fn limits(mut self, limits: Limits) -> LuaOptions {
+        self.machine.limits = limits;
+        self
+    }
+
+    /// See [`Lua::set_call_limits`].
+    pub fn call_limits(self, call_limits: Limits) -> LuaOptions {
+        LuaOptions { call_limits, ..self }
+    }
+
+    /// What `task.sleep` and `task.now` go by. Limits on time are always in real time.
+    pub fn clock(mut self, clock: ClockKind) -> LuaOptions {
+        self.machine.clock = clock;
+        self
+    }
+
+    /// Reductions that a task runs for before its siblings get a turn: 10,000 unless set, and at least 1.
+    pub fn slice(mut self, reductions: u32) -> LuaOptions {
+        self.machine.slice = reductions.max(1);
+        self
+    }
+
+    pub fn preemption(mut self, preemption: Preemption) -> LuaOptions {
+        self.machine.preemption = preemption;
+        self
+    }
+
+    /// Whether hot functions become machine code. They do unless this says not, or the `jit` feature is off.
+    pub fn jit(self, uses_jit: bool) -> LuaOptions {
+        LuaOptions { uses_jit, ..self }
+    }
+
+    /// Takes a collector step and moves the stack at every check, for this crate's own tests.
+    #[doc(hidden)]
+    pub fn stress(mut self) -> LuaOptions {
+        self.machine.stress = neap_vm::Stress { collect: true, move_stack: true };
+        self
+    }
+
+    pub(crate) fn build(self) -> Lua {
+        #[cfg(feature = "jit")]
+        let jit = || Some(neap_jit::jit(neap_vm::tier::Warmup::Background));
+        #[cfg(not(feature = "jit"))]
+        let jit = || None;
+        let mut vm = Vm::new(Options { jit: self.uses_jit.then(jit).flatten(), ..self.machine });
+        let sink = vm.state::<SharedSink>().clone();
+        let (printed, warned) = (sink.clone(), sink.clone());
+        *vm.state() = Granted(self.rights);
+        *vm.state() = Diversion(Some(Box::new(move |text| printed.write(Output::Text(text)))));
+        vm.set_warning_sink(Box::new(move |text, is_continued| warned.write(Output::Warning { text, is_continued })));
+        Lua::around(vm, sink, self.call_limits)
+    }
+}
+
+/// Something that an isolate has to say.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Output<'a> {
+    /// A piece of what `print` or `io.write` writes.
+    Text(&'a [u8]),
+    /// The report of a task that has failed, when no call or `join` takes its error.
+    Failure(&'a [u8]),
+    /// A piece of a warning.
+    Warning { text: &'a [u8], is_continued: bool },
+}
+
+struct Sink {
+    write: Box<dyn FnMut(Output<'_>) + Send>,
+    room: usize,
+}
+
+#[derive(Clone, Default)]
+pub struct SharedSink(Arc<Mutex<Option<Sink>>>);
+
+impl SharedSink {
+    fn write(&self, mut output: Output<'_>) {
+        let mut sink = self.0.lock();
+        let Some(Sink { write, room }) = &mut *sink else {
+            // As with `print`, nobody hears of a failure.
+            let _ = match output {
+                Output::Text(text) => std::io::stdout().write_all(text),
+                Output::Failure(text) => std::io::stderr().write_all(text),
+                Output::Warning { .. } => Ok(()),
+            };
+            return;
+        };
+        let (Output::Text(text) | Output::Failure(text) | Output::Warning { text, .. }) = &mut output;
+        *text = &text[..text.len().min(*room)];
+        *room -= text.len();
+        if !text.is_empty() {
+            postpone_panic(|| write(output));
+        }
+    }
+
+    pub fn clear(&self) {
+        let sink = self.0.lock().take();
+        drop(Guarded::new(sink));
+    }
+}
+
+impl Lua {
+    /// Sends `sink` the next `cap` bytes of output, and drops the rest. With no sink, text goes to the process's standard
+    /// output, reports go to its standard error, and warnings are dropped.
+    ///
+    /// ```
+    /// let (lua, (sender, receiver)) = (neap::Lua::new(), std::sync::mpsc::channel());
+    /// lua.set_output(5, move |output| {
+    ///     if let neap::Output::Text(text) = output {
+    ///         sender.send(text.to_vec()).unwrap();
+    ///     }
+    /// })?;
+    /// lua.load("print(1, 2) io.write('three')").exec()?;
+    /// assert_eq!(receiver.try_iter().flatten().collect::<Vec<u8>>(), b"1\t2\nt");
+    /// # Ok::<(), neap::Error>(())
+    /// ```
+    pub fn set_output(&self, cap: usize, sink: impl FnMut(Output<'_>) + Send + 'static) -> Result<()> {
+        self.enter(|entry| Ok(entry.state.sink.0.lock().replace(Sink { write: Box::new(sink), room: cap }))).map(drop)
+    }
+}

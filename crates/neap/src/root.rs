@@ -1,0 +1,111 @@
+//! What every handle is made of.
+
+use crate::shell::Entry;
+use crate::{Error, Lua, Result};
+use neap_std::Needs;
+use neap_vm::api::{self, Call};
+use std::sync::Arc;
+
+/// Stands for the table of globals, which needs no root, and is filled only as far as it is used.
+const GLOBALS: u32 = 0;
+
+/// Keeps one Lua object from the collector.
+pub struct Root {
+    pub lua: Lua,
+    number: u32,
+    pub address: usize,
+}
+
+impl Root {
+    #[inline]
+    pub fn new<'h>(lua: &Lua, call: &mut Call<'h>, object: impl Into<api::Value<'h>>) -> Root {
+        let object = object.into();
+        Root { lua: lua.unowned(), number: call.add_root(object), address: object.address().unwrap_or(0) }
+    }
+
+    pub fn globals(lua: &Lua) -> Root {
+        let address = lua.enter(|entry| Ok(entry.with(|call| api::Value::from(call.globals()).address())));
+        Root { lua: lua.unowned(), number: GLOBALS, address: address.ok().flatten().unwrap_or(0) }
+    }
+
+    /// `call` must be of its own isolate.
+    #[inline]
+    pub fn get<'h>(&self, call: &mut Call<'h>) -> api::Value<'h> {
+        if self.number != GLOBALS {
+            return call.root(self.number);
+        }
+        Needs::ALL.provide(call);
+        call.globals().into()
+    }
+
+    /// The same, to be used only with this key.
+    #[inline]
+    pub fn get_for_key<'h>(&self, call: &mut Call<'h>, key: api::Value<'h>) -> api::Value<'h> {
+        if self.number != GLOBALS {
+            return call.root(self.number);
+        }
+        if let Some(name) = key.as_string() {
+            Needs::of_global(name.bytes()).provide(call);
+        }
+        call.globals().into()
+    }
+
+    #[inline]
+    pub fn push(&self, entry: Entry<'_>) -> Result<()> {
+        if !Arc::ptr_eq(&self.lua.shell, &entry.lua.shell) {
+            return Err(Error::WrongIsolate);
+        }
+        entry.with(|call| {
+            let object = self.get(call);
+            call.transfer(object);
+        });
+        Ok(())
+    }
+
+    #[inline]
+    pub fn with<R>(&self, run: impl for<'h> FnOnce(&mut Call<'h>, api::Value<'h>) -> R) -> Result<R> {
+        self.lua.enter(|entry| {
+            Ok(entry.with(|call| {
+                let object = self.get(call);
+                run(call, object)
+            }))
+        })
+    }
+}
+
+impl Clone for Root {
+    /// # Panics
+    /// In code that the machine is running on its own account, such as the `Drop` of a userdata.
+    fn clone(&self) -> Root {
+        let number = match self.number {
+            GLOBALS => GLOBALS,
+            _ => match self.with(|call, object| call.add_root(object)) {
+                Ok(number) => number,
+                Err(Error::IsolateDropped) => self.number,
+                Err(error) => panic!("cannot clone a handle: {error}"),
+            },
+        };
+        Root { lua: self.lua.unowned(), number, address: self.address }
+    }
+}
+
+impl Drop for Root {
+    #[inline]
+    fn drop(&mut self) {
+        if self.number != GLOBALS {
+            self.lua.shell.release(self.number);
+        }
+    }
+}
+
+impl PartialEq for Root {
+    fn eq(&self, other: &Root) -> bool {
+        self.address == other.address && Arc::ptr_eq(&self.lua.shell, &other.lua.shell)
+    }
+}
+
+impl std::fmt::Debug for Root {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{:#x}", self.address)
+    }
+}

@@ -1,0 +1,283 @@
+//! The lock around an isolate, and the one way to its machine.
+//!
+//! E1. `State::call` is the only path to the machine. It is null while anything uses it, and so while Lua code runs. A
+//!     host function lends its own frame there, so every reference to the machine derives from the one before it.
+//! E2. No value of the machine's leaves [`Entry::with`], and no code of the host's runs inside, but through E1.
+//!     Between two of those, values are in roots or on the transfer stack, so a collection may come at any time.
+//! E3. Handles keep the shell alive but not the machine. So those that the machine itself holds make no cycle.
+
+use crate::guard::take_postponed;
+use crate::options::SharedSink;
+use crate::{Error, Limits, Lua, Result};
+use neap_vm::api::{Call, Flow, Native};
+use neap_vm::{CallId, Vm, native};
+use parking_lot::{Mutex, ReentrantMutex};
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+use std::task::Waker;
+
+/// What finalizers may spend when the isolate is dropped, so that no script can hold that up for long.
+const CLOSING_LIMITS: Limits = Limits::new().reductions(10_000_000);
+
+pub struct Shell {
+    state: ReentrantMutex<State>,
+    /// Roots whose handles were dropped while the machine was in use.
+    released: Mutex<Vec<u32>>,
+    has_released: AtomicBool,
+    pub owner: Weak<Owner>,
+}
+
+pub struct State {
+    call: Cell<*mut Call<'static>>,
+    /// The machine, and the call that stands for it while nothing runs. `None` once it has been dropped.
+    machine: Cell<Option<(NonNull<Vm>, NonNull<Call<'static>>)>>,
+    depth: Cell<u32>,
+    /// The last owner went while the isolate was in use.
+    is_closing: Cell<bool>,
+    /// Whether the innermost host function has no native frame below it.
+    pub may_collect: Cell<bool>,
+    /// Counts synchronous calls.
+    pub calls_made: Cell<u32>,
+    pub call_limits: Cell<Limits>,
+    /// Calls to be ended once no task is running, and whether by a kill.
+    pub abandoned: RefCell<Vec<(CallId, bool)>>,
+    /// Those who drive the isolate without a call of their own.
+    pub runners: RefCell<Vec<Waker>>,
+    pub lent: Cell<Option<NonNull<dyn Any>>>,
+    pub sink: SharedSink,
+}
+
+// SAFETY: the pointers lead to the machine, which is `Send`. `lent` and a host function's frame are there only while
+// the thread that put them there holds the lock.
+unsafe impl Send for State {}
+
+/// Drops the machine when the last owning [`Lua`] goes.
+pub struct Owner(Arc<Shell>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        let lua = Lua { shell: self.0.clone(), owner: None };
+        let state = self.0.state.lock();
+        state.is_closing.set(true);
+        if state.depth.get() == 0 {
+            Entry { lua: &lua, state: &state }.leave();
+        }
+    }
+}
+
+impl Shell {
+    pub fn release(&self, root: u32) {
+        // Waiting for the lock could deadlock two isolates that hold each other's handles.
+        if let Some(state) = self.state.try_lock() {
+            if !state.call.get().is_null() {
+                // SAFETY: by E1 nothing else is using the machine, and this runs no code of the host's.
+                return unsafe { (*state.call.get()).isolate().remove_root(root) };
+            } else if state.machine.get().is_none() {
+                return;
+            }
+        }
+        self.released.lock().push(root);
+        self.has_released.store(true, Relaxed);
+    }
+}
+
+impl Lua {
+    pub(crate) fn around(vm: Box<Vm>, sink: SharedSink, call_limits: Limits) -> Lua {
+        let vm = NonNull::from(Box::leak(vm));
+        // SAFETY: the machine lives until `close`, which drops this first. E2 keeps values from passing.
+        let call = NonNull::from(Box::leak(Box::new(unsafe { Call::outside(&mut *vm.as_ptr()) })));
+        let state = ReentrantMutex::new(State {
+            call: Cell::new(call.as_ptr()),
+            machine: Cell::new(Some((vm, call))),
+            depth: Cell::new(0),
+            is_closing: Cell::new(false),
+            may_collect: Cell::new(false),
+            calls_made: Cell::new(0),
+            call_limits: Cell::new(call_limits),
+            abandoned: RefCell::default(),
+            runners: RefCell::default(),
+            lent: Cell::new(None),
+            sink,
+        });
+        let (released, has_released) = Default::default();
+        let owner = Arc::new_cyclic(|me| Owner(Arc::new(Shell { state, released, has_released, owner: me.clone() })));
+        Lua { shell: owner.0.clone(), owner: Some(owner) }
+    }
+
+    /// The same isolate, without keeping it alive (E3).
+    #[inline]
+    pub(crate) fn unowned(&self) -> Lua {
+        Lua { shell: self.shell.clone(), owner: None }
+    }
+
+    /// Takes the lock. What `run` leaves on the transfer stack is dropped.
+    #[inline]
+    pub(crate) fn enter<R>(&self, run: impl FnOnce(Entry<'_>) -> Result<R>) -> Result<R> {
+        struct Exit<'a>(Entry<'a>, usize);
+        impl Drop for Exit<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.0.state.depth.update(|depth| depth - 1);
+                if !self.0.state.call.get().is_null() {
+                    self.0.truncate(self.1);
+                }
+            }
+        }
+        let state = self.shell.state.lock();
+        if state.call.get().is_null() {
+            return Err(if state.machine.get().is_some() { Error::IsolateBusy } else { Error::IsolateDropped });
+        }
+        let entry = Entry { lua: self, state: &state };
+        state.depth.update(|depth| depth + 1);
+        let exit = Exit(entry, entry.top());
+        let result = run(entry);
+        drop(exit);
+        if state.depth.get() == 0 {
+            entry.leave();
+        }
+        result
+    }
+
+    /// Cancels or kills a call, as soon as no task is running.
+    pub(crate) fn abandon(&self, call: CallId, kills: bool) {
+        let state = self.shell.state.lock();
+        if state.machine.get().is_some() {
+            state.abandoned.borrow_mut().push((call, kills));
+            let _ = self.enter(|_| Ok(()));
+        }
+    }
+
+    /// For a host function that the machine has called.
+    ///
+    /// # Safety
+    /// This thread must hold the lock.
+    #[inline(always)]
+    pub(crate) unsafe fn entered(&self) -> Entry<'_> {
+        // SAFETY: the caller's duty. The lock only ever gives shared references.
+        Entry { lua: self, state: unsafe { &*self.shell.state.data_ptr() } }
+    }
+}
+
+/// Shows that this thread holds the isolate's lock.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub(crate) lua: &'a Lua,
+    pub(crate) state: &'a State,
+}
+
+impl Entry<'_> {
+    #[inline(always)]
+    pub(crate) fn with<R>(self, run: impl FnOnce(&mut Call<'_>) -> R) -> R {
+        let call = NonNull::new(self.state.call.replace(null_mut())).expect("E1 broken: the machine is in use");
+        // SAFETY: by E1 this is the only reference now. `run` takes any lifetime, so no value can leave it (E2).
+        let result = run(unsafe { &mut *call.as_ptr() });
+        self.state.call.set(call.as_ptr());
+        result
+    }
+
+    /// Polling, and abandoning calls, also need [`Entry::is_outside`].
+    #[inline(always)]
+    pub(crate) fn with_vm<R>(self, run: impl FnOnce(&mut Vm) -> R) -> R {
+        // SAFETY: by E2 nobody holds a value, and the callers do the rest.
+        self.with(|call| run(unsafe { call.isolate() }))
+    }
+
+    /// Lets `run`, which must not unwind, use the machine through `call` (E1).
+    #[inline(always)]
+    pub(crate) fn lend<R>(self, call: &mut Call<'_>, run: impl FnOnce() -> R) -> R {
+        self.state.call.set(std::ptr::from_mut(call).cast());
+        let result = run();
+        self.state.call.set(null_mut());
+        result
+    }
+
+    /// Whether no task is running.
+    #[inline]
+    pub(crate) fn is_outside(self) -> bool {
+        self.with(|call| call.is_outside())
+    }
+
+    /// The length of the transfer stack.
+    #[inline(always)]
+    pub(crate) fn top(self) -> usize {
+        self.with(|call| call.transfer_len())
+    }
+
+    #[inline(always)]
+    pub(crate) fn truncate(self, len: usize) {
+        self.with(|call| call.truncate_transfer(len));
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove_released_roots(self) {
+        #[cold]
+        fn remove(entry: Entry<'_>) {
+            entry.lua.shell.has_released.store(false, Relaxed);
+            let roots = std::mem::take(&mut *entry.lua.shell.released.lock());
+            entry.with_vm(|vm| roots.into_iter().for_each(|root| vm.remove_root(root)));
+        }
+        if self.lua.shell.has_released.load(Relaxed) {
+            remove(self);
+        }
+    }
+
+    /// Has a future that is asleep look at the isolate again.
+    #[inline]
+    pub(crate) fn wake_driver(self) {
+        if self.with_vm(|vm| vm.has_tasks()) {
+            self.with_vm(Vm::wake_driver);
+        }
+        if !self.state.runners.borrow().is_empty() {
+            self.state.runners.take().into_iter().for_each(Waker::wake);
+        }
+    }
+
+    /// Does what had to wait until the thread was out of the machine.
+    fn leave(self) {
+        // What is dropped meanwhile must not come here again.
+        self.state.depth.set(1);
+        // SAFETY: no task is running, and by E2 nobody holds a value.
+        self.with(|call| unsafe { call.catch_up_with_collection() });
+        while let Some((call, kills)) = { self.state.abandoned.borrow_mut().pop() } {
+            self.with_vm(|vm| vm.abandon_call(call, kills));
+            self.wake_driver();
+        }
+        self.remove_released_roots();
+        if self.state.is_closing.get() {
+            self.run_finalizers();
+        }
+        let panic = self.with_vm(Vm::take_panic);
+        if self.state.is_closing.get() {
+            self.close();
+        }
+        self.state.depth.set(0);
+        if let Some(panic) = panic.or_else(take_postponed).filter(|_| !std::thread::panicking()) {
+            std::panic::resume_unwind(panic);
+        }
+    }
+
+    #[cold]
+    fn run_finalizers(self) {
+        static CLOSE: Native = native!("close", |call| call.finalize_all_then(|_| Ok(Flow::returning(0)))).hidden();
+        if self.with_vm(|vm| vm.has_finalizers()) {
+            self.with(|call| call.transfer(&CLOSE));
+            let _ = self.call(self.top() - 1, Some(CLOSING_LIMITS));
+        }
+    }
+
+    #[cold]
+    fn close(self) {
+        self.state.call.set(null_mut());
+        let (vm, call) = self.state.machine.take().expect("only an open isolate is entered");
+        // SAFETY: `around` leaked both boxes, and the only paths to them have just been taken away.
+        unsafe {
+            drop(Box::from_raw(call.as_ptr()));
+            drop(Box::from_raw(vm.as_ptr()));
+        }
+        self.state.sink.clear();
+        self.state.runners.take().into_iter().for_each(Waker::wake);
+    }
+}

@@ -1,0 +1,87 @@
+//! Driving an isolate with no executor.
+
+use crate::{Error, Lua, Result};
+use neap_vm::Progress;
+use std::any::Any;
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::task::{Context, Waker};
+use std::time::Duration;
+
+type Loan = Option<NonNull<dyn Any>>;
+
+/// Puts back what the cell held, even after a panic.
+struct Restore<'a>(&'a Cell<Loan>, Loan);
+
+impl Drop for Restore<'_> {
+    fn drop(&mut self) {
+        self.0.set(self.1);
+    }
+}
+
+impl Lua {
+    /// Runs tasks until they all wait, or for this many reductions and at most two slices more. Tells whether the
+    /// budget ran out. It never blocks.
+    ///
+    /// ```
+    /// use neap::{ClockKind, Lua, LuaOptions};
+    /// use std::time::Duration;
+    ///
+    /// let lua = Lua::new_with(LuaOptions::new().clock(ClockKind::Manual));
+    /// let script = lua.load("require('neap.task').sleep(60) return 'rested'").into_function()?;
+    /// let mut call = script.spawn::<String>(())?;
+    /// lua.step(10_000)?;
+    /// assert!(call.try_take().is_none());
+    /// lua.advance_clock(Duration::from_secs(60))?;
+    /// lua.step(10_000)?;
+    /// assert_eq!(call.try_take().unwrap()?, "rested");
+    /// # Ok::<(), neap::Error>(())
+    /// ```
+    pub fn step(&self, reductions: u64) -> Result<bool> {
+        self.enter(|entry| {
+            if !entry.is_outside() {
+                return Err(Error::IsolateBusy);
+            }
+            let progress = entry.poll(&mut Context::from_waker(Waker::noop()), reductions);
+            entry.wake_driver();
+            Ok(matches!(progress, Progress::Busy))
+        })
+    }
+
+    /// For an isolate whose clock is [`ClockKind::Manual`](crate::ClockKind::Manual).
+    pub fn advance_clock(&self, time: Duration) -> Result<()> {
+        self.enter(|entry| {
+            let is_manual = entry.with_vm(|vm| vm.advance_clock(time));
+            entry.wake_driver();
+            if is_manual { Ok(()) } else { Err(Error::runtime("only a manual clock can be advanced")) }
+        })
+    }
+
+    /// Lets host functions reach `data` through [`Lua::with_lent`] while `run` steps or calls the isolate.
+    ///
+    /// ```
+    /// let (lua, mut score) = (neap::Lua::new(), 0_i64);
+    /// let add = lua.create_function(|lua, points: i64| lua.with_lent(|score: &mut i64| *score += points))?;
+    /// lua.lend(&mut score, || add.call::<()>(5))?;
+    /// assert_eq!(score, 5);
+    /// assert!(add.call::<()>(5).is_err());
+    /// # Ok::<(), neap::Error>(())
+    /// ```
+    pub fn lend<T: Any, R>(&self, data: &mut T, run: impl FnOnce() -> Result<R>) -> Result<R> {
+        self.enter(|entry| {
+            let _restore = Restore(&entry.state.lent, entry.state.lent.replace(Some(NonNull::<T>::from(data))));
+            run()
+        })
+    }
+
+    /// An error unless a `T` is lent, and is not being used already.
+    pub fn with_lent<T: Any, R>(&self, run: impl FnOnce(&mut T) -> R) -> Result<R> {
+        self.enter(|entry| {
+            let loan = Restore(&entry.state.lent, entry.state.lent.take());
+            // SAFETY: `lend` holds the lock, so it is further down this stack with its borrow unused. The pointer is
+            // out of the cell meanwhile, so there is no other reference.
+            let data = loan.1.and_then(|mut data| unsafe { data.as_mut() }.downcast_mut());
+            data.map(run).ok_or_else(|| Error::runtime(format!("no {} is lent", std::any::type_name::<T>())))
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! Lua strings, read in place.
+
+use crate::root::Root;
+use crate::shell::Owner;
+use crate::{Error, Result};
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+/// Any bytes, which need not be UTF-8.
+#[derive(Clone)]
+pub struct String(pub(crate) Root);
+
+/// A string's bytes. It keeps the isolate alive, but does not lock it.
+pub struct BorrowedBytes<'a> {
+    bytes: *const [u8],
+    _string: &'a String,
+    _owner: Option<Arc<Owner>>,
+}
+
+// SAFETY: the bytes never change or move, and the other fields keep them alive.
+unsafe impl Send for BorrowedBytes<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for BorrowedBytes<'_> {}
+
+/// The same, known to be UTF-8.
+pub struct BorrowedStr<'a>(BorrowedBytes<'a>);
+
+impl String {
+    fn borrow(&self) -> Result<BorrowedBytes<'_>> {
+        let owner = self.0.lua.shell.owner.upgrade().ok_or(Error::IsolateDropped)?;
+        let bytes = self.0.with(|_, value| std::ptr::from_ref(value.as_string().map_or(&[][..], |own| own.bytes())))?;
+        Ok(BorrowedBytes { bytes, _string: self, _owner: Some(owner) })
+    }
+
+    /// Empty once the isolate has been dropped.
+    pub fn as_bytes(&self) -> BorrowedBytes<'_> {
+        self.borrow().unwrap_or(BorrowedBytes { bytes: &[], _string: self, _owner: None })
+    }
+
+    pub fn to_str(&self) -> Result<BorrowedStr<'_>> {
+        let bytes = self.borrow()?;
+        str::from_utf8(&bytes).map_err(|_| Error::from_lua_type("string", "&str", Some("invalid UTF-8")))?;
+        Ok(BorrowedStr(bytes))
+    }
+
+    pub fn to_string_lossy(&self) -> std::string::String {
+        crate::error::text(&self.as_bytes())
+    }
+}
+
+impl Deref for BorrowedBytes<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        // SAFETY: the string is rooted and its machine has an owner, or else the slice is empty.
+        unsafe { &*self.bytes }
+    }
+}
+
+impl Deref for BorrowedStr<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        // SAFETY: `to_str` has checked the bytes.
+        unsafe { str::from_utf8_unchecked(&self.0) }
+    }
+}
+
+impl AsRef<[u8]> for BorrowedBytes<'_> {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl AsRef<str> for BorrowedStr<'_> {
+    fn as_ref(&self) -> &str {
+        self
+    }
+}
+
+impl fmt::Display for BorrowedStr<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self)
+    }
+}
+
+impl fmt::Debug for BorrowedStr<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&**self, formatter)
+    }
+}
+
+impl<T: AsRef<str>> PartialEq<T> for BorrowedStr<'_> {
+    fn eq(&self, other: &T) -> bool {
+        **self == *other.as_ref()
+    }
+}
+
+impl PartialEq for String {
+    fn eq(&self, other: &String) -> bool {
+        *self.as_bytes() == *other.as_bytes()
+    }
+}
+
+impl<T: AsRef<[u8]> + ?Sized> PartialEq<T> for String {
+    fn eq(&self, other: &T) -> bool {
+        *self.as_bytes() == *other.as_ref()
+    }
+}
+
+impl fmt::Debug for String {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "\"{}\"", self.as_bytes().escape_ascii())
+    }
+}

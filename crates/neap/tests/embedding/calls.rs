@@ -1,0 +1,179 @@
+use crate::{Drops, each, fails};
+use neap::{AsyncCall, Error, Function, Limits, Lua, LuaOptions, Result};
+use std::time::Duration;
+use tokio::time::{sleep, timeout};
+
+const MS: Duration = Duration::from_millis(1);
+
+fn with_tasks(lua: Lua) -> Result<Lua> {
+    let code = "task = require 'neap.task' log = ''
+        function note(text) return setmetatable({}, { __close = function() log = log .. text end }) end";
+    lua.load(code).exec().map(|()| lua)
+}
+
+/// Defines `hang()`, whose future holds a token for ever.
+fn add_hang(lua: &Lua) -> Result<Drops> {
+    let drops = Drops::default();
+    let own = drops.clone();
+    let hang = lua.create_async_function(move |_, ()| {
+        let token = own.token();
+        async move {
+            let _token = token;
+            std::future::pending::<Result<()>>().await
+        }
+    })?;
+    lua.globals().set("hang", hang).map(|()| drops)
+}
+
+#[tokio::test]
+async fn many_calls_wait_at_once() -> Result<()> {
+    for options in [LuaOptions::new(), LuaOptions::new().stress().slice(7)] {
+        let lua = with_tasks(Lua::new_with(options))?;
+        let later = lua.create_async_function(|lua, (n, twice): (u64, Function)| async move {
+            sleep(MS * (n % 5) as u32).await;
+            lua.create_sequence_from([twice.call::<u64>(n)?, twice.call_async(n).await?])
+        })?;
+        let code = "local later, n = ... task.sleep(n % 3 / 1000)
+            local t = later(n, function(m) return #{ m } * 2 * m end) return t[1] + t[2]";
+        let function = lua.load(code).into_function()?;
+        let calls: Vec<_> = (0..100).map(|n| tokio::spawn(function.call_async::<u64>((&later, n)))).collect();
+        for (n, call) in (0..).zip(calls) {
+            assert_eq!(call.await.unwrap()?, 4 * n);
+        }
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_endless_script_lets_the_executor_run() -> Result<()> {
+    let lua = Lua::new();
+    for code in ["while true do end", "local yield = require('neap.task').yield while true do yield() end"] {
+        assert!(timeout(5 * MS, lua.load(code).exec_async()).await.is_err());
+    }
+    lua.run().await
+}
+
+#[tokio::test]
+async fn a_call_ends_when_its_tasks_have_but_not_its_daemons() -> Result<()> {
+    let lua = with_tasks(Lua::new())?;
+    let code = "task.spawn(function() task.sleep(0.002) log = log .. 'child ' end)
+        gate = task.channel() task.daemon(function() gate:recv() log = log .. 'daemon' end)";
+    lua.load(code).exec_async().await?;
+    assert_eq!(lua.load("log").eval::<String>()?, "child ");
+    assert!(lua.dump_tasks()?.contains("waiting to receive"));
+    let (ran, sent) = tokio::join!(lua.run(), async { lua.load("gate:send(1)").exec() });
+    assert_eq!(ran.and(sent).and_then(|()| lua.load("log").eval::<String>())?, "child daemon");
+    Ok(())
+}
+
+#[tokio::test]
+async fn an_error_cancels_the_rest_of_its_call() -> Result<()> {
+    let lua = with_tasks(Lua::new())?;
+    let code = "task.spawn(function() local _ <close> = note('closed') task.sleep(99) end) task.yield() error('oops')";
+    fails(lua.load(code).exec_async().await, "oops\nstack traceback:");
+    assert_eq!(lua.load("log").eval::<String>()?, "closed");
+    Ok(())
+}
+
+#[tokio::test]
+async fn time_includes_waiting() -> Result<()> {
+    let lua = with_tasks(Lua::new())?;
+    let drops = add_hang(&lua)?;
+    for code in ["task.sleep(99)", "task.channel():recv()", "local _ <close> = note('closed') hang()"] {
+        fails(lua.load(code).exec_async().with_limits(Limits::new().time(20 * MS)).await, "timeout");
+    }
+    assert_eq!((drops.count(), lua.load("log").eval::<String>()?), (1, "".into()));
+    Ok(())
+}
+
+#[test]
+fn dropping_a_call_drops_its_futures_at_once_and_cleans_up_later() -> Result<()> {
+    each(|lua| {
+        let lua = with_tasks(lua)?;
+        let drops = add_hang(&lua)?;
+        for (end, count) in [(drop as fn(AsyncCall<()>), 2), (AsyncCall::kill, 4)] {
+            let call = lua.load("local _ <close> = note('closed') task.spawn(hang) hang()").exec_async().start()?;
+            lua.step(1000)?;
+            end(call);
+            assert_eq!(drops.count(), count);
+            lua.step(1000)?;
+            assert_eq!((lua.load("log").eval::<String>()?, lua.dump_tasks()?), ("closed".into(), "".into()));
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn a_synchronous_call_cannot_wait() -> Result<()> {
+    each(|lua| {
+        let lua = with_tasks(lua)?;
+        let drops = add_hang(&lua)?;
+        for code in ["task.sleep(1)", "task.yield()", "hang()", "task.spawn(type, 1):join()"] {
+            fails(lua.load(code).exec(), "attempt to wait inside a synchronous call (the host must use call_async");
+        }
+        assert_eq!(drops.count(), 1);
+        assert!(matches!(lua.load("task.current():kill() log = 'alive'").exec(), Err(Error::Killed)));
+        lua.load("assert(log == '')").exec()
+    })
+}
+
+#[tokio::test]
+async fn another_thread_cancels_or_kills() -> Result<()> {
+    let lua = with_tasks(Lua::new())?;
+    let handle = lua.interrupt_handle()?;
+    let request = move |_: &Lua, kills: bool| {
+        let handle = handle.clone();
+        std::thread::spawn(move || if kills { handle.kill() } else { handle.cancel() });
+        Ok(())
+    };
+    lua.globals().set("request", lua.create_function(request)?)?;
+    let spin = lua.load("local _ <close> = note('s') request(...) while true do end").into_function()?;
+    let wait = lua.load("local _ <close> = note('w') request(...) task.sleep(99)").into_function()?;
+    for kills in [false, true] {
+        for outcome in [spin.call::<()>(kills), spin.call_async(kills).await, wait.call_async(kills).await] {
+            assert!(
+                matches!((kills, &outcome), (true, Err(Error::Killed)) | (false, Err(Error::Cancelled))),
+                "{outcome:?}"
+            );
+        }
+    }
+    lua.interrupt_handle()?.kill();
+    assert_eq!(lua.load("for _ = 1, 1e5 do end return log").eval::<String>()?, "ssw");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_call_learns_that_its_isolate_is_gone() -> Result<()> {
+    let lua = Lua::new();
+    let drops = add_hang(&lua)?;
+    let call = tokio::spawn(lua.load("hang()").exec_async());
+    tokio::task::yield_now().await;
+    drop(lua);
+    assert_eq!(drops.count(), 1);
+    assert!(matches!(call.await.unwrap(), Err(Error::IsolateDropped)));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_futures_panic_reaches_the_call() -> Result<()> {
+    let lua = Lua::new();
+    let explode = lua.create_async_function::<_, _, _, ()>(|_, ()| async {
+        tokio::task::yield_now().await;
+        std::panic::resume_unwind(Box::new(()))
+    })?;
+    assert!(tokio::spawn(lua.load("pcall(...)").call_async::<()>(explode)).await.unwrap_err().is_panic());
+    lua.load("").exec_async().await
+}
+
+#[test]
+fn a_chunk_is_a_library_unless_it_is_interleaved() -> Result<()> {
+    let code = "local scratch return function(n) scratch = n for _ = 1, 3e4 do end return scratch end";
+    let lua = Lua::new();
+    for (chunk, first) in [(lua.load(code), 1), (lua.load(code).interleaved(), 2)] {
+        let function: Function = chunk.eval()?;
+        let mut calls = [function.spawn::<i64>(1)?, function.spawn(2)?];
+        while lua.step(10_000)? {}
+        assert_eq!(calls[0].try_take().unwrap()?, first);
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+use crate::functions::add_apply;
+use crate::{each, fails};
+use neap::{Error, Limits, Lua, Result, Table, Value};
+use std::time::Duration;
+
+const ENDLESS: [&str; 11] = [
+    "spin()",
+    "while true do pcall(spin) end",
+    "xpcall(error, spin)",
+    "local _ <close> = setmetatable({}, { __close = spin })",
+    "setmetatable({}, { __gc = spin }) collectgarbage()",
+    "coroutine.wrap(spin)()",
+    "table.sort({ 1, 2, 3 }, spin)",
+    "('a'):rep(40):find(('a*'):rep(40) .. 'b%1')",
+    "load(function() return ' ' end)",
+    "while true do pcall(apply, pcall, apply, spin) end",
+    "task.shield(task.atomic, spin)",
+];
+
+fn prepare(lua: &Lua) -> Result<()> {
+    add_apply(lua)?;
+    lua.load("task = require 'neap.task' function spin() while true do end end").exec()
+}
+
+/// Runs it synchronously, and then as a task.
+fn both_ways(lua: &Lua, code: &str) -> Result<[Result<()>; 2]> {
+    let first = lua.load(code).exec();
+    let mut call = lua.load(code).exec_async().start()?;
+    while lua.step(10_000)? {}
+    Ok([first, call.try_take().expect("it has ended")])
+}
+
+#[test]
+fn reductions_end_any_script() -> Result<()> {
+    each(|lua| {
+        prepare(&lua)?;
+        lua.set_call_limits(Limits::new().reductions(3000))?;
+        for code in ENDLESS {
+            for outcome in both_ways(&lua, code)? {
+                assert!(matches!(outcome, Err(Error::ReductionLimit { .. })), "{code}: {outcome:?}");
+            }
+        }
+        assert_eq!(lua.dump_tasks()?, "");
+        Ok(())
+    })
+}
+
+#[test]
+fn time_ends_any_script() -> Result<()> {
+    let lua = Lua::new();
+    prepare(&lua)?;
+    lua.set_call_limits(Limits::new().time(Duration::from_millis(3)))?;
+    for code in ENDLESS {
+        for outcome in both_ways(&lua, code)? {
+            assert!(matches!(outcome, Err(Error::Timeout { .. })), "{code}: {outcome:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn limits_hold_through_every_entry() -> Result<()> {
+    let lua = Lua::new();
+    prepare(&lua)?;
+    lua.set_call_limits(Limits::new().reductions(10_000))?;
+    let code = "setmetatable({}, { __index = spin, __newindex = spin, __len = spin, __tostring = spin, __gc = spin })";
+    let table: Table = lua.load(code).eval()?;
+    fails(table.get::<Value>(1), "reductions");
+    fails(table.set(1, 1), "reductions");
+    fails(table.len(), "reductions");
+    fails(Value::Table(table.clone()).to_string(), "reductions");
+    fails(lua.create_thread(lua.globals().get("spin")?)?.resume::<()>(()), "in function 'spin'");
+    fails(lua.load("error(...)").call::<()>(table), "is a table value");
+    fails(lua.gc_collect(), "reductions");
+    // Dropping the isolate must end too.
+    lua.load(format!("kept = {code}")).exec()
+}
+
+#[test]
+fn a_calls_tasks_spend_its_reductions_and_no_other_calls() -> Result<()> {
+    let lua = Lua::new();
+    prepare(&lua)?;
+    let crowd = lua.load("for _ = 1, 5 do task.spawn(spin) end").exec_async();
+    let mut crowd = crowd.with_limits(Limits::new().reductions(54_321)).start()?;
+    let mut other = lua.load("for _ = 1, 1e5 do end").exec_async().start()?;
+    while lua.step(10_000)? {}
+    fails(crowd.try_take().unwrap(), "reductions");
+    assert_eq!(crowd.reductions(), 54_321);
+    other.try_take().unwrap()
+}
+
+#[test]
+fn the_isolates_own_limits_last_until_they_are_renewed() -> Result<()> {
+    let lua = Lua::new();
+    for (limits, word) in
+        [(Limits::new().reductions(1500), "reductions"), (Limits::new().time(Duration::ZERO), "timeout")]
+    {
+        lua.set_limits(limits)?;
+        let _ = lua.load("for _ = 1, 1000 do end").exec();
+        fails(lua.load("for _ = 1, 1000 do end").exec(), word);
+        both_ways(&lua, "")?.into_iter().for_each(|outcome| fails(outcome, word));
+        lua.set_limits(Limits::new())?;
+        lua.load("for _ = 1, 10000 do end").exec()?;
+    }
+    Ok(())
+}
+
+#[test]
+fn memory_is_bounded_however_it_is_asked_for() -> Result<()> {
+    const LIMIT: usize = 1 << 20;
+    for code in [
+        "local t = {} for i = 1, 1e9 do t[i] = i end",
+        "local t = {} for i = 1, 1e9 do t[-i] = i end",
+        "local t while true do t = { t } end",
+        "local s = 'x' while true do s = s .. s end",
+        "('x'):rep(1e9)",
+        "local s = ('x'):rep(2e5) s:gsub('.', s)",
+        "local s, t = ('x'):rep(2e5), {} for i = 1, 1e3 do t[i] = s end table.concat(t)",
+        "string.pack('c1000000000', '')",
+        "local function f() return 1 + f() end f()",
+        "load(function() return ('x'):rep(1000) end); ('x'):rep(1e9)",
+        "apply(function() local t while true do t = { t } end end)",
+        "local t while true do pcall(function() while true do t = { t } end end) end",
+    ] {
+        let lua = Lua::new();
+        prepare(&lua)?;
+        lua.set_limits(Limits::new().memory(LIMIT))?;
+        for outcome in both_ways(&lua, code)? {
+            assert!(matches!(outcome, Err(Error::MemoryError(_))), "{code}: {outcome:?}");
+        }
+        assert!(lua.statistics()?.peak_bytes < 3 * LIMIT, "{code}: {:?}", lua.statistics());
+        lua.load("local s = ('x'):rep(3e5)").exec()?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_memory_limit_ignores_garbage_and_can_be_caught() -> Result<()> {
+    let lua = Lua::new();
+    lua.set_call_limits(Limits::new().memory(200_000))?;
+    lua.load("collectgarbage('stop') for i = 1, 1e5 do kept = { i } end for _ = 1, 50 do kept = ('x'):rep(6e4) end")
+        .exec()?;
+    let code = "local _, message = pcall(function() local t while true do t = { t } end end) return message, #{ 1 }";
+    assert_eq!(lua.load(code).eval::<(String, i64)>()?, ("not enough memory".into(), 1));
+    fails(lua.load("local function grow() return ('x'):rep(1e6), 1 end grow()").exec(), "in local 'grow'");
+    lua.create_string(vec![0; 1 << 20]).map(drop)
+}

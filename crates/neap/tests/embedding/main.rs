@@ -1,0 +1,50 @@
+//! The crate as a host uses it.
+
+mod calls;
+mod functions;
+mod isolates;
+mod limits;
+mod sandbox;
+mod serde;
+mod userdata;
+mod values;
+
+use neap::{Lua, LuaOptions, Result};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Runs a test in a plain isolate, and in one that collects and moves its stack at every check.
+fn each(test: impl Fn(Lua) -> Result<()>) -> Result<()> {
+    test(Lua::new())?;
+    test(Lua::new_with(LuaOptions::new().stress().slice(7)))
+}
+
+#[track_caller]
+fn fails<T>(outcome: Result<T>, text: &str) {
+    let message = outcome.err().expect("it should have failed").to_string();
+    assert!(message.contains(text), "{message}");
+}
+
+/// Counts the drops of its tokens.
+#[derive(Clone, Default)]
+struct Drops(Arc<AtomicUsize>);
+
+struct Token(Drops);
+
+impl Drops {
+    fn token(&self) -> Token {
+        Token(self.clone())
+    }
+
+    fn count(&self) -> usize {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+impl Drop for Token {
+    fn drop(&mut self) {
+        self.0.0.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+impl neap::UserData for Token {}

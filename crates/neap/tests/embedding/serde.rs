@@ -1,0 +1,54 @@
+use crate::{each, fails};
+use neap::{Lua, LuaSerdeExt, Result};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+enum Shape {
+    Dot,
+    Circle(f64),
+    Line(u8, u8),
+    Box { wide: bool },
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Scene {
+    title: Option<String>,
+    shapes: Vec<Shape>,
+    empty: Vec<u8>,
+    counts: BTreeMap<i32, char>,
+    largest: u64,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(untagged)]
+enum Tree {
+    Leaf(i64),
+    List(Vec<Tree>),
+    Map(BTreeMap<String, Tree>),
+}
+
+#[test]
+fn a_value_goes_there_and_back() -> Result<()> {
+    each(|lua| {
+        let shapes = vec![Shape::Dot, Shape::Circle(0.5), Shape::Line(1, 2), Shape::Box { wide: true }];
+        let scene = Scene { title: None, shapes, empty: vec![], counts: [(1, 'é')].into(), largest: 1 << 63 };
+        let check =
+            "local s = ... assert(s.shapes[1] == 'Dot' and s.shapes[3].Line[2] == 2 and s.shapes[4].Box.wide) return s";
+        assert_eq!(lua.from_value::<Scene>(lua.load(check).call(lua.to_value(&scene)?)?)?, scene);
+        let tree = Tree::List(vec![Tree::Leaf(1), Tree::Map([("a".into(), Tree::Leaf(2))].into())]);
+        assert_eq!(lua.from_value::<Tree>(lua.load("{ 1, { a = 2 } }").eval()?)?, tree);
+        Ok(())
+    })
+}
+
+#[test]
+fn what_cannot_be_read_is_an_error() -> Result<()> {
+    let lua = Lua::new();
+    let read = |code| lua.from_value::<Tree>(lua.load(code).eval()?);
+    fails(read("{ print }"), "a function cannot be deserialized");
+    fails(read("local t = {} t[1] = t return t"), "in a cycle");
+    fails(read("local t = { ('x'):rep(1e5) } for _ = 1, 60 do t = { t, t } end return t"), "unfolds too far");
+    fails(lua.from_value::<Scene>(lua.load("{}").eval()?), "missing field `shapes`");
+    Ok(())
+}
