@@ -13,6 +13,7 @@ print(pcall(t.join, t)) --> false	late
 print(t:traceback()) --> stack traceback:
 --> 	[C]: in function 'error'
 --> 	errors_are_joined.lua:10: in function <errors_are_joined.lua:10>
+--> 	errors_are_joined.lua:10: spawned here
 
 -- A joiner that is cancelled just after the failure still gets the error.
 local gate = task.channel()

@@ -14,7 +14,8 @@ fn counter(stderr: &str, name: &str) -> u64 {
 fn a_failed_task_is_reported_once() {
     neap([TASK, "-e", "task.spawn(function() error('oops') end)"]).fails(
         "neap: task 2 failed: (command line):1: oops\nstack traceback:\n\t[C]: in function 'error'\n\
-         \t(command line):1: in function <(command line):1>\nneap: 1 task failed and was never joined\n",
+         \t(command line):1: in function <(command line):1>\n\t(command line):1: spawned here\n\
+         neap: 1 task failed and was never joined\n",
     );
 }
 
