@@ -83,6 +83,8 @@ local function pause(value)
   if coroutine.isyieldable() then return coroutine.yield(value) or value end
   return value
 end
+local pauser = setmetatable({}, { __concat = function(_, value) return pause(value) end })
+local function pause_unseen(value) return pauser .. value end
 local function closer(label)
   return setmetatable({}, { __close = function(_, problem) emit("close", label, problem) end })
 end
