@@ -80,15 +80,24 @@ fn successors(function: &Function, pc: usize) -> impl Iterator<Item = usize> + u
     instruction.falls_through().then_some(pc + 1).into_iter().chain(instruction.target(pc))
 }
 
-fn live(function: &Function) -> Vec<Registers> {
-    let mut live = vec![Registers::default(); function.code.len()];
-    let mut has_changed = true;
+fn in_scope(function: &Function) -> Vec<Registers> {
+    let mut scopes = vec![Registers::default(); function.code.len()];
     for local in &function.locals {
-        live.iter_mut()
-            .take(local.end as usize)
-            .skip(local.start as usize)
-            .for_each(|live| live.insert(local.register));
+        scopes[local.start as usize..local.end as usize].iter_mut().for_each(|scope| scope.insert(local.register));
     }
+    if function.lines.is_empty() {
+        // Stripped code has no list of locals, but its calls and loops lie just above them.
+        for (scope, instruction) in scopes.iter_mut().zip(&function.code) {
+            if matches!(instruction.op, Op::Call | Op::TailCall | Op::IterCall | Op::Loop | Op::ForLoop) {
+                (0..instruction.a).for_each(|register| scope.insert(register));
+            }
+        }
+    }
+    scopes
+}
+
+fn live(function: &Function) -> Vec<Registers> {
+    let (mut live, mut has_changed) = (in_scope(function), true);
     while std::mem::take(&mut has_changed) {
         for (pc, instruction) in function.code.iter().enumerate().rev() {
             let mut before = successors(function, pc).fold(Registers::default(), |all, next| all.with(live[next]));
