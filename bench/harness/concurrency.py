@@ -49,7 +49,7 @@ WORKLOADS = {
 }
 
 # The workloads that `concurrency` stands for: those that neap supports.
-SUPPORTED = ["generator", "spawn", "idle", "pingpong", "ring", "skynet", "sleepers", "fairness", "gcpause"]
+SUPPORTED = ["generator", "spawn", "idle", "pingpong", "ring", "skynet", "sleepers", "fairness", "gcpause", "http"]
 
 # Figures are printed to one decimal, so a figure of 0.0 stands for at most this.
 RESOLUTION = 0.05

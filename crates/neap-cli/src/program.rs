@@ -6,6 +6,7 @@ use crate::arguments::{Action, Arguments};
 use crate::{environment, repl, report};
 use neap_std::chunk::{ANY_MODE, Loaded, load_file_then, load_then};
 use neap_std::console;
+use neap_std::host::signals;
 use neap_vm::api::{Access, Call, Flow, Native, Result, Value};
 use neap_vm::native;
 use std::collections::VecDeque;
@@ -161,7 +162,10 @@ fn check(call: &mut Call<'_>) -> Result<()> {
 /// Reports at once, and raises so that the other tasks end too.
 pub fn fail(call: &mut Call<'_>, message: &[u8]) -> neap_vm::api::Error {
     console::flush_stdout(call);
-    report::write(&[b"neap: ", message, b"\n"]);
+    // Whoever sends SIGTERM expects no complaint about that alone.
+    if signals::stopped_by() != Some(libc::SIGTERM) || message != b"task cancelled" {
+        report::write(&[b"neap: ", message, b"\n"]);
+    }
     call.state::<Program>().has_reported = true;
     call.raise(Value::NIL)
 }

@@ -119,13 +119,19 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// Writes out each example of the page on tasks as a script.
+/// Writes out each example of the pages on tasks and on sockets as a script.
 fn examples() -> impl Iterator<Item = PathBuf> {
+    let tasks = examples_of("tasks", include_str!("../../../docs/tasks.md"), "");
+    let net = examples_of("net", include_str!("../../../docs/net.md"), "local net = require 'neap.net'");
+    tasks.chain(net.filter(|_| cfg!(feature = "net")))
+}
+
+fn examples_of(name: &'static str, page: &'static str, prelude: &'static str) -> impl Iterator<Item = PathBuf> {
     let folder = Path::new(SCRATCH).join("docs");
     std::fs::create_dir_all(&folder).expect("the folder can be made");
-    (1..).zip(include_str!("../../../docs/tasks.md").split("```lua\n").skip(1)).map(move |(number, rest)| {
-        let (path, code) = (folder.join(format!("tasks_{number}.lua")), rest.split("```").next().unwrap_or(rest));
-        let script = format!("-- varies\nlocal task = require 'neap.task'\n{code}");
+    (1..).zip(page.split("```lua\n").skip(1)).map(move |(number, rest)| {
+        let (path, code) = (folder.join(format!("{name}_{number}.lua")), rest.split("```").next().unwrap_or(rest));
+        let script = format!("-- varies\nlocal task = require 'neap.task' {prelude}\n{code}");
         std::fs::write(&path, script).expect("the script can be written");
         path
     })

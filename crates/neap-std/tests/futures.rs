@@ -110,3 +110,20 @@ fn a_future_is_dropped_as_soon_as_its_wait_ends() {
         assert(not task.timeout(0.001, never) and alive() == 0)
         assert(not pcall(task.atomic, never) and alive() == 0)");
 }
+
+#[cfg(feature = "net")]
+#[test]
+fn sockets_work_under_any_executor() {
+    run("local net = require 'neap.net'
+        local listener = net.listen('127.0.0.1', 0)
+        task.spawn(function() net.connect('127.0.0.1', listener:port()):write('hi'):close() end)
+        assert(listener:accept():read('a') == 'hi')");
+}
+
+#[cfg(feature = "net")]
+#[test]
+fn a_runtime_that_cannot_watch_sockets_is_a_failure() {
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let _entered = runtime.enter();
+    run("assert(select(2, require('neap.net').listen('127.0.0.1', 0)):find 'no I/O enabled')");
+}

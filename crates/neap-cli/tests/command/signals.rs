@@ -61,7 +61,7 @@ fn a_channel_takes_signals_until_it_is_closed() {
     }
     running.signal(SIGTERM);
     let (status, _, stderr) = running.finish();
-    assert_eq!((status.signal(), stderr.trim_end()), (Some(SIGTERM), "neap: task cancelled"));
+    assert_eq!((status.signal(), stderr.trim_end()), (Some(SIGTERM), ""));
 }
 
 #[test]

@@ -8,6 +8,7 @@ use crate::host::reactor;
 use std::future::poll_fn;
 use std::io;
 use std::net::Shutdown;
+use std::panic::catch_unwind;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -36,7 +37,10 @@ impl Socket {
         let reactor = reactor::handle()?;
         let _entered = reactor.enter();
         // SAFETY: the socket owns its descriptor, and keeps it open until it is dropped.
-        let watched = unsafe { AsyncFd::register(socket) }?;
+        let register = || unsafe { AsyncFd::register(socket) };
+        // Tokio has no other way to say so, and a script must not be able to end its host.
+        let watched =
+            catch_unwind(register).map_err(|_| io::Error::other("the host's runtime has no I/O enabled"))??;
         Ok(Arc::new(Socket { watched, is_closed: AtomicBool::new(false), closing: Notify::new() }))
     }
 
