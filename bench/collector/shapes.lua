@@ -18,7 +18,7 @@ local function churn(work)
   local weak, recent, cycles, turn = setmetatable({ {} }, { __mode = "v" }), {}, 0, 0
   -- One cycle follows another, so that the run is short.
   collectgarbage("setpause", 100)
-  repeat until collectgarbage("step", 1024)
+  collectgarbage()
   last = nil
   while cycles < CYCLES + 1 do
     turn = turn + 1

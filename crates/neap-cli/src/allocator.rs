@@ -11,8 +11,8 @@ pub fn reserve_first_arena() {
     use mimalloc::sys::{mi_arena_area, mi_option_allow_thp, mi_option_get, mi_option_set, mi_reserve_os_memory_ex};
     /// Address space only, and what mimalloc itself would take.
     const ARENA_BYTES: usize = 1 << 30;
-    /// Each size class has a block of its own, so even a small heap is spread over a few MiB.
-    const SMALL_PAGE_BYTES: usize = 4 << 20;
+    /// Each size class has a block of its own, so even a small heap is spread thinly over this much.
+    const SMALL_PAGE_BYTES: usize = 16 << 20;
 
     let (mut arena, mut bytes) = (std::ptr::null_mut(), 0);
     // SAFETY: no other thread reads the option yet, `arena` is used only once it has been set, and the advice, which
