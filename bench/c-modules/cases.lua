@@ -1,4 +1,4 @@
--- Calls into Debian's C modules.
+-- Calls into C modules. `EMPTY_MODULE` is the path of empty.c, compiled.
 local cjson, lpeg = require "cjson", require "lpeg"
 
 local records = {}
@@ -23,11 +23,10 @@ local rows = Ct((Ct(field * ("," * field) ^ 0) * "\n") ^ 0)
 local sheet = ('1042,"Smith, J",north,19.50\n'):rep(200)
 assert(calculator:match(formula) == 72801 and #rows:match(sheet) == 200)
 
--- It only reads its argument's type and pushes nil, so it is the nearest that these modules have to an empty function.
-local empty = lpeg.type
+local empty = assert(package.loadlib(EMPTY_MODULE, "luaopen_empty"))
 
 return {
-  { "empty call, 10 times", function() for _ = 1, 10 do empty(1) end end },
+  { "empty call, 100 times", function() for _ = 1, 100 do empty() end end },
   { "cjson round trip", function() return cjson.decode(cjson.encode(records)) end },
   { "cjson error", function() return pcall(cjson.decode, "?") end },
   { "LPeg, captures in tables", function() return rows:match(sheet) end },

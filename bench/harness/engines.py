@@ -79,6 +79,13 @@ def go_peer() -> Path:
 
 
 @cache
+def empty_c_module() -> Path:
+    BUILDS.mkdir(parents=True, exist_ok=True)
+    _prepare(["cc", "-O2", "-shared", "-fPIC", "-o", BUILDS / "empty.so", BENCH / "c-modules/empty.c"])
+    return BUILDS / "empty.so"
+
+
+@cache
 def erlang_modules() -> Path:
     BUILDS.mkdir(parents=True, exist_ok=True)
     _prepare([program("erlc"), "-o", BUILDS, PEERS / "erlang/peers.erl"])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import geometric_mean
 
-from .engines import BENCH, BenchError, Command, lua_engine
+from .engines import BENCH, BenchError, Command, empty_c_module, lua_engine
 from .measure import run
 
 CASES = BENCH / "library"
@@ -25,7 +25,7 @@ def compare(names: Sequence[str], runs: int, shows_all: bool) -> dict[str, float
 
     times: dict[str, tuple[float, float]] = {}
     for name in names or known:
-        cases = _time_cases(CASES / f"{name}.lua", lua_engine(PEER), runs)
+        cases = _time_cases(CASES / f"{name}.lua", lua_engine(OURS), lua_engine(PEER), runs)
         cases = {f"{name}: {case}": pair for case, pair in cases.items()}
         leads = [peer / ours for ours, peer in cases.values()]
         print(f"{name:<14} {len(leads):>3} cases  {geometric_mean(leads):.2f}x (worst {min(leads):.2f}x)", flush=True)
@@ -33,26 +33,27 @@ def compare(names: Sequence[str], runs: int, shows_all: bool) -> dict[str, float
 
     lead = {case: peer / ours for case, (ours, peer) in times.items()}
     for case in lead if shows_all else sorted(lead, key=lead.__getitem__)[:WORST_SHOWN]:
-        _show(case, *times[case])
+        _show(case, OURS, *times[case])
     return {"library": geometric_mean(lead.values()), "library-worst": min(lead.values())}
 
 
 def compare_c_modules(runs: int) -> float:
     """Returns the least lead."""
-    times = _time_cases(C_CASES, [C_PEER], runs)
+    setup = ["-e", f"EMPTY_MODULE = [[{empty_c_module()}]]"]
+    times = _time_cases(C_CASES, [*lua_engine("neap"), *setup], [C_PEER, *setup], runs)
     for case, (ours, peer) in times.items():
-        _show(case, ours, peer)
+        _show(case, "neap", ours, peer)
     return min(peer / ours for ours, peer in times.values())
 
 
-def _show(case: str, ours: float, peer: float) -> None:
-    print(f"  {case:<44} ns  {OURS} {ours:>12,.0f}  {PEER} {peer:>12,.0f}  {peer / ours:.2f}x")
+def _show(case: str, engine: str, ours: float, peer: float) -> None:
+    print(f"  {case:<44} ns  {engine} {ours:>12,.0f}  {PEER} {peer:>12,.0f}  {peer / ours:.2f}x")
 
 
-def _time_cases(path: Path, peer: Command, runs: int) -> dict[str, tuple[float, float]]:
+def _time_cases(path: Path, neap: Command, peer: Command, runs: int) -> dict[str, tuple[float, float]]:
     """Returns each case's best nanoseconds on neap and on the peer."""
     samples: dict[str, dict[str, list[float]]] = {OURS: {}, PEER: {}}
-    commands = {OURS: lua_engine(OURS), PEER: peer}
+    commands = {OURS: neap, PEER: peer}
     for _ in range(runs):
         for engine, cases in samples.items():
             for line in run([*commands[engine], DRIVER, path])[1].splitlines():

@@ -32,7 +32,10 @@ pub fn error_status(error: Value) -> c_int {
 #[inline(always)]
 fn prepare(lua: Lua, arguments: c_int) -> usize {
     let at = lua.position(-arguments - 1);
-    frame().insert(at + 1, Value::NIL);
+    // One at a time: a wide copy would wait for the narrow stores that have just pushed them.
+    let call = frame();
+    call.push(Value::NIL);
+    (at + 1..call.len() - 1).rev().for_each(|position| call.set(position + 1, call.get(position)));
     at
 }
 

@@ -42,6 +42,7 @@ mod threads;
 mod types;
 mod userdata;
 mod values;
+mod worker;
 
 use state::Lua;
 

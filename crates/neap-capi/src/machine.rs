@@ -1,27 +1,17 @@
-//! The built-in that runs a C function on a fiber, and does what the fiber asks for.
+//! The built-in that runs a C function on a worker, and does what the function asks for.
 
 use crate::Lua;
-use crate::stack::close_slots;
-use crate::state::{Activation, RUNNING};
 use crate::types::{self, CFunction, Continuation, status};
-use neap_fiber::stack::Growable;
+use crate::worker::{HAS_REQUEST, Worker};
 use neap_vm::api::{Call, Error, Flow, Machine, Result, Step};
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// What a main thread has on Linux, and so what C code expects. Only the pages that it touches take memory.
-const STACK_BYTES: usize = 8 << 20;
 /// What a stopped C function counts for in the isolate's size.
 const TYPICAL_STACK_BYTES: usize = 16 << 10;
-/// Stacks that are kept as they are, so that a call makes no system call. The others are trimmed.
-const MAX_SPARE_STACKS: usize = 16;
 
-/// Each is resumed with whether its protected call has failed, and returns its count of results.
-type Fiber = neap_fiber::Fiber<bool, Request, usize, Growable>;
-pub type Suspender = neap_fiber::Suspender<bool, Request>;
-
-/// What a fiber starts with.
+/// What a worker starts with.
 #[derive(Clone, Copy)]
 pub enum Entry {
     Function(CFunction),
@@ -35,7 +25,7 @@ pub enum Request {
     Call(usize),
     ProtectedCall(usize),
     Pause,
-    // The rest abandon the fiber.
+    // The rest abandon the C frames.
     Raise(Error),
     /// Starts again with a continuation.
     Continue(Continuation, c_int, isize),
@@ -43,44 +33,40 @@ pub enum Request {
     Yield(usize, Option<Continuation>, isize),
 }
 
-thread_local! {
-    static SPARE_STACKS: RefCell<Vec<Growable>> = const { RefCell::new(Vec::new()) };
-    static THREAD_NUMBER: Cell<u64> = const { Cell::new(0) };
-}
-
 /// Unlike an address, it is never used again.
 #[inline(always)]
 fn thread_number() -> u64 {
     static LAST: AtomicU64 = AtomicU64::new(0);
-    if THREAD_NUMBER.get() == 0 {
-        THREAD_NUMBER.set(LAST.fetch_add(1, Ordering::Relaxed) + 1);
+    thread_local! {
+        static NUMBER: Cell<u64> = const { Cell::new(0) };
     }
-    THREAD_NUMBER.get()
+    if NUMBER.get() == 0 {
+        NUMBER.set(LAST.fetch_add(1, Ordering::Relaxed) + 1);
+    }
+    NUMBER.get()
 }
 
-#[inline(always)]
-fn recycle(stack: Growable) {
-    let _ = SPARE_STACKS.try_with(|spare| {
-        let mut spare = spare.borrow_mut();
-        if spare.len() < MAX_SPARE_STACKS {
-            spare.push(stack);
-        }
-    });
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    /// The worker has made a request that has not been looked at.
+    Asking,
+    /// It goes on once its library is free.
+    Answered,
+    /// It has waited for its library.
+    Admitted,
 }
 
+/// A C function that needs more than its frame.
 struct CCall {
-    activation: Activation,
-    /// For the next fiber.
-    entry: Entry,
-    fiber: Option<Fiber>,
-    /// The thread that the fiber is bound to.
+    /// `None` once the function has returned.
+    worker: Option<Worker>,
+    stage: Stage,
+    /// The thread that the worker is bound to.
     home: u64,
-    /// While it waits for its library: whether the call before that had failed.
-    deferred: Option<bool>,
 }
 
-// SAFETY: the fiber is resumed and freed only on its home thread. On another, the call fails and the fiber is leaked. The
-// pointers lead to the isolate, which moves with the machine, or are set afresh at each step.
+// SAFETY: the worker is resumed and released only on its home thread. On another, the call fails and the worker is leaked.
+// Its pointers lead to the isolate, which moves with the machine, or are set afresh at each step.
 unsafe impl Send for CCall {}
 
 /// The body of every C function's built-in.
@@ -93,8 +79,28 @@ pub fn enter(call: &mut Call<'_>) -> Result<Flow> {
 #[inline(always)]
 fn start(call: &mut Call<'_>) -> Result<Flow> {
     let function = crate::function::c_function(call.callee()).expect("only C functions come here");
-    let activation = Activation::new(Lua::of(unbrand(call).running_thread()));
-    call.run(CCall { activation, entry: Entry::Function(function), fiber: None, home: thread_number(), deferred: None })
+    let mut worker = Worker::take_idle().map_or_else(|| hire(call), Ok)?;
+    worker.activation().begin(Lua::of(unbrand(call).running_thread()), function);
+    if call.is_any_library_held() {
+        return go_on(call, worker, Stage::Answered);
+    }
+    match worker.resume(unbrand(call)) {
+        HAS_REQUEST => go_on(call, worker, Stage::Asking),
+        count => {
+            worker.release();
+            Ok(Flow::returning(count))
+        }
+    }
+}
+
+#[cold]
+fn hire(call: &mut Call<'_>) -> Result<Worker> {
+    Worker::new().map_err(|error| call.error(format!("no stack for a C function: {error}")))
+}
+
+#[inline(never)]
+fn go_on(call: &mut Call<'_>, worker: Worker, stage: Stage) -> Result<Flow> {
+    call.run(CCall { worker: Some(worker), stage, home: thread_number() })
 }
 
 #[inline(always)]
@@ -103,93 +109,56 @@ pub fn unbrand<'c>(call: &'c mut Call<'_>) -> &'c mut types::Call {
     unsafe { &mut *std::ptr::from_mut(call).cast() }
 }
 
-#[inline(always)]
-fn run_entry(suspender: &Suspender, entry: Entry) -> usize {
-    Activation::running().suspender = suspender;
-    let lua = Activation::running().owner;
-    let count = match entry {
-        Entry::Function(function) => function(lua) as usize,
-        Entry::Continuation(continuation, status, context) => continuation(lua, status, context) as usize,
-        Entry::Return(first) => lua.call().len() - first,
-    };
-    if count > lua.call().len() {
-        crate::state::fail("a C function returned more values than it has");
-    }
-    close_slots(0);
-    count
-}
-
-impl CCall {
-    #[inline(always)]
-    fn new_fiber(&self, call: &mut Call<'_>) -> Result<Fiber> {
-        let spare = SPARE_STACKS.try_with(|spare| spare.borrow_mut().pop()).ok().flatten();
-        let entry = self.entry;
-        spare
-            .map_or_else(|| Growable::with_size(STACK_BYTES), Ok)
-            .and_then(|stack| Fiber::with_stack(stack, move |suspender, _| run_entry(suspender, entry)))
-            .map_err(|error| call.error(format!("no stack for a C function: {error}")))
-    }
-
-    #[inline(always)]
-    fn release_fiber(&mut self) {
-        match self.fiber.take() {
-            // SAFETY: it has been resumed, and by C3 nothing in its frames needs dropping.
-            Some(fiber) if self.home == thread_number() => recycle(unsafe { fiber.abandon() }),
-            fiber => std::mem::forget(fiber),
-        }
-    }
-}
-
 impl Drop for CCall {
-    #[inline(always)]
     fn drop(&mut self) {
-        self.release_fiber();
+        if let Some(mut worker) = self.worker.take().filter(|_| self.home == thread_number()) {
+            worker.abandon_frames();
+            worker.release();
+        }
     }
 }
 
 impl Machine for CCall {
     #[inline(always)]
     fn step(&mut self, call: &mut Call<'_>) -> Result<Step> {
-        let mut has_failed = call.has_failed();
-        if let Some(had_failed) = self.deferred.take() {
-            has_failed = had_failed;
-        } else if let Some(at) = call.prepare_library_wait() {
-            self.deferred = Some(has_failed);
-            return Ok(Step::Call(at));
-        }
-        if self.home != thread_number() {
+        let Some(worker) = self.worker.as_mut().filter(|_| self.home == thread_number()) else {
             return Err(call.error("a C function cannot go on, since its isolate has moved to another thread"));
+        };
+        if self.stage == Stage::Answered {
+            worker.activation().has_failed = call.has_failed();
+            if let Some(at) = call.prepare_library_wait() {
+                self.stage = Stage::Admitted;
+                return Ok(Step::Call(at));
+            }
         }
         loop {
-            let fiber = match &mut self.fiber {
-                Some(fiber) => fiber,
-                None => self.fiber.insert(self.new_fiber(call)?),
+            if std::mem::replace(&mut self.stage, Stage::Answered) != Stage::Asking {
+                let count = worker.resume(unbrand(call));
+                if count != HAS_REQUEST {
+                    self.worker.take().into_iter().for_each(Worker::release);
+                    return Ok(Step::Return(count));
+                }
+            }
+            let (entry, call_first) = match worker.take_request() {
+                Request::Call(at) => return Ok(Step::Call(at)),
+                Request::ProtectedCall(at) => return Ok(Step::ProtectedCall(at)),
+                Request::Pause => return Ok(Step::Pause),
+                Request::Raise(error) => return Err(error),
+                Request::Continue(then, status, context) => (Entry::Continuation(then, status, context), None),
+                Request::Yield(at, Some(then), context) => {
+                    (Entry::Continuation(then, status::YIELD, context), Some(at))
+                }
+                Request::Yield(at, None, _) => (Entry::Return(at), Some(at)),
             };
-            self.activation.call = unbrand(call);
-            let outer = RUNNING.replace(&raw mut self.activation);
-            let step = fiber.resume(has_failed);
-            RUNNING.set(outer);
-            match step {
-                neap_fiber::Step::Returned(count) => return Ok(Step::Return(count)),
-                neap_fiber::Step::Yielded(Request::Call(at)) => return Ok(Step::Call(at)),
-                neap_fiber::Step::Yielded(Request::ProtectedCall(at)) => return Ok(Step::ProtectedCall(at)),
-                neap_fiber::Step::Yielded(Request::Pause) => return Ok(Step::Pause),
-                neap_fiber::Step::Yielded(Request::Raise(error)) => return Err(error),
-                neap_fiber::Step::Yielded(Request::Continue(then, status, context)) => {
-                    self.release_fiber();
-                    self.entry = Entry::Continuation(then, status, context);
-                }
-                neap_fiber::Step::Yielded(Request::Yield(at, then, context)) => {
-                    self.release_fiber();
-                    self.entry =
-                        then.map_or(Entry::Return(at), |then| Entry::Continuation(then, status::YIELD, context));
-                    return Ok(Step::Call(at));
-                }
+            worker.abandon_frames();
+            worker.activation().entry = entry;
+            if let Some(at) = call_first {
+                return Ok(Step::Call(at));
             }
         }
     }
 
     fn owned_bytes(&self) -> usize {
-        if self.fiber.is_some() { TYPICAL_STACK_BYTES } else { 0 }
+        TYPICAL_STACK_BYTES
     }
 }

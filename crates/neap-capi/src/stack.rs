@@ -75,7 +75,10 @@ exports! {
     }
 
     fn lua_checkstack(lua: Lua, count: c_int) -> c_int {
-        lua.call().reserve(count.max(0) as usize).into()
+        /// A push makes its own room, so a little is always there. The next Lua call checks the limit.
+        const ALWAYS_THERE: c_int = 8;
+        let call = lua.call();
+        (count <= ALWAYS_THERE && call.len() < neap_vm::api::MAX_VALUES / 2 || call.reserve(count.max(0) as usize)).into()
     }
 
     fn luaL_checkstack(lua: Lua, count: c_int, purpose: Text) {

@@ -8,8 +8,9 @@
 //!                                 ^ floor
 //! ```
 
-use crate::machine::{Request, Suspender};
-use crate::types::{Call, REGISTRY_INDEX, Str, Table, Thread, Value};
+use crate::machine::{Entry, Request};
+use crate::types::{CFunction, Call, REGISTRY_INDEX, Str, Table, Thread, Value};
+use crate::worker::{HAS_REQUEST, Suspender};
 use neap_vm::api::{Access, Error, Result, Type};
 use std::cell::{Cell, UnsafeCell};
 use std::ffi::c_int;
@@ -36,6 +37,10 @@ pub struct Activation {
     /// Valid while the fiber runs.
     pub call: *mut Call,
     pub suspender: *const Suspender,
+    pub entry: Entry,
+    pub request: Request,
+    /// The answer to a protected call.
+    pub has_failed: bool,
     pub owner: Lua,
     /// The state whose values are on top of the frame, from `floor` up.
     mounted: Lua,
@@ -50,12 +55,27 @@ thread_local! {
 }
 
 impl Activation {
-    #[inline(always)]
-    pub fn new(owner: Lua) -> Activation {
-        Activation { call: ptr::null_mut(), suspender: ptr::null(), owner, mounted: owner, floor: 0, is_hook: false }
+    pub fn vacant() -> Activation {
+        Activation {
+            call: ptr::null_mut(),
+            suspender: ptr::null(),
+            entry: Entry::Return(0),
+            request: Request::Pause,
+            has_failed: false,
+            owner: Lua::NULL,
+            mounted: Lua::NULL,
+            floor: 0,
+            is_hook: false,
+        }
     }
 
-    /// Not to be kept across a suspension, since the machine may move.
+    #[inline(always)]
+    pub fn begin(&mut self, owner: Lua, function: CFunction) {
+        (self.owner, self.mounted, self.floor) = (owner, owner, 0);
+        (self.entry, self.is_hook) = (Entry::Function(function), false);
+    }
+
+    /// Not to be kept across a suspension, when the machine uses it.
     #[inline(always)]
     pub fn running() -> &'static mut Activation {
         // SAFETY: the machine sets it for as long as it waits for the fiber, and does not touch it meanwhile.
@@ -68,8 +88,6 @@ impl Activation {
         unsafe { &mut *self.call }
     }
 
-    #[cold]
-    #[inline(never)]
     fn mount(&mut self, state: Lua) {
         let call = self.frame();
         let stacks = weak_table(call, "_CSTACKS");
@@ -97,6 +115,14 @@ impl Activation {
     }
 }
 
+/// Gives the activation back, so that its callers keep nothing in registers for this rare call.
+#[cold]
+#[inline(never)]
+fn switch_to(state: Lua) -> &'static mut Activation {
+    Activation::running().mount(state);
+    Activation::running()
+}
+
 #[cold]
 fn refuse_stray_call() -> ! {
     eprintln!("fatal: a C module used Lua's API outside any call from Lua, or from a thread of its own");
@@ -121,10 +147,12 @@ pub fn frame() -> &'static mut Call {
 }
 
 /// Hands the machine a request. Tells whether a protected call has failed.
-#[inline]
+#[inline(always)]
 pub fn request(request: Request) -> bool {
+    Activation::running().request = request;
     // SAFETY: the fiber's body stored its suspender, which lasts as long as the fiber.
-    unsafe { &*Activation::running().suspender }.suspend(request)
+    unsafe { &*Activation::running().suspender }.suspend(HAS_REQUEST);
+    Activation::running().has_failed
 }
 
 /// Drops the native frames below and lets the collector run, but no other task: C does not expect one here.
@@ -215,9 +243,7 @@ impl Lua {
     #[inline(always)]
     pub fn stack(self) -> (&'static mut Call, usize) {
         let activation = Activation::running();
-        if activation.mounted != self {
-            activation.mount(self);
-        }
+        let activation = if activation.mounted == self { activation } else { switch_to(self) };
         (activation.frame(), activation.floor)
     }
 
@@ -229,8 +255,15 @@ impl Lua {
     /// Where a stack index is in the frame.
     #[inline(always)]
     pub fn position(self, index: c_int) -> usize {
+        self.locate(index).1
+    }
+
+    #[inline(always)]
+    fn locate(self, index: c_int) -> (&'static mut Call, usize) {
         let (call, floor) = self.stack();
-        if index > 0 { floor + index as usize - 1 } else { call.len().wrapping_add_signed(index as isize) }
+        let position =
+            if index > 0 { floor + index as usize - 1 } else { call.len().wrapping_add_signed(index as isize) };
+        (call, position)
     }
 
     /// `None` past the top, or for an upvalue that there is not.
@@ -239,8 +272,8 @@ impl Lua {
         if index <= REGISTRY_INDEX {
             return find_pseudo(index);
         }
-        let position = self.position(index);
-        (position < frame().len()).then(|| frame().get(position))
+        let (call, position) = self.locate(index);
+        (position < call.len()).then(|| call.get(position))
     }
 
     #[inline(always)]
@@ -251,13 +284,10 @@ impl Lua {
     #[inline(always)]
     pub fn set(self, index: c_int, value: Value) {
         if index > REGISTRY_INDEX {
-            let position = self.position(index);
-            return frame().set(position, value);
+            let (call, position) = self.locate(index);
+            return call.set(position, value);
         }
-        match u8::try_from(REGISTRY_INDEX - index - 1) {
-            Ok(upvalue) if find_pseudo(index).is_some() => frame().set_upvalue(upvalue, value),
-            _ => fail("a C function wrote to an index that it does not have"),
-        }
+        set_pseudo(index, value);
     }
 
     #[inline(always)]
@@ -285,10 +315,18 @@ impl Lua {
     }
 }
 
-#[inline]
+#[inline(never)]
 fn find_pseudo(index: c_int) -> Option<Value> {
     if index == REGISTRY_INDEX {
         return Some(frame().registry().into());
     }
     Some(frame().callee().upvalue(u8::try_from(REGISTRY_INDEX - index - 1).ok()?)?.get())
+}
+
+#[inline(never)]
+fn set_pseudo(index: c_int, value: Value) {
+    match u8::try_from(REGISTRY_INDEX - index - 1) {
+        Ok(upvalue) if find_pseudo(index).is_some() => frame().set_upvalue(upvalue, value),
+        _ => fail("a C function wrote to an index that it does not have"),
+    }
 }

@@ -106,8 +106,10 @@ exports! {
     /// Null for neap's own userdata, files apart: C has no business in them.
     fn lua_touserdata(lua: Lua, index: c_int) -> *mut u8 {
         let value = lua.get(index);
-        let light = value.as_light_userdata().map(|address| address as *mut u8);
-        light.or_else(|| block_of(value)).or_else(|| stream_of(value)).unwrap_or(ptr::null_mut())
+        if value.as_userdata().is_none() {
+            return value.as_light_userdata().unwrap_or(0) as *mut u8;
+        }
+        block_of(value).or_else(|| stream_of(value)).unwrap_or(ptr::null_mut())
     }
 
     fn lua_getiuservalue(lua: Lua, index: c_int, number: c_int) -> c_int {

@@ -211,7 +211,7 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
     /// Ends the fiber where it is, as `longjmp` would, and returns its stack. Nothing on that stack is dropped.
     ///
     /// # Safety
-    /// The fiber has started, and its stack is [`Fixed`] or [`Growable`](crate::stack::Growable). None of its frames holds a value that relies on being
+    /// Its stack is [`Fixed`] or [`Growable`](crate::stack::Growable). None of its frames holds a value that relies on being
     /// dropped, such as a pinned value, a scope or another fiber.
     #[inline]
     pub unsafe fn abandon(self) -> S {

@@ -87,8 +87,15 @@ impl<'h> Thread<'h> {
     /// The address of a value that lasts as long as the thread. Every caller must ask for the same type.
     #[inline(always)]
     pub fn attachment<T: Any + Send>(self, make: impl FnOnce() -> T) -> *const T {
-        self.raw.set(flag::EXPOSED | flag::CALLS_FOREIGN, true);
-        std::ptr::from_ref(&**self.raw.rare().attachment.get_or_init(|| Box::new(make()))).cast()
+        #[cold]
+        fn attach(thread: Gc<thread::Thread>, value: Box<dyn Any + Send>) -> *const () {
+            thread.set(flag::EXPOSED | flag::CALLS_FOREIGN, true);
+            std::ptr::from_ref(&**thread.rare().attachment.get_or_init(|| value)).cast()
+        }
+        match self.raw.rare_if_any().and_then(|rare| rare.attachment.get()) {
+            Some(value) => std::ptr::from_ref(&**value).cast(),
+            None => attach(self.raw, Box::new(make())).cast(),
+        }
     }
 
     pub fn stage(self) -> Stage {
@@ -260,11 +267,16 @@ impl<'h> Call<'h> {
         self.vm.heap.libraries.of_module(module);
     }
 
+    #[inline(always)]
+    pub fn is_any_library_held(&self) -> bool {
+        self.vm.scheduler.holding.is_active()
+    }
+
     /// If another task holds the running foreign function's library, prepares a call that waits for it.
     #[inline(always)]
     pub fn prepare_library_wait(&mut self) -> Option<usize> {
         static WAIT: Native = native!("", wait_for_library).hidden();
-        let is_gated = self.vm.scheduler.holding.is_active() && self.vm.gated_library(self.frame()).is_some();
+        let is_gated = self.is_any_library_held() && self.vm.gated_library(self.frame()).is_some();
         is_gated.then(|| self.prepare_call(&WAIT))
     }
 }

@@ -180,6 +180,7 @@ impl Gc<Thread> {
         self.rare.get_or_init(Box::default)
     }
 
+    #[inline]
     pub fn rare_if_any(&self) -> Option<&Rare> {
         self.rare.get().map(Box::as_ref)
     }

@@ -1,0 +1,141 @@
+//! Fibers that run one C function after another, and each thread's idle ones. So a call only switches there and back.
+
+use crate::machine::{Entry, Request};
+use crate::stack::close_slots;
+use crate::state::{Activation, RUNNING, fail};
+use crate::types::Call;
+use neap_fiber::StackError;
+use neap_fiber::stack::Growable;
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+/// What a main thread has on Linux, and so what C code expects. Only the pages that it touches take memory.
+const STACK_BYTES: usize = 8 << 20;
+/// Idle workers that keep their stacks as they are. The others' stacks are trimmed, and go to the fibers' own pool.
+const MAX_IDLE: usize = 16;
+/// Yielded in place of a count of results, when the activation holds a request.
+pub const HAS_REQUEST: usize = usize::MAX;
+
+type Fiber = neap_fiber::Fiber<(), usize, (), Growable>;
+pub type Suspender = neap_fiber::Suspender<(), usize>;
+
+struct Parts {
+    activation: Activation,
+    /// `None` only while it is being replaced.
+    fiber: Option<Fiber>,
+    next_idle: Option<NonNull<Parts>>,
+    /// How many are idle, from this one on.
+    idle_count: usize,
+}
+
+/// Owns its parts, which came from a box. Dropping it leaks them: it must be released, on the thread that took it.
+pub struct Worker(NonNull<Parts>);
+
+struct Janitor;
+
+thread_local! {
+    static IDLE: Cell<Option<NonNull<Parts>>> = const { Cell::new(None) };
+    /// Apart from `IDLE`, which would otherwise be checked for having been destroyed at each use.
+    static JANITOR: Janitor = const { Janitor };
+}
+
+impl Drop for Janitor {
+    fn drop(&mut self) {
+        std::iter::from_fn(Worker::take_idle).for_each(Worker::free);
+    }
+}
+
+fn serve(suspender: &Suspender, (): ()) {
+    let activation = RUNNING.get();
+    Activation::running().suspender = suspender;
+    loop {
+        // SAFETY: a worker always has the same activation, and it is running.
+        let (lua, entry) = unsafe { ((*activation).owner, &(*activation).entry) };
+        let count = match *entry {
+            Entry::Function(function) => function(lua) as usize,
+            Entry::Continuation(continuation, status, context) => continuation(lua, status, context) as usize,
+            Entry::Return(first) => lua.call().len() - first,
+        };
+        if count > lua.call().len() {
+            fail("a C function returned more values than it has");
+        }
+        close_slots(0);
+        suspender.suspend(count);
+    }
+}
+
+impl Worker {
+    #[inline(always)]
+    fn parts(&mut self) -> &mut Parts {
+        // SAFETY: it owns them, and its fiber is not running.
+        unsafe { self.0.as_mut() }
+    }
+
+    #[inline(always)]
+    pub fn activation(&mut self) -> &mut Activation {
+        &mut self.parts().activation
+    }
+
+    #[inline(always)]
+    pub fn take_idle() -> Option<Worker> {
+        let mut worker = Worker(IDLE.get()?);
+        IDLE.set(worker.parts().next_idle);
+        Some(worker)
+    }
+
+    #[cold]
+    pub fn new() -> Result<Worker, StackError> {
+        let fiber = Some(Fiber::with_stack(Growable::with_size(STACK_BYTES)?, serve)?);
+        let _ = JANITOR.try_with(|_| ());
+        let parts = Parts { activation: Activation::vacant(), fiber, next_idle: None, idle_count: 0 };
+        Ok(Worker(Box::leak(Box::new(parts)).into()))
+    }
+
+    /// Runs the activation until it gives its count of results, or [`HAS_REQUEST`].
+    #[inline(always)]
+    pub fn resume(&mut self, call: &mut Call) -> usize {
+        let parts = self.0.as_ptr();
+        // SAFETY: it owns the parts. The fiber reaches only the activation, through `RUNNING`.
+        unsafe {
+            (*parts).activation.call = call;
+            RUNNING.set(&raw mut (*parts).activation);
+            let step = (*parts).fiber.as_mut().expect("it has one").resume(());
+            RUNNING.set(std::ptr::null_mut());
+            step.yielded().expect("it never returns")
+        }
+    }
+
+    pub fn take_request(&mut self) -> Request {
+        std::mem::replace(&mut self.activation().request, Request::Pause)
+    }
+
+    fn take_stack(&mut self) -> Growable {
+        // SAFETY: by C3 nothing in its frames needs dropping.
+        unsafe { self.parts().fiber.take().expect("it has one").abandon() }
+    }
+
+    /// Leaves the C function that it is in, so that it can run another.
+    pub fn abandon_frames(&mut self) {
+        let stack = self.take_stack();
+        self.parts().fiber = Some(Fiber::with_stack(stack, serve).expect("the same was made before"));
+    }
+
+    /// It must be between two functions.
+    #[inline(always)]
+    pub fn release(mut self) {
+        let next_idle = IDLE.get();
+        let idle_count = 1 + next_idle.map_or(0, |next| Worker(next).parts().idle_count);
+        if idle_count > MAX_IDLE {
+            return self.free();
+        }
+        (self.parts().next_idle, self.parts().idle_count) = (next_idle, idle_count);
+        IDLE.set(Some(self.0));
+    }
+
+    #[cold]
+    fn free(mut self) {
+        drop(self.take_stack());
+        // SAFETY: the parts came from a box, and nothing else has them.
+        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+    }
+}
