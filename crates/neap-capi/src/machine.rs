@@ -1,7 +1,7 @@
 //! The built-in that runs a C function on a worker, and does what the function asks for.
 
 use crate::Lua;
-use crate::types::{self, CFunction, Continuation, status};
+use crate::types::{self, Continuation, status};
 use crate::worker::{HAS_REQUEST, Worker};
 use neap_vm::api::{Call, Error, Flow, Machine, Result, Step};
 use std::cell::Cell;
@@ -11,10 +11,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// What a stopped C function counts for in the isolate's size.
 const TYPICAL_STACK_BYTES: usize = 16 << 10;
 
-/// What a worker starts with.
+/// How a C function goes on after its frames have been abandoned.
 #[derive(Clone, Copy)]
-pub enum Entry {
-    Function(CFunction),
+pub enum Sequel {
     Continuation(Continuation, c_int, isize),
     /// Returns the values from this index of the frame up.
     Return(usize),
@@ -80,7 +79,7 @@ pub fn enter(call: &mut Call<'_>) -> Result<Flow> {
 fn start(call: &mut Call<'_>) -> Result<Flow> {
     let function = crate::function::c_function(call.callee()).expect("only C functions come here");
     let mut worker = Worker::take_idle().map_or_else(|| hire(call), Ok)?;
-    worker.activation().begin(Lua::of(unbrand(call).running_thread()), function);
+    worker.activation().begin(Lua::of(unbrand(call).foreign_thread()), function);
     if call.is_any_library_held() {
         return go_on(call, worker, Stage::Answered);
     }
@@ -139,19 +138,19 @@ impl Machine for CCall {
                     return Ok(Step::Return(count));
                 }
             }
-            let (entry, call_first) = match worker.take_request() {
+            let (sequel, call_first) = match worker.take_request() {
                 Request::Call(at) => return Ok(Step::Call(at)),
                 Request::ProtectedCall(at) => return Ok(Step::ProtectedCall(at)),
                 Request::Pause => return Ok(Step::Pause),
                 Request::Raise(error) => return Err(error),
-                Request::Continue(then, status, context) => (Entry::Continuation(then, status, context), None),
+                Request::Continue(then, status, context) => (Sequel::Continuation(then, status, context), None),
                 Request::Yield(at, Some(then), context) => {
-                    (Entry::Continuation(then, status::YIELD, context), Some(at))
+                    (Sequel::Continuation(then, status::YIELD, context), Some(at))
                 }
-                Request::Yield(at, None, _) => (Entry::Return(at), Some(at)),
+                Request::Yield(at, None, _) => (Sequel::Return(at), Some(at)),
             };
             worker.abandon_frames();
-            worker.activation().entry = entry;
+            (worker.activation().function, worker.activation().sequel) = (crate::worker::go_on, sequel);
             if let Some(at) = call_first {
                 return Ok(Step::Call(at));
             }

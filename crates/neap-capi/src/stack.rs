@@ -54,7 +54,9 @@ exports! {
         if (len as isize) < floor as isize {
             fail("a C function popped more values than it has");
         }
-        close_slots(len);
+        if Activation::running().needs_tidying {
+            close_slots(len);
+        }
         frame().set_len(len);
     }
 
@@ -104,6 +106,7 @@ exports! {
                 let message = frame().string("variable '(C temporary)' got a non-closable value");
                 crate::state::throw(frame().raise(message));
             }
+            Activation::running().needs_tidying = true;
             frame().mark_to_close(lua.position(index));
         }
     }

@@ -8,7 +8,7 @@
 //!                                 ^ floor
 //! ```
 
-use crate::machine::{Entry, Request};
+use crate::machine::{Request, Sequel};
 use crate::types::{CFunction, Call, REGISTRY_INDEX, Str, Table, Thread, Value};
 use crate::worker::{HAS_REQUEST, Suspender};
 use neap_vm::api::{Access, Error, Result, Type};
@@ -37,7 +37,10 @@ pub struct Activation {
     /// Valid while the fiber runs.
     pub call: *mut Call,
     pub suspender: *const Suspender,
-    pub entry: Entry,
+    pub function: CFunction,
+    pub sequel: Sequel,
+    /// It has had a guest, or marked a slot to be closed.
+    pub needs_tidying: bool,
     pub request: Request,
     /// The answer to a protected call.
     pub has_failed: bool,
@@ -59,7 +62,9 @@ impl Activation {
         Activation {
             call: ptr::null_mut(),
             suspender: ptr::null(),
-            entry: Entry::Return(0),
+            function: crate::worker::go_on,
+            sequel: Sequel::Return(0),
+            needs_tidying: false,
             request: Request::Pause,
             has_failed: false,
             owner: Lua::NULL,
@@ -72,7 +77,7 @@ impl Activation {
     #[inline(always)]
     pub fn begin(&mut self, owner: Lua, function: CFunction) {
         (self.owner, self.mounted, self.floor) = (owner, owner, 0);
-        (self.entry, self.is_hook) = (Entry::Function(function), false);
+        (self.function, self.needs_tidying, self.is_hook) = (function, false, false);
     }
 
     /// Not to be kept across a suspension, when the machine uses it.
@@ -90,6 +95,7 @@ impl Activation {
 
     fn mount(&mut self, state: Lua) {
         let call = self.frame();
+        self.needs_tidying = true;
         let stacks = weak_table(call, "_CSTACKS");
         if self.mounted != self.owner {
             let thread = self.mounted.thread();

@@ -35,8 +35,9 @@ impl Drop for Block {
 }
 
 pub fn new_block(len: usize, values: u16) -> (Userdata<'static>, *mut u8) {
+    let layout = layout(len).filter(|_| frame().may_allocate(len.min(neap_vm::api::MAX_STRING)));
     // SAFETY: the layout is not empty.
-    let start = layout(len).and_then(|layout| NonNull::new(unsafe { alloc::alloc(layout) }));
+    let start = layout.and_then(|layout| NonNull::new(unsafe { alloc::alloc(layout) }));
     let start = start.unwrap_or_else(|| throw(frame().memory_error()));
     let userdata = frame().userdata(Block { start, len }, values);
     userdata.set_owned_bytes(frame(), size_of::<Block>() + len);

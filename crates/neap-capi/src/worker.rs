@@ -1,12 +1,14 @@
 //! Fibers that run one C function after another, and each thread's idle ones. So a call only switches there and back.
 
-use crate::machine::{Entry, Request};
+use crate::Lua;
+use crate::machine::{Request, Sequel};
 use crate::stack::close_slots;
-use crate::state::{Activation, RUNNING, fail};
+use crate::state::{Activation, RUNNING};
 use crate::types::Call;
 use neap_fiber::StackError;
 use neap_fiber::stack::Growable;
 use std::cell::Cell;
+use std::ffi::c_int;
 use std::ptr::NonNull;
 
 /// What a main thread has on Linux, and so what C code expects. Only the pages that it touches take memory.
@@ -50,17 +52,22 @@ fn serve(suspender: &Suspender, (): ()) {
     Activation::running().suspender = suspender;
     loop {
         // SAFETY: a worker always has the same activation, and it is running.
-        let (lua, entry) = unsafe { ((*activation).owner, &(*activation).entry) };
-        let count = match *entry {
-            Entry::Function(function) => function(lua) as usize,
-            Entry::Continuation(continuation, status, context) => continuation(lua, status, context) as usize,
-            Entry::Return(first) => lua.call().len() - first,
-        };
-        if count > lua.call().len() {
-            fail("a C function returned more values than it has");
+        let (lua, function) = unsafe { ((*activation).owner, (*activation).function) };
+        let count = function(lua) as usize;
+        // SAFETY: as above.
+        if unsafe { (*activation).needs_tidying } {
+            lua.stack();
+            close_slots(0);
         }
-        close_slots(0);
         suspender.suspend(count);
+    }
+}
+
+/// What a worker runs in place of a function whose frames have been abandoned.
+pub extern "C" fn go_on(lua: Lua) -> c_int {
+    match Activation::running().sequel {
+        Sequel::Continuation(continuation, status, context) => continuation(lua, status, context),
+        Sequel::Return(first) => (lua.call().len() - first) as c_int,
     }
 }
 

@@ -23,14 +23,16 @@ pub struct Wanted<'w> {
 
 pub type Load = for<'h> fn(&mut Call<'h>, Wanted<'_>) -> Result<Value<'h>, LoadFailure>;
 
-/// Isolate state. With none, which is the default, no C is ever loaded.
+/// Isolate state. With none, which is the default, or with any right withheld, no C is ever loaded.
 #[derive(Default)]
 pub struct Loader(pub Option<Load>);
 
 pub static COLLECT_GARBAGE: Native = neap_vm::native!("collectgarbage", crate::base::collectgarbage);
 
 pub(crate) fn load<'h>(call: &mut Call<'h>, wanted: Wanted<'_>) -> Result<Value<'h>, LoadFailure> {
-    let load = call.state::<Loader>().0.ok_or(LoadFailure::Absent)?;
+    // Native code can do whatever any right would allow.
+    let is_trusted = crate::rights::has(call, crate::rights::Rights::all());
+    let load = call.state::<Loader>().0.filter(|_| is_trusted).ok_or(LoadFailure::Absent)?;
     load(call, wanted)
 }
 

@@ -151,6 +151,18 @@ impl Lua {
         searcher.0.with(|call, searcher| neap_std::set_host_searcher(call, searcher))
     }
 
+    /// Lets scripts load C modules, if the isolate has all [`Rights`](crate::Rights). The program's build script must print
+    /// `cargo:rustc-link-arg=-Wl,--export-dynamic-symbol=lua*`.
+    ///
+    /// # Safety
+    /// Scripts can then run any native code, so they must be trusted as the program itself is. From its first C call the
+    /// isolate should stay on one thread, since a module may keep data for that thread.
+    #[cfg(feature = "capi")]
+    pub unsafe fn enable_c_modules(&self) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        self.with_vm(|vm| unsafe { neap_capi::enable(vm) })
+    }
+
     /// Limits all of the isolate's calls and tasks together, with reductions and time counted from now. When those run
     /// out every task is killed, and so are later calls, until this is called again.
     pub fn set_limits(&self, limits: Limits) -> Result<()> {

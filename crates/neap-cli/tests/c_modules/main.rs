@@ -94,6 +94,13 @@ fn unsuitable_modules_say_why() {
 }
 
 #[test]
+fn a_sandbox_loads_no_c() {
+    let script = "package.cpath = './?.so' print(package.loadlib ~= nil, (pcall(require, 'probe')))";
+    assert_eq!(output(lua(NEAP).args(["-e", script])), "true\ttrue\n");
+    assert_eq!(output(lua(NEAP).args(["--sandbox", "-e", script])), "false\tfalse\n");
+}
+
+#[test]
 fn the_documented_example_runs() {
     let page = include_str!("../../../../docs/c-modules.md");
     let example = page.split("```lua\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();

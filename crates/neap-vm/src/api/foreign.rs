@@ -177,6 +177,12 @@ impl<'h> Table<'h> {
 }
 
 impl<'h> Call<'h> {
+    /// As `running_thread`, for a caller that asks for its attachment at once.
+    #[inline(always)]
+    pub fn foreign_thread(&self) -> Thread<'h> {
+        Thread::new(self.vm.thread)
+    }
+
     /// The running built-in.
     #[inline(always)]
     pub fn callee(&self) -> Value<'h> {

@@ -1,5 +1,6 @@
 //! The crate as a host uses it.
 
+mod c_modules;
 mod calls;
 mod functions;
 mod isolates;
