@@ -48,14 +48,19 @@ impl Entry<'_> {
     /// Calls the value at `first` in the transfer stack with those above it. Its results take their place.
     #[inline]
     pub(crate) fn call(self, first: usize, limits: Option<Limits>) -> Result<()> {
-        self.call_unexplained(first, limits).map_err(|failure| self.explain(failure))
+        self.call_unexplained(first, limits).map_err(|failure| self.explain(*failure))
     }
 
-    pub(crate) fn call_unexplained(self, first: usize, limits: Option<Limits>) -> std::result::Result<(), Failure> {
+    #[inline]
+    pub(crate) fn call_unexplained(
+        self,
+        first: usize,
+        limits: Option<Limits>,
+    ) -> std::result::Result<(), Box<Failure>> {
         let (limits, may_collect) = (limits.unwrap_or(self.state.call_limits.get()), self.state.may_collect.get());
         self.state.calls_made.update(|calls| calls.wrapping_add(1));
         // SAFETY: by E2 nobody holds a value, and a host function sets `may_collect` only after unwinding.
-        let outcome = self.with(|call| unsafe { call.call_now(first, &limits, may_collect) });
+        let outcome = self.with(|call| unsafe { call.call_now(first, &limits, may_collect) }.map_err(Box::new));
         // It may have spawned a task, or woken one.
         self.wake_driver();
         outcome

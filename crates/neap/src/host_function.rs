@@ -23,7 +23,11 @@ enum Habit {
     CallsBack,
 }
 
-type Body = dyn Fn(Entry<'_>, Values) -> Result<Pending> + Send;
+/// The error is boxed so that this comes back in registers.
+type Ending = std::result::Result<Pending, Box<Error>>;
+
+/// Takes where its arguments start in the transfer stack, and their number.
+type Body = dyn Fn(Entry<'_>, usize, usize) -> Ending + Send;
 
 struct HostFunction {
     lua: Lua,
@@ -61,7 +65,7 @@ fn run(
     call: &mut Call<'_>,
     function: &HostFunction,
     is_unwound: bool,
-    body: impl FnOnce(Entry<'_>, Values) -> Result<Pending>,
+    body: impl FnOnce(Entry<'_>, usize, usize) -> Ending,
 ) -> api::Result<Flow> {
     // SAFETY: a machine runs only under its lock, and holds only its own isolate's functions.
     let entry = unsafe { function.lua.entered() };
@@ -75,7 +79,7 @@ fn run(
     let outcome = entry.lend(call, || {
         catch(|| {
             entry.remove_released_roots();
-            body(entry, Values::arguments(first, count))
+            body(entry, first, count)
         })
     });
     entry.state.may_collect.set(could_collect);
@@ -109,9 +113,9 @@ fn give_results(call: &mut Call<'_>, first: usize) -> api::Result<Flow> {
 
 #[cold]
 #[inline(never)]
-fn fail(call: &mut Call<'_>, outcome: std::result::Result<Result<Pending>, Panic>) -> api::Result<Flow> {
+fn fail(call: &mut Call<'_>, outcome: std::result::Result<Ending, Panic>) -> api::Result<Flow> {
     match outcome {
-        Ok(Err(error)) if !call.is_killed() => Err(error::raise(call, error)),
+        Ok(Err(error)) if !call.is_killed() => Err(error::raise(call, *error)),
         outcome => {
             let (panic, _dropped) =
                 outcome.map_or_else(|panic| (Some(panic), None), |own| (None, Some(Guarded::new(own))));
@@ -122,9 +126,10 @@ fn fail(call: &mut Call<'_>, outcome: std::result::Result<Result<Pending>, Panic
 
 type Output<R> = std::result::Result<Result<R>, Panic>;
 
-fn deliver<R: IntoLuaMulti + 'static>(entry: Entry<'_>, output: Option<Output<R>>) -> Result<Pending> {
+#[inline(always)]
+fn deliver<R: IntoLuaMulti + 'static>(entry: Entry<'_>, output: Option<Output<R>>) -> Ending {
     match output {
-        Some(Ok(results)) => results?.push_all(entry).map(|()| None),
+        Some(Ok(results)) => Ok(results?.push_all(entry).map(|()| None)?),
         Some(Err(panic)) => std::panic::resume_unwind(panic),
         None => Ok(Some(poll_again::<R>)),
     }
@@ -134,7 +139,7 @@ fn deliver<R: IntoLuaMulti + 'static>(entry: Entry<'_>, output: Option<Output<R>
 fn poll_again<R: IntoLuaMulti + 'static>(call: &mut Call<'_>) -> api::Result<Flow> {
     let function = own_function(call)?;
     call.set_len(0);
-    run(call, function, true, |entry, _| {
+    run(call, function, true, |entry, _, _| {
         let output = entry.with(|call| call.poll_future_within(|call, poll| entry.lend(call, poll)));
         deliver::<R>(entry, output.map_err(|_| Error::Cancelled)?)
     })
@@ -168,7 +173,8 @@ impl Lua {
         A: FromLuaMulti,
         R: IntoLuaMulti,
     {
-        self.create_host_function(Box::new(move |entry, arguments| {
+        self.create_host_function(Box::new(move |entry, first, count| {
+            let arguments = Values::arguments(first, count);
             function(entry.lua, A::read_all(entry, arguments)?)?.push_all(entry)?;
             Ok(None)
         }))
@@ -207,7 +213,8 @@ impl Lua {
         W: Future<Output = Result<R>> + Send + 'static,
         R: IntoLuaMulti + 'static,
     {
-        self.create_host_function(Box::new(move |entry, arguments| {
+        self.create_host_function(Box::new(move |entry, first, count| {
+            let arguments = Values::arguments(first, count);
             let future = Guarded::new(function(entry.lua.unowned(), A::read_all(entry, arguments)?));
             deliver::<R>(
                 entry,

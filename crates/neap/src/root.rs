@@ -50,7 +50,7 @@ impl Root {
         call.globals().into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, entry: Entry<'_>) -> Result<()> {
         if !Arc::ptr_eq(&self.lua.shell, &entry.lua.shell) {
             return Err(Error::WrongIsolate);

@@ -48,6 +48,8 @@ impl HostCall {
 
 pub struct Calls {
     all: Slab<HostCall>,
+    /// A record that is out of use, kept so that one call after another moves none.
+    spare: Option<CallId>,
     /// The current task's.
     pub running: Option<CallId>,
     pub isolate: Allowance,
@@ -74,6 +76,7 @@ impl Calls {
     pub fn new(limits: &Limits) -> Calls {
         Calls {
             all: Slab::new(),
+            spare: None,
             running: None,
             isolate: Allowance::new(limits, || 0),
             settled: 0,
@@ -104,20 +107,26 @@ impl Calls {
         self.all.get_mut(self.running?.0 as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn open(&mut self, main: Gc<Task>, allowance: Allowance, root: Option<u32>) -> CallId {
-        if self.all.capacity() == 0 {
-            // Most isolates never have two.
-            self.all.reserve_exact(1);
-        }
-        let (main, others) = (Some(main), Vec::new());
-        let call =
-            HostCall { allowance, main, others, root, is_abandoned: false, failure: None, panic: None, waiter: None };
-        let id = CallId(self.all.insert(call) as u32);
+        let id = self.spare.take().unwrap_or_else(|| self.add_record());
+        let call = self.get(id);
+        (call.main, call.allowance, call.root, call.is_abandoned) = (Some(main), allowance, root, false);
         if let Some(deadline) = allowance.deadline {
             self.deadlines.insert((deadline, id));
         }
         id
+    }
+
+    #[inline(never)]
+    fn add_record(&mut self) -> CallId {
+        if self.all.capacity() == 0 {
+            // Most isolates never have two.
+            self.all.reserve_exact(1);
+        }
+        let (main, others, root, is_abandoned, failure, panic, waiter) = Default::default();
+        let call = HostCall { allowance: self.isolate, main, others, root, is_abandoned, failure, panic, waiter };
+        CallId(self.all.insert(call) as u32)
     }
 
     /// The host has no more use for the call.
@@ -132,7 +141,10 @@ impl Calls {
             if let Some(deadline) = call.allowance.deadline {
                 self.deadlines.remove(&(deadline, id));
             }
-            self.all.remove(id.0 as usize);
+            call.failure = None;
+            if let Some(other) = self.spare.replace(id) {
+                self.all.remove(other.0 as usize);
+            }
             self.running.take_if(|running| *running == id);
         }
     }
@@ -289,6 +301,7 @@ impl Vm {
         tasks.into_iter().for_each(|task| if kills { self.kill(task) } else { self.cancel(task, Vm::wake) });
     }
 
+    #[inline(always)]
     pub(super) fn hand_over(&mut self, id: CallId, main: Gc<Task>) -> Result<(), Failure> {
         let failure = self.scheduler.calls.get(id).failure.take();
         self.scheduler.calls.let_go(id);

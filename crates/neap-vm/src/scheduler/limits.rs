@@ -49,7 +49,7 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    #[inline]
+    #[inline(always)]
     pub fn new(limits: &Limits, heap_bytes: impl FnOnce() -> usize) -> Allowance {
         Allowance {
             reductions: limits.reductions.unwrap_or(u64::MAX),
