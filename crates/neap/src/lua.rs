@@ -148,7 +148,7 @@ impl Lua {
             Some(chunk) => (lua.load(&chunk).interleaved().into_function()?, name).into_lua_multi(lua),
             None => format!("no module '{name}' from the host").into_lua_multi(lua),
         })?;
-        searcher.0.with(|call, searcher| neap_std::set_host_searcher(call, searcher))
+        searcher.0.with(neap_std::set_host_searcher)
     }
 
     /// Lets scripts load C modules, if the isolate has all [`Rights`](crate::Rights). The program's build script must print
