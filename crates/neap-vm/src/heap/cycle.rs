@@ -76,6 +76,6 @@ impl Heap {
         self.finalizers.release_due();
         self.discard_surplus(|heap| &mut heap.gray);
         self.start_sweep();
-        self.pacing.start_sweeping();
+        self.pacing.start_sweeping(self.limit.bytes);
     }
 }

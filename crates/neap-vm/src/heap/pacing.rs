@@ -74,10 +74,12 @@ impl Default for Pacing {
 }
 
 impl Pacing {
-    pub(super) fn start_sweeping(&mut self) {
+    pub(super) fn start_sweeping(&mut self, limit: usize) {
         // The heap goes on growing while the next cycle marks.
         let goal = (self.reachable / 100).saturating_mul(self.pause);
         self.threshold = goal.saturating_sub(self.live / WORK_RATIO).max(self.live + MIN_GROWTH);
+        // Reaching the memory limit brings a whole cycle with no pause, so one should have ended before that.
+        self.threshold = self.threshold.min(self.live + (limit.saturating_sub(self.live) / 2).max(STEP_BYTES));
         (self.phase, self.allowance, self.owed) = (Phase::Sweeping, STEP_BYTES as isize, 0);
         self.cycles += 1;
     }
