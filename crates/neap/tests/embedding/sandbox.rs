@@ -79,3 +79,16 @@ fn failures_that_nobody_takes_go_to_the_sink() -> Result<()> {
     assert!(receiver.try_recv().unwrap().contains("failed: lost"));
     Ok(())
 }
+
+#[cfg(feature = "tokio")]
+#[tokio::test]
+async fn granted_sockets_wait_on_the_hosts_executor() -> Result<()> {
+    let code = "local net, task = require 'neap.net', require 'neap.task'
+        local listener <close> = assert(net.listen('127.0.0.1', 0))
+        task.spawn(function() local client <close> = assert(net.connect('127.0.0.1', listener:port())) client:write('hello') end)
+        local server <close> = assert(listener:accept())
+        return server:read('a')";
+    let lua = Lua::new_with(LuaOptions::new().grant(Rights::NETWORK));
+    assert_eq!(lua.load(code).eval_async::<String>().await?, "hello");
+    Ok(())
+}
