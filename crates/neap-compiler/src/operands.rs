@@ -33,8 +33,22 @@ pub enum Key {
 }
 
 impl Op {
+    /// From a table, since a match on the opcode is a jump that the processor cannot foresee.
     #[inline(always)]
     pub(crate) fn roles(self) -> ([Role; 3], Key) {
+        static ROLES: [([Role; 3], Key); Op::ALL.len()] = {
+            let mut table = [Op::Move.defined_roles(); Op::ALL.len()];
+            let mut index = 0;
+            while index < table.len() {
+                table[index] = Op::ALL[index].defined_roles();
+                index += 1;
+            }
+            table
+        };
+        ROLES[self as usize]
+    }
+
+    const fn defined_roles(self) -> ([Role; 3], Key) {
         use Role::*;
         match self {
             Op::Move | Op::Negate | Op::BitNot | Op::Not | Op::Length => ([Register, Register, Unused], Key::Unused),

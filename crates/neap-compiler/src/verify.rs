@@ -48,20 +48,21 @@ pub fn verify(function: &Function) -> Result<(), VerifyError> {
 }
 
 pub(crate) async fn verify_in_steps(function: &Function, pace: &mut Pace) -> Result<(), VerifyError> {
-    let (mut waiting, mut paths) = (vec![function], flow::Paths::default());
+    let (mut waiting, mut narrow, mut wide) = (vec![function], flow::Paths::<1>::default(), flow::Paths::<4>::default());
     while let Some(function) = waiting.pop() {
         check_tables(function, pace).await.map_err(|problem| VerifyError { problem, pc: None })?;
-        let check = |pc| check_instruction(function, pc).map_err(|problem| VerifyError { problem, pc: Some(pc) });
+        let limits = Role::ALL.map(|role| role.limit(function));
+        let check = |pc| check_instruction(function, pc, &limits).map_err(|problem| VerifyError { problem, pc: Some(pc) });
         pace.in_pieces(function.code.len(), |mut piece| piece.try_for_each(check)).await?;
-        paths.check(function, pace).await?;
+        if function.frame_size < 64 { narrow.check(function, pace).await? } else { wide.check(function, pace).await? }
         waiting.extend(function.children.iter().map(|child| &**child));
     }
     Ok(())
 }
 
 #[inline(always)]
-fn check_instruction(function: &Function, pc: usize) -> Verdict {
-    check_operands(function, function.code[pc])?;
+fn check_instruction(function: &Function, pc: usize, limits: &Limits) -> Verdict {
+    check_operands(function, function.code[pc], limits)?;
     check_extent(function, function.code[pc])?;
     check_jump(&function.code, pc)?;
     check_neighbours(&function.code, pc)
@@ -114,18 +115,32 @@ fn is_name(constant: &Constant) -> bool {
     matches!(constant, Constant::String(text) if text.len() <= MAX_SHORT_STRING)
 }
 
-fn check_operands(function: &Function, Instruction { op, a, b, c, k, .. }: Instruction) -> Verdict {
+/// By role: the least operand that is too large, and what is wrong with one.
+type Limits = [(usize, &'static str); Role::ALL.len()];
+
+impl Role {
+    /// In the order of their numbers.
+    const ALL: [Role; 7] = [Role::Unused, Role::Register, Role::Base, Role::Upvalue, Role::Count, Role::OpenCount, Role::Flag];
+
+    fn limit(self, function: &Function) -> (usize, &'static str) {
+        match self {
+            Role::Unused => (1, "stray operand"),
+            Role::Register => (function.frame_size.into(), "register outside the frame"),
+            Role::Base => (usize::from(function.frame_size) + 1, "register outside the frame"),
+            Role::Upvalue => (function.upvalues.len(), "missing upvalue"),
+            Role::Count => (MULTI.into(), "count must be fixed"),
+            Role::OpenCount => (usize::MAX, ""),
+            Role::Flag => (2, "bad flag"),
+        }
+    }
+}
+
+#[inline(always)]
+fn check_operands(function: &Function, Instruction { op, a, b, c, k, .. }: Instruction, limits: &Limits) -> Verdict {
     let (roles, key) = op.roles();
     for (role, operand) in roles.into_iter().zip([a, b, c]) {
-        match role {
-            Role::Unused => require(operand == 0, "stray operand"),
-            Role::Register => require(operand < function.frame_size, "register outside the frame"),
-            Role::Base => require(operand <= function.frame_size, "register outside the frame"),
-            Role::Upvalue => require(usize::from(operand) < function.upvalues.len(), "missing upvalue"),
-            Role::Count => require(operand != MULTI, "count must be fixed"),
-            Role::OpenCount => Ok(()),
-            Role::Flag => require(operand <= 1, "bad flag"),
-        }?;
+        let (limit, problem) = limits[role as usize];
+        require(usize::from(operand) < limit, problem)?;
     }
     let constant = function.constants.get(k as usize);
     let is_valid = match key {
@@ -155,6 +170,7 @@ fn check_operands(function: &Function, Instruction { op, a, b, c, k, .. }: Instr
 }
 
 /// Checks the registers that an instruction reaches above its `a`.
+#[inline(always)]
 fn check_extent(function: &Function, Instruction { op, a, b, c, .. }: Instruction) -> Verdict {
     let fixed = |count: u8| if count == MULTI { 0 } else { usize::from(count) };
     let extent = match op {
@@ -170,6 +186,7 @@ fn check_extent(function: &Function, Instruction { op, a, b, c, .. }: Instructio
     require(usize::from(a) + extent <= usize::from(function.frame_size), "registers outside the frame")
 }
 
+#[inline(always)]
 fn check_jump(code: &[Instruction], pc: usize) -> Verdict {
     let instruction = code[pc];
     let Some(target) = instruction.target(pc) else { return require(instruction.jump == 0, "stray jump") };
@@ -204,6 +221,7 @@ fn leaves_multiple(Instruction { op, b, c, .. }: Instruction) -> bool {
 
 /// Checks the instructions that come in pairs, from the side of the second. The last instruction starts no pair, since
 /// it does not fall through.
+#[inline(always)]
 fn check_neighbours(code: &[Instruction], pc: usize) -> Verdict {
     let (previous, instruction) = (code[..pc].last().copied(), code[pc]);
     let iterator_call = previous.filter(|previous| previous.op == Op::IterCall).map(|call| call.a);

@@ -77,6 +77,10 @@ impl<'b> Reader<'b> {
 
     #[inline(always)]
     fn number<T: TryFrom<u64>>(&mut self) -> Read<T> {
+        if let [small @ ..0x80, rest @ ..] = self.rest {
+            self.rest = rest;
+            return T::try_from((*small).into()).map_err(|_| CORRUPTED);
+        }
         let mut number = 0;
         for shift in (0..u64::BITS).step_by(7) {
             let byte = self.byte()?;

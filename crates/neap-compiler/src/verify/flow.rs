@@ -11,32 +11,39 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Registers([u64; 4]);
+/// Nearly every frame fits in one word, which makes the whole check several times quicker.
+#[derive(Clone, Copy, PartialEq)]
+struct Registers<const WORDS: usize>([u64; WORDS]);
 
-impl Registers {
+impl<const WORDS: usize> Default for Registers<WORDS> {
+    fn default() -> Self {
+        Registers([0; WORDS])
+    }
+}
+
+impl<const WORDS: usize> Registers<WORDS> {
     /// All those below `limit`.
-    fn below(limit: u8) -> Registers {
-        Registers([0, 64, 128, 192].map(|first| !u64::MAX.unbounded_shl(limit.saturating_sub(first).into())))
+    fn below(limit: u8) -> Self {
+        Registers(std::array::from_fn(|word| !u64::MAX.unbounded_shl(limit.saturating_sub(64 * word as u8).into())))
     }
 
     fn has(&self, register: u8) -> bool {
-        self.0[usize::from(register / 64)] >> (register % 64) & 1 != 0
+        self.0[usize::from(register / 64) % WORDS] >> (register % 64) & 1 != 0
     }
 
     fn add(&mut self, register: u8) {
-        self.0[usize::from(register / 64)] |= 1 << (register % 64);
+        self.0[usize::from(register / 64) % WORDS] |= 1 << (register % 64);
     }
 
     fn remove(&mut self, register: u8) {
-        self.0[usize::from(register / 64)] &= !(1 << (register % 64));
+        self.0[usize::from(register / 64) % WORDS] &= !(1 << (register % 64));
     }
 
-    fn and(self, other: Registers) -> Registers {
+    fn and(self, other: Self) -> Self {
         Registers(std::array::from_fn(|index| self.0[index] & other.0[index]))
     }
 
-    fn or(self, other: Registers) -> Registers {
+    fn or(self, other: Self) -> Self {
         Registers(std::array::from_fn(|index| self.0[index] | other.0[index]))
     }
 
@@ -47,16 +54,16 @@ impl Registers {
 
 /// The first two hold on every path to an instruction, and the other two on some path.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct State {
-    written: Registers,
+struct State<const WORDS: usize> {
+    written: Registers<WORDS>,
     /// The bases of numeric loops whose state is as they left it.
-    counting: Registers,
-    captured: Registers,
-    closing: Registers,
+    counting: Registers<WORDS>,
+    captured: Registers<WORDS>,
+    closing: Registers<WORDS>,
 }
 
-impl State {
-    fn join(self, other: State) -> State {
+impl<const WORDS: usize> State<WORDS> {
+    fn join(self, other: Self) -> Self {
         State {
             written: self.written.and(other.written),
             counting: self.counting.and(other.counting),
@@ -91,7 +98,7 @@ impl State {
     }
 
     /// For the body of the numeric loop at `base`.
-    fn inside_loop(mut self, base: u8) -> State {
+    fn inside_loop(mut self, base: u8) -> Self {
         (base..base + 4).for_each(|register| self.write(register));
         self.counting.add(base);
         self
@@ -141,22 +148,22 @@ impl State {
 
 /// Code that is entered only at its start.
 #[derive(Clone, Copy, Default)]
-struct Stretch {
+struct Stretch<const WORDS: usize> {
     /// `None` until it has been reached.
-    state: Option<State>,
+    state: Option<State<WORDS>>,
     is_waiting: bool,
 }
 
-/// Keeps its memory from one function to the next.
+/// For frames of up to `64 * WORDS` registers. Keeps its memory from one function to the next.
 #[derive(Default)]
-pub(super) struct Paths {
+pub(super) struct Paths<const WORDS: usize> {
     /// For each instruction, one more than the index of the stretch that it starts, or zero.
     starts: Vec<u32>,
-    stretches: Vec<Stretch>,
+    stretches: Vec<Stretch<WORDS>>,
     waiting: BinaryHeap<Reverse<usize>>,
 }
 
-impl Paths {
+impl<const WORDS: usize> Paths<WORDS> {
     /// A state only ever loses or gains registers, so each stretch is gone through a bounded number of times.
     pub(super) async fn check(&mut self, function: &Function, pace: &mut Pace) -> Result<(), VerifyError> {
         let code = &function.code;
@@ -185,7 +192,7 @@ impl Paths {
         }
     }
 
-    fn reach(&mut self, pc: usize, state: &State) {
+    fn reach(&mut self, pc: usize, state: &State<WORDS>) {
         let stretch = &mut self.stretches[self.starts[pc] as usize - 1];
         let joined = Some(stretch.state.map_or(*state, |known| state.join(known)));
         if std::mem::replace(&mut stretch.state, joined) != joined && !std::mem::replace(&mut stretch.is_waiting, true)
