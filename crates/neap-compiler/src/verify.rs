@@ -48,13 +48,19 @@ pub fn verify(function: &Function) -> Result<(), VerifyError> {
 }
 
 pub(crate) async fn verify_in_steps(function: &Function, pace: &mut Pace) -> Result<(), VerifyError> {
-    let (mut waiting, mut narrow, mut wide) = (vec![function], flow::Paths::<1>::default(), flow::Paths::<4>::default());
+    let (mut waiting, mut narrow, mut wide) =
+        (vec![function], flow::Paths::<1>::default(), flow::Paths::<4>::default());
     while let Some(function) = waiting.pop() {
         check_tables(function, pace).await.map_err(|problem| VerifyError { problem, pc: None })?;
         let limits = Role::ALL.map(|role| role.limit(function));
-        let check = |pc| check_instruction(function, pc, &limits).map_err(|problem| VerifyError { problem, pc: Some(pc) });
+        let check =
+            |pc| check_instruction(function, pc, &limits).map_err(|problem| VerifyError { problem, pc: Some(pc) });
         pace.in_pieces(function.code.len(), |mut piece| piece.try_for_each(check)).await?;
-        if function.frame_size < 64 { narrow.check(function, pace).await? } else { wide.check(function, pace).await? }
+        if function.frame_size < 64 {
+            narrow.check(function, pace).await?
+        } else {
+            wide.check(function, pace).await?
+        }
         waiting.extend(function.children.iter().map(|child| &**child));
     }
     Ok(())
@@ -120,7 +126,8 @@ type Limits = [(usize, &'static str); Role::ALL.len()];
 
 impl Role {
     /// In the order of their numbers.
-    const ALL: [Role; 7] = [Role::Unused, Role::Register, Role::Base, Role::Upvalue, Role::Count, Role::OpenCount, Role::Flag];
+    const ALL: [Role; 7] =
+        [Role::Unused, Role::Register, Role::Base, Role::Upvalue, Role::Count, Role::OpenCount, Role::Flag];
 
     fn limit(self, function: &Function) -> (usize, &'static str) {
         match self {

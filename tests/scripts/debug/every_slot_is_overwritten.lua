@@ -1,4 +1,5 @@
 -- At some point in each run, a hook overwrites every variable that it can reach. Errors are fine; a crash is not.
+-- varies: a loop whose limit has become an object counts by its address
 local sethook, getinfo, getlocal, setlocal = debug.sethook, debug.getinfo, debug.getlocal, debug.setlocal
 local object = setmetatable({}, { __close = type, __concat = type, __call = type })
 
