@@ -119,11 +119,12 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// Writes out each example of the pages on tasks and on sockets as a script.
+/// Writes out each example of the README and of the pages on tasks and on sockets as a script.
 fn examples() -> impl Iterator<Item = PathBuf> {
     let tasks = examples_of("tasks", include_str!("../../../docs/tasks.md"), "");
     let net = examples_of("net", include_str!("../../../docs/net.md"), "local net = require 'neap.net'");
-    tasks.chain(net.filter(|_| cfg!(feature = "net")))
+    let readme = examples_of("readme", include_str!("../../../README.md"), "");
+    readme.chain(tasks).chain(net.filter(|_| cfg!(feature = "net")))
 }
 
 fn examples_of(name: &'static str, page: &'static str, prelude: &'static str) -> impl Iterator<Item = PathBuf> {
