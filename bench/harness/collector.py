@@ -1,9 +1,7 @@
 """The times of the collector's steps on each shape of heap, beside the peers' longest stalls."""
 
-import mmap
 import re
 import subprocess
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -44,8 +42,7 @@ def compare(shapes: Sequence[str], size: int | None, peers: Sequence[str], plot:
     if unknown := set(shapes) - set(SHAPES):
         raise BenchError(f"unknown shape '{unknown.pop()}'; there are {', '.join(SHAPES)}")
     noise, _ = _run([*lua_engine("neap-off"), SCRIPT, "noise", "1"])
-    first_touch = _first_touch()
-    print_row("noise", "us", {"stall": noise, "first touch of a huge page": first_touch}, decimals=0)
+    print_row("noise", "us", {"stall": noise}, decimals=0)
     panels: dict[str, Panel] = {}
     for shape in shapes or SHAPES:
         for count in [size] if size else SIZES:
@@ -62,20 +59,8 @@ def compare(shapes: Sequence[str], size: int | None, peers: Sequence[str], plot:
                 panels.setdefault(title, {})[count] = row
                 print_row(f"{title:<30} {count:>10,}", "us", row, decimals=0)
     if plot:
-        plot.write_text(draw(panels, noise, first_touch))
+        plot.write_text(draw(panels, noise))
     return GOAL_MICROSECONDS / max(row.get("p99.99", 1) for panel in panels.values() for row in panel.values())
-
-
-def _first_touch() -> float:
-    """The longest that the system takes to supply a huge page. In a virtual machine it may have to ask its host."""
-    page, longest = 2 << 20, 0
-    with mmap.mmap(-1, 1024 * page, flags=mmap.MAP_PRIVATE) as memory:
-        memory.madvise(mmap.MADV_HUGEPAGE)
-        for offset in range(0, len(memory), page):
-            start = time.thread_time_ns()
-            memory[offset] = 1
-            longest = max(longest, time.thread_time_ns() - start)
-    return longest / 1000
 
 
 def _run(command: Command) -> tuple[float, str]:

@@ -15,13 +15,13 @@ SERIES = {
     "lua54": ("Lua 5.4, longest stall", "#d94801", "2 3"),
     "luajit": ("LuaJIT, longest stall", "#6a51a3", "2 3"),
 }
-NOISE, TOUCH = "#e2e2e2", "#f6f3e8"
+NOISE = "#e2e2e2"
 COLUMNS, WIDTH, HEIGHT, LEFT, TOP = 5, 160, 150, 52, 76
 PITCH_X, PITCH_Y = WIDTH + 24, HEIGHT + 52
 DECADES = ["1 µs", "10 µs", "100 µs", "1 ms", "10 ms", "100 ms", "1 s"]
 
 
-def draw(panels: Mapping[str, Panel], noise: float, first_touch: float) -> str:
+def draw(panels: Mapping[str, Panel], noise: float) -> str:
     width, height = LEFT + COLUMNS * PITCH_X, TOP + math.ceil(len(panels) / COLUMNS) * PITCH_Y - 20
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif"'
@@ -31,7 +31,7 @@ def draw(panels: Mapping[str, Panel], noise: float, first_touch: float) -> str:
     for index, (title, panel) in enumerate(panels.items()):
         row, column = divmod(index, COLUMNS)
         parts.append(f'<g transform="translate({LEFT + column * PITCH_X} {TOP + row * PITCH_Y})">')
-        parts += [*_panel(title, panel, noise, first_touch, has_scale=column == 0), "</g>"]
+        parts += [*_panel(title, panel, noise, has_scale=column == 0), "</g>"]
     return "\n".join([*parts, "</svg>\n"])
 
 
@@ -41,19 +41,18 @@ def _legend() -> Iterator[str]:
         yield f'<path d="M{x} 18h18" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"/>'
         yield f'<text x="{x + 22}" y="22">{label}</text>'
         x += 36 + 11 * len(label) // 2
-    for x, colour, label in [(LEFT, NOISE, "machine noise"), (LEFT + 120, TOUCH, "first touch of a huge page")]:
-        yield f'<path d="M{x} 36h18" stroke="{colour}" stroke-width="12"/><text x="{x + 22}" y="40">{label}</text>'
+    yield f'<path d="M{LEFT} 36h18" stroke="{NOISE}" stroke-width="12"/>'
+    yield f'<text x="{LEFT + 22}" y="40">machine noise</text>'
 
 
 def _y(microseconds: float) -> int:
     return round(HEIGHT * max(0, 1 - math.log10(max(microseconds, 1)) / (len(DECADES) - 1)))
 
 
-def _panel(title: str, panel: Panel, noise: float, first_touch: float, has_scale: bool) -> Iterator[str]:
+def _panel(title: str, panel: Panel, noise: float, has_scale: bool) -> Iterator[str]:
     xs = {size: round(WIDTH * (index + 0.5) / len(panel)) for index, size in enumerate(panel)}
     yield f'<text x="{WIDTH // 2}" y="-8" text-anchor="middle">{title}</text>'
-    for level, colour in [(first_touch, TOUCH), (noise, NOISE)]:
-        yield f'<rect y="{_y(level)}" width="{WIDTH}" height="{HEIGHT - _y(level)}" fill="{colour}"/>'
+    yield f'<rect y="{_y(noise)}" width="{WIDTH}" height="{HEIGHT - _y(noise)}" fill="{NOISE}"/>'
     for decade, label in enumerate(DECADES):
         yield f'<path d="M0 {_y(10**decade)}h{WIDTH}" stroke="#ccc"/>'
         if has_scale:

@@ -37,7 +37,7 @@ fn jit(_: Warmup) -> Option<Jit> {
 // SAFETY: with `no_main` nothing else has this name.
 #[unsafe(no_mangle)]
 extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
-    allocator::reserve_first_arena();
+    allocator::refuse_huge_pages();
     // SAFETY: the C runtime passes `count` strings, which last as long as the process.
     let words = (0..count as usize).map(|index| unsafe { CStr::from_ptr(*words.add(index)) });
     let words = words.map(|word| OsStr::from_bytes(word.to_bytes()).to_owned());

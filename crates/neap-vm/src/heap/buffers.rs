@@ -15,7 +15,7 @@ const WORK_PER_PAGE: usize = 1024;
 /// It must be a huge buffer of this size.
 unsafe fn mapping_of(buffer: *mut u8, bytes: usize) -> Mapping {
     // SAFETY: the caller's duty.
-    unsafe { Mapping::from_parts(NonNull::new_unchecked(buffer), bytes, true) }
+    unsafe { Mapping::from_parts(NonNull::new_unchecked(buffer), bytes) }
 }
 
 impl Heap {
@@ -31,7 +31,7 @@ impl Heap {
     #[cold]
     fn allocate_huge(&mut self, bytes: usize) -> *mut u8 {
         self.note_mapped(bytes);
-        Mapping::new(bytes, true).start.as_ptr()
+        Mapping::new(bytes).start.as_ptr()
     }
 
     /// # Safety

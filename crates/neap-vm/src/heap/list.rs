@@ -57,7 +57,7 @@ impl<T: Copy> List<T> {
 
     fn mapping(&self) -> Option<Mapping> {
         // SAFETY: `grow` mapped it with this size.
-        (self.bytes() >= MAPPED_BYTES).then(|| unsafe { Mapping::from_parts(self.first.cast(), self.bytes(), false) })
+        (self.bytes() >= MAPPED_BYTES).then(|| unsafe { Mapping::from_parts(self.first.cast(), self.bytes()) })
     }
 
     #[cold]
@@ -71,7 +71,7 @@ impl<T: Copy> List<T> {
             (self.first, self.capacity) = (unsafe { mapping.resize(bytes) }.start.cast(), capacity);
             return;
         }
-        let block = if bytes >= MAPPED_BYTES { Mapping::new(bytes, false).start } else { super::allocate_raw(bytes) };
+        let block = if bytes >= MAPPED_BYTES { Mapping::new(bytes).start } else { super::allocate_raw(bytes) };
         // SAFETY: the new block is larger.
         unsafe { block.cast().copy_from_nonoverlapping(self.first, self.len) };
         *self = List { first: block.cast(), len: self.len, capacity };

@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-/// The size of a huge page. Mappings that are whole multiples of it stay aligned to it.
+/// Mappings are whole multiples of this.
 pub const GRAIN: usize = 2 << 20;
 
 #[derive(Clone, Copy)]
@@ -10,20 +10,18 @@ pub struct Mapping {
     pub start: NonNull<u8>,
     /// A multiple of [`GRAIN`], unless it is being given back.
     pub len: usize,
-    /// Quicker to fill and to free, but the first touch of each takes long.
-    pub has_huge_pages: bool,
 }
 
 impl Mapping {
-    pub fn new(bytes: usize, has_huge_pages: bool) -> Mapping {
+    pub fn new(bytes: usize) -> Mapping {
         let len = bytes.next_multiple_of(GRAIN);
-        Mapping { start: or_abort(system::map(len, has_huge_pages), len), len, has_huge_pages }
+        Mapping { start: or_abort(system::map(len), len), len }
     }
 
     /// # Safety
     /// `start` must be that of a mapping which was last asked to hold `bytes`.
-    pub unsafe fn from_parts(start: NonNull<u8>, bytes: usize, has_huge_pages: bool) -> Mapping {
-        Mapping { start, len: bytes.next_multiple_of(GRAIN), has_huge_pages }
+    pub unsafe fn from_parts(start: NonNull<u8>, bytes: usize) -> Mapping {
+        Mapping { start, len: bytes.next_multiple_of(GRAIN) }
     }
 
     /// # Safety
@@ -31,7 +29,7 @@ impl Mapping {
     pub unsafe fn resize(self, bytes: usize) -> Mapping {
         let len = bytes.next_multiple_of(GRAIN);
         // SAFETY: the caller's duty.
-        Mapping { start: or_abort(unsafe { system::remap(self.start.as_ptr(), self.len, len) }, len), len, ..self }
+        Mapping { start: or_abort(unsafe { system::remap(self.start.as_ptr(), self.len, len) }, len), len }
     }
 
     /// Gives back about `pages` pages from its end, and then what is left.
@@ -39,13 +37,7 @@ impl Mapping {
     /// # Safety
     /// Nothing may use any of it again.
     pub unsafe fn release(self, pages: usize) -> Option<Mapping> {
-        // Freeing a huge page takes about as long as freeing this many small ones.
-        const SMALL_PER_HUGE: usize = 64;
-        let bytes = if self.has_huge_pages {
-            pages.div_ceil(SMALL_PER_HUGE).saturating_mul(GRAIN)
-        } else {
-            pages.saturating_mul(4096)
-        };
+        let bytes = pages.saturating_mul(4096);
         // SAFETY: the caller's duty.
         let len = unsafe { system::trim(self.start.as_ptr(), self.len, self.len.saturating_sub(bytes) & !0xffff) };
         (len > 0).then_some(Mapping { len, ..self })
@@ -61,14 +53,15 @@ mod system {
     use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE};
     use std::ptr::null_mut;
 
-    pub fn map(len: usize, has_huge_pages: bool) -> *mut u8 {
+    pub fn map(len: usize) -> *mut u8 {
         // SAFETY: the system picks an unused address, and the advice changes no contents.
         unsafe {
             let start = libc::mmap(null_mut(), len, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
             if start == MAP_FAILED {
                 return null_mut();
             }
-            libc::madvise(start, len, if has_huge_pages { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE });
+            // The first touch of a huge page would be a long pause.
+            libc::madvise(start, len, libc::MADV_NOHUGEPAGE);
             start.cast()
         }
     }
@@ -92,7 +85,7 @@ mod system {
 mod system {
     use crate::heap::layout;
 
-    pub fn map(len: usize, _: bool) -> *mut u8 {
+    pub fn map(len: usize) -> *mut u8 {
         // SAFETY: no mapping is empty.
         unsafe { std::alloc::alloc_zeroed(layout(len)) }
     }
