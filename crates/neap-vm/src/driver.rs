@@ -65,7 +65,11 @@ impl Vm {
     /// Makes `child`, which is suspended or new, the running thread.
     #[inline(always)]
     pub(crate) fn descend_into(&mut self, child: Gc<Thread>) {
-        let parent = self.thread;
+        self.descend_from(self.thread, child);
+    }
+
+    #[inline(always)]
+    pub(crate) fn descend_from(&mut self, parent: Gc<Thread>, child: Gc<Thread>) {
         child.parent.set(Some(parent));
         child.status.set(Status::Active);
         child.depth.update(|own| own + parent.depth.get() + 1);
@@ -76,11 +80,16 @@ impl Vm {
     pub(crate) fn return_to(&mut self, parent: Gc<Thread>) {
         let child = self.thread;
         self.last_left = child;
-        child.parent.set(None);
-        child.depth.update(|depth| depth.saturating_sub(parent.depth.get() + 1));
         if child.role == Role::Finalizer {
             child.release_stack(&mut self.heap);
         }
+        self.ascend_from(child, parent);
+    }
+
+    #[inline(always)]
+    pub(crate) fn ascend_from(&mut self, child: Gc<Thread>, parent: Gc<Thread>) {
+        child.parent.set(None);
+        child.depth.update(|depth| depth.saturating_sub(parent.depth.get() + 1));
         self.switch_to(parent);
     }
 
@@ -90,19 +99,10 @@ impl Vm {
         self.drive(Outcome::UNWIND)
     }
 
-    /// As `run_thread`, when the current thread is to return `count` values from the frame that it
-    /// stopped in. They are where that frame's callee was, and `link` is its link.
+    /// As `run_thread`, after a first step with this outcome.
     #[inline(always)]
-    pub(crate) fn run_returning(&mut self, first: Slot, count: usize, link: Link) -> Pause {
-        self.is_resuming = true;
-        let outcome = self.deliver(first, count, link);
-        match self.pause {
-            Some(pause) => {
-                self.pause = None;
-                pause
-            }
-            None => self.drive_apart(outcome),
-        }
+    pub(crate) fn run_on(&mut self, outcome: Outcome) -> Pause {
+        self.pause.take().unwrap_or_else(|| self.drive_apart(outcome))
     }
 
     #[inline(never)]
@@ -153,7 +153,9 @@ impl Vm {
     pub(crate) fn noting_return(&mut self, origin: Slot, run: impl FnOnce(&mut Vm) -> Outcome) -> Outcome {
         let link = origin.link();
         let outcome = run(self);
-        self.returned = (origin.callee(), link);
+        if outcome.count().is_ok() {
+            self.returned = (origin.callee(), link);
+        }
         outcome
     }
 

@@ -137,6 +137,13 @@ impl Link {
         (self.word >> 32) as usize
     }
 
+    /// Whether it is from a call instruction that wants a fixed number of results.
+    #[inline(always)]
+    pub fn is_plain_call(self) -> bool {
+        matches!(self.caller(), Caller::Interpreter | Caller::Instruction)
+            && self.wanted() != neap_compiler::bytecode::MULTI
+    }
+
     #[inline(always)]
     pub fn with(self, caller: Caller, wanted: u8) -> Link {
         Link { word: Link::word(caller, self.marks(), wanted, self.distance()), ..self }

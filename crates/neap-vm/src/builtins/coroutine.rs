@@ -77,12 +77,14 @@ fn is_yieldable(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 extern "C" fn enter_yield(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
-    if !can_yield(vm.thread) {
+    let thread = vm.thread;
+    if !can_yield(thread) {
         return refuse_yield(vm, base, count);
     }
-    vm.thread.status.set(Status::Suspended);
+    thread.save(base, base.at(count), Next::Return(0));
+    thread.status.set(Status::Suspended);
     vm.pause = Some(Pause::Left);
-    vm.stop(base, base.at(count), Next::Return(0)).into()
+    Outcome::UNWIND
 }
 
 #[cold]
@@ -124,30 +126,51 @@ fn resume<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine:
     if vm.thread.depth.get() + 1 >= MAX_DEPTH {
         return refuse::<WRAPPED>(vm, base, "C stack overflow");
     }
-    let (parent, yielded, values) = (vm.thread, coroutine.base(), count - own);
+    let (parent, yielded) = (vm.thread, coroutine.base());
     parent.save(base, base.at(own), Next::Continue(resumed::<WRAPPED>));
-    let is_plain = matches!(coroutine.next(), Next::Return(_))
-        && !coroutine.has(flag::HOOKED | flag::UNRESUMED)
-        && values <= HEADER;
-    let pause = if is_plain && vm.has_room_for_driver() {
-        let link = yielded.link();
-        base.at(own).copy_down(yielded.callee(), values);
-        vm.descend_into(coroutine);
-        vm.run_returning(yielded.callee(), values, link)
-    } else {
-        match resume_by_driver::<WRAPPED>(vm, base, count, coroutine) {
-            Ok(pause) => pause,
-            Err(outcome) => return outcome,
-        }
-    };
+    let has_yielded = matches!(coroutine.next(), Next::Return(_)) && !coroutine.has(flag::HOOKED | flag::UNRESUMED);
+    let link = yielded.link();
+    let pause =
+        if has_yielded && link.is_plain_call() && vm.has_room_for_driver() && !vm.scheduler.holding.watches_returns {
+            // The values go straight to the instruction that called `yield`, and only as many as it wants.
+            for index in 0..usize::from(link.wanted()) {
+                let value = if own + index < count { base.at(own + index).get() } else { crate::value::NIL };
+                yielded.callee().at(index).set(value);
+                crate::value::keep_as_written();
+            }
+            vm.descend_from(parent, coroutine);
+            vm.is_resuming = true;
+            let outcome = vm.resume_after_call(yielded.below(link.distance()), link.instruction());
+            vm.run_on(outcome)
+        } else {
+            match resume_by_driver::<WRAPPED>(vm, base, count, coroutine) {
+                Ok(pause) => pause,
+                Err(outcome) => return outcome,
+            }
+        };
     if pause != Pause::Left || vm.thread != coroutine {
         vm.pause = Some(pause);
         return Outcome::UNWIND;
     }
-    vm.return_to(parent);
+    vm.ascend_from(coroutine, parent);
+    let (from, first) = (coroutine.base(), base.callee().at(own));
+    if coroutine.status.get() == Status::Suspended && coroutine.top() == from.at(1u8) {
+        base.callee().set(true);
+        first.set(from.get());
+        coroutine.set_top(from);
+        return Outcome::results(own + 1);
+    }
+    take_results::<WRAPPED>(vm, base, coroutine)
+}
+
+/// Ends a resume whose coroutine has left anything but one yielded value.
+#[inline(never)]
+fn take_results<const WRAPPED: bool>(vm: &mut Vm, base: Slot, coroutine: Gc<Thread>) -> Outcome {
+    let own = usize::from(!WRAPPED);
     let (first, results) = (base.callee().at(own), coroutine.top().above(coroutine.base()));
     if coroutine.status.get() == Status::Failed || first.at(results) > vm.stack_end {
-        return finish_slowly(vm, base, own, resumed::<WRAPPED>);
+        vm.last_left = coroutine;
+        return Call::enter(vm, base, own, resumed::<WRAPPED>);
     }
     base.callee().set(true);
     move_results(vm, coroutine, first, results);
@@ -172,11 +195,6 @@ fn resume_by_driver<const WRAPPED: bool>(
     coroutine.set(flag::UNRESUMED, false);
     vm.descend_into(coroutine);
     if vm.has_room_for_driver() { Ok(vm.drive_apart(Outcome::UNWIND)) } else { Err(Outcome::UNWIND) }
-}
-
-#[inline(never)]
-fn finish_slowly(vm: &mut Vm, base: Slot, count: usize, then: Continuation) -> Outcome {
-    Call::enter(vm, base, count, then)
 }
 
 #[inline(always)]

@@ -168,7 +168,12 @@ impl Vm {
 
     #[inline(always)]
     fn reenter(&mut self, base: Slot, way: usize) -> Outcome {
-        self.noting_return(base.origin(), |vm| vm.enter_compiled(base.proto(), base, -(way as isize)))
+        let (proto, mut origin) = (base.proto(), base);
+        if proto.is_vararg {
+            std::hint::cold_path();
+            origin = base.origin();
+        }
+        self.noting_return(origin, |vm| vm.enter_compiled(proto, base, -(way as isize)))
     }
 
     /// Goes on with a frame whose call at `pc` has returned to the driver.
