@@ -363,7 +363,17 @@ fn compare(bytes: &[u8], expected: &[u8], work: &mut Work) -> Advance {
 
 fn balance(bytes: &[u8], open: u8, close: u8, depth: &mut usize, work: &mut Work) -> Advance {
     let (piece, mut unclosed) = (at_most(bytes, PORTION / cost::BYTE), *depth);
-    let end = piece.iter().position(|&byte| {
+    // A block with too few closing bytes to end the match is only counted, which takes no branches.
+    let mut skipped = 0;
+    for block in piece.as_chunks::<16>().0 {
+        let count = |wanted| usize::from(block.iter().map(|&byte| u8::from(byte == wanted)).sum::<u8>());
+        let closing = count(close);
+        if closing >= unclosed {
+            break;
+        }
+        (skipped, unclosed) = (skipped + block.len(), unclosed + count(open) - closing);
+    }
+    let end = piece[skipped..].iter().position(|&byte| {
         if byte == close {
             unclosed -= 1;
             return unclosed == 0;
@@ -371,6 +381,7 @@ fn balance(bytes: &[u8], open: u8, close: u8, depth: &mut usize, work: &mut Work
         unclosed += usize::from(byte == open);
         false
     });
+    let end = end.map(|end| skipped + end);
     *depth = unclosed;
     work.add(end.unwrap_or(piece.len()) * cost::BYTE);
     match end {
