@@ -280,7 +280,12 @@ impl Frame {
     }
 
     pub fn caller(self) -> Option<Frame> {
-        let (origin, link) = (self.base.origin(), self.link());
+        let (mut origin, mut link) = (self.base, self.base.link());
+        // A branch, so that a walk waits for one load in each frame and not two.
+        if link.caller() == Caller::Vararg {
+            std::hint::cold_path();
+            (origin, link) = (self.base.origin(), self.link());
+        }
         let base = origin.below(link.distance());
         (link.caller() != Caller::Root).then(|| Frame { base, top: origin.callee(), pc: link.pc() })
     }

@@ -194,7 +194,13 @@ impl Vm {
     #[inline(always)]
     pub fn state<T: Any + Send + Default>(&mut self) -> &mut T {
         let found = self.library_state.iter().position(|(id, _)| *id == TypeId::of::<T>());
-        let index = found.unwrap_or_else(|| self.add_state::<T>());
+        let mut index = found.unwrap_or_else(|| self.add_state::<T>());
+        // Those in use drift to the front, past the ones that start-up made.
+        if index > 1 {
+            std::hint::cold_path();
+            self.library_state.swap(index, index - 1);
+            index -= 1;
+        }
         // SAFETY: each box holds the type that is named beside it. A checked cast would cost a virtual call.
         unsafe { &mut *(&raw mut *self.library_state[index].1).cast() }
     }
