@@ -233,7 +233,12 @@ impl Slot {
     #[inline(always)]
     pub(crate) fn origin(self) -> Slot {
         let link = self.link();
-        if link.caller() == Caller::Vararg { self.below(link.distance()) } else { self }
+        // A branch, so that what follows does not wait for the load.
+        if link.caller() == Caller::Vararg {
+            std::hint::cold_path();
+            return self.below(link.distance());
+        }
+        self
     }
 
     /// For the frame of a Lua function.
@@ -280,12 +285,8 @@ impl Frame {
     }
 
     pub fn caller(self) -> Option<Frame> {
-        let (mut origin, mut link) = (self.base, self.base.link());
-        // A branch, so that a walk waits for one load in each frame and not two.
-        if link.caller() == Caller::Vararg {
-            std::hint::cold_path();
-            (origin, link) = (self.base.origin(), self.link());
-        }
+        let origin = self.base.origin();
+        let link = origin.link();
         let base = origin.below(link.distance());
         (link.caller() != Caller::Root).then(|| Frame { base, top: origin.callee(), pc: link.pc() })
     }

@@ -168,6 +168,7 @@ impl Vm {
 
     #[inline(always)]
     fn reenter(&mut self, base: Slot, way: usize) -> Outcome {
+        // The prototype is at hand. Asking the link would slow every resume.
         let (proto, mut origin) = (base.proto(), base);
         if proto.is_vararg {
             std::hint::cold_path();
