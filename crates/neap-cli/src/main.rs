@@ -46,7 +46,11 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
         Err(error) => return c_int::from(error.print().is_err() || error.use_stderr()),
     };
     let shows_statistics = arguments.shows_statistics;
-    let mut isolate = Vm::new(Options { jit: arguments.warmup.and_then(jit), ..arguments.options.clone() });
+    let mut isolate = Vm::new(Options {
+        jit: arguments.warmup.and_then(jit),
+        commons: Some(neap_std::commons()),
+        ..arguments.options.clone()
+    });
     let vm = &mut *isolate;
     let step_times = arguments.shows_step_times.then(|| StepTimes::observe(vm));
     vm.set_warning_sink(Box::new(report::warning_sink()));

@@ -24,7 +24,9 @@ pub use needs::Needs;
 pub use package::set_host_searcher;
 pub use rights::{Granted, Rights};
 
+use neap_vm::Commons;
 use neap_vm::api::{Call, Table};
+use std::sync::LazyLock;
 
 type Opener = for<'h> fn(&mut Call<'h>) -> Table<'h>;
 
@@ -57,6 +59,12 @@ const MODULES: [(&str, Opener); 10] = [
 /// Puts every standard module in the globals and in `package.loaded`.
 pub fn open(call: &mut Call<'_>) {
     Needs::ALL.provide(call);
+}
+
+/// The standard library's names and shapes, for [`neap_vm::Options`].
+pub fn commons() -> &'static Commons {
+    static COMMONS: LazyLock<Commons> = LazyLock::new(|| Commons::of(open));
+    &COMMONS
 }
 
 fn coroutine<'h>(call: &mut Call<'h>) -> Table<'h> {

@@ -12,13 +12,16 @@ use neap_vm::api::Call;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Needs(u16);
 
+/// Room in the table of globals for the host's and the script's own.
+const HOST_GLOBALS: usize = 4;
+
 /// Those that the isolate has.
 #[derive(Default)]
 struct Provided(Needs);
 
 impl Needs {
     pub const ALL: Needs = Needs(u16::MAX);
-    /// Only `package.loaded._G`, by which tracebacks name global functions.
+    /// Only the order of the globals, and `package.loaded._G`, by which tracebacks name global functions.
     const GLOBALS: Needs = Needs(1 << 15);
 
     fn module(name: &[u8]) -> Option<Needs> {
@@ -34,7 +37,7 @@ impl Needs {
     pub fn of_global(name: &[u8]) -> Needs {
         let module = match name {
             b"_G" | b"debug" | b"dofile" | b"load" | b"loadfile" | b"package" | b"require" => return Needs::ALL,
-            _ if crate::base::defines(name) => Needs::module(b"_G"),
+            _ if crate::base::names().any(|own| own.as_bytes() == name) => Needs::module(b"_G"),
             _ => Needs::module(name),
         };
         // A built-in may index a string, or give its metatable.
@@ -84,6 +87,9 @@ impl Needs {
 
     fn make(self, call: &mut Call<'_>) {
         if self.0 & Needs::GLOBALS.0 != 0 {
+            let modules = || MODULES.iter().map(|(name, _)| *name);
+            call.globals().reserve_names(call, crate::base::names().chain(["require"]).chain(modules()), HOST_GLOBALS);
+            call.loaded().reserve_names(call, modules(), 0);
             call.loaded().set_field(call, "_G", call.globals());
         }
         for (_, &(name, open)) in MODULES.iter().enumerate().filter(|(place, _)| self.0 & 1 << place != 0) {

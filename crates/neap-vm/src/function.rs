@@ -336,6 +336,11 @@ impl Native {
         self.name
     }
 
+    /// Without its module's.
+    pub fn field_name(&self) -> &'static str {
+        &self.name[self.name.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..]
+    }
+
     pub fn intrinsic(&self) -> Option<Intrinsic> {
         self.intrinsic
     }

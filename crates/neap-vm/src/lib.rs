@@ -5,6 +5,7 @@
 pub mod api;
 pub mod builtins;
 mod call;
+mod commons;
 pub mod decimal;
 mod draft;
 mod driver;
@@ -17,6 +18,7 @@ mod hook;
 mod interpreter;
 mod meta;
 mod meter;
+mod on_demand;
 mod scheduler;
 mod shape;
 mod site;
@@ -30,6 +32,7 @@ mod userdata;
 mod value;
 mod vm;
 
+pub use commons::Commons;
 pub use heap::StepObserver;
 pub use neap_compiler as compiler;
 pub use scheduler::{

@@ -78,7 +78,7 @@ pub enum Fault {
 impl Heap {
     #[inline(always)]
     pub fn event_name(&self, event: Event) -> Gc<Str> {
-        self.strings.events[event as usize]
+        self.strings.commons.words[event as usize]
     }
 
     #[inline(always)]

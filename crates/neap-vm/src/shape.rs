@@ -7,6 +7,7 @@ use crate::heap::{Gc, Header, Heap, Kind, Phase, Shards};
 use crate::string::Str;
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 /// A table with more fields becomes a dictionary.
 pub const MAX_FIELDS: usize = 128;
@@ -32,6 +33,17 @@ pub struct Shape {
 }
 
 impl Shape {
+    fn root(header: Header, keys: Rc<[Cell<Option<Gc<Str>>>]>, buckets: Rc<[Cell<u8>]>) -> Shape {
+        let (first_key, first_bucket, mask) = (keys.as_ptr() as usize, buckets.as_ptr() as usize, buckets.len() - 1);
+        let (len, event_bits, transition_hash, parent) = Default::default();
+        Shape { header, len, event_bits, transition_hash, parent, first_key, first_bucket, mask, keys, buckets }
+    }
+
+    /// Gives its address.
+    fn leak_root() -> usize {
+        Box::into_raw(Box::new(Shape::root(Header::immortal(Kind::Shape), [].into(), [Cell::new(0)].into()))) as usize
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         usize::from(self.len)
@@ -101,58 +113,41 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash & !OWNS_KEYS).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
-fn hash_of(shape: &Gc<Shape>) -> u64 {
+pub fn hash_of(shape: &Gc<Shape>) -> u64 {
     widen(shape.transition_hash)
 }
 
-#[derive(Default)]
 pub struct Shapes {
-    pub empty: Option<Gc<Shape>>,
+    pub empty: Gc<Shape>,
     /// Stands in for the shape of every dictionary. No cache holds it.
-    pub dictionary: Option<Gc<Shape>>,
-    /// Every shape that has a parent. Weak: the sweep takes shapes out.
+    pub dictionary: Gc<Shape>,
+    /// Every shape of the isolate's own. Weak: the sweep takes shapes out.
     transitions: Shards<Gc<Shape>>,
 }
 
+impl Default for Shapes {
+    fn default() -> Shapes {
+        static ROOTS: LazyLock<[usize; 2]> = LazyLock::new(|| [(); 2].map(|()| Shape::leak_root()));
+        // SAFETY: they are never freed.
+        let [empty, dictionary] = ROOTS.map(|address| unsafe { Gc::from_address(address) });
+        Shapes { empty, dictionary, transitions: Shards::default() }
+    }
+}
+
 impl Shapes {
+    pub fn with_parents(&self) -> impl Iterator<Item = Gc<Shape>> {
+        self.transitions.iter().copied()
+    }
+
     pub fn forget(&mut self, shape: Gc<Shape>) {
         self.transitions.remove(hash_of(&shape), |other| *other == shape, hash_of);
     }
 }
 
 impl Heap {
-    pub fn create_root_shapes(&mut self) {
-        for is_empty in [true, false] {
-            let (keys, buckets) = (Rc::from([]), Rc::from([Cell::new(0)]));
-            let header = Header::new(Kind::Shape);
-            let shape = self.add_shape(Shape {
-                header,
-                len: 0,
-                event_bits: 0,
-                transition_hash: 0,
-                parent: None,
-                first_key: 0,
-                first_bucket: 0,
-                mask: 0,
-                keys,
-                buckets,
-            });
-            *(if is_empty { &mut self.shapes.empty } else { &mut self.shapes.dictionary }) = Some(shape);
-        }
-    }
-
-    fn add_shape(&mut self, mut shape: Shape) -> Gc<Shape> {
-        (shape.first_key, shape.first_bucket) = (shape.keys.as_ptr() as usize, shape.buckets.as_ptr() as usize);
-        shape.mask = shape.buckets.len() - 1;
-        self.note_allocated(shape.owned_bytes());
-        let shape = self.allocate(shape, 0);
-        self.keep(shape);
-        shape
-    }
-
     #[inline(always)]
     pub fn empty_shape(&self) -> Gc<Shape> {
-        self.shapes.empty.expect("made with the isolate")
+        self.shapes.empty
     }
 
     /// `parent` with one more field, which it must not have. It must have fewer than [`MAX_FIELDS`].
@@ -165,7 +160,11 @@ impl Heap {
         if let Some(&found) = self.shapes.transitions.find(widen(hash), matches) {
             return found;
         }
-        let can_share = parent.keys.get(parent.len()).is_some_and(|next| next.get().is_none());
+        let is_common = parent.header.is_immortal();
+        if is_common && let Some(&found) = self.strings.commons.transitions.find(widen(hash), matches) {
+            return found;
+        }
+        let can_share = !is_common && parent.keys.get(parent.len()).is_some_and(|next| next.get().is_none());
         let (keys, buckets) = if can_share {
             (parent.keys.clone(), parent.buckets.clone())
         } else {
@@ -173,22 +172,19 @@ impl Heap {
             (vec![Cell::new(None); capacity].into(), vec![Cell::new(0); BUCKETS_PER_KEY * capacity].into())
         };
         let shape = Shape {
-            header: Header::new(Kind::Shape),
             len: parent.len + 1,
             event_bits: parent.event_bits | key.event_bit.get(),
             transition_hash: if can_share { hash } else { hash | OWNS_KEYS },
             parent: Some(parent),
-            first_key: 0,
-            first_bucket: 0,
-            mask: 0,
-            keys,
-            buckets,
+            ..Shape::root(Header::new(Kind::Shape), keys, buckets)
         };
         if !can_share {
             parent.keys().enumerate().for_each(|(index, key)| shape.record(index, key));
         }
         shape.record(parent.len(), key);
-        let shape = self.add_shape(shape);
+        self.note_allocated(shape.owned_bytes());
+        let shape = self.allocate(shape, 0);
+        self.keep(shape);
         self.shapes.transitions.insert(widen(hash), shape, hash_of);
         shape
     }

@@ -1,7 +1,7 @@
 //! Strings. Short ones are interned, so they are equal only if they are the same object.
 
+use crate::Commons;
 use crate::heap::{Gc, Header, Heap, Kind, Shards};
-use crate::meta::Event;
 use foldhash::fast::RandomState;
 use neap_compiler::bytecode::MAX_SHORT_STRING;
 use std::cell::Cell;
@@ -11,7 +11,8 @@ use std::sync::LazyLock;
 /// The longest string. Asking for more is a memory error, before anything is allocated.
 pub const MAX_STRING: usize = (1 << 31) - 1;
 
-static LONG_HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+/// Random, so that no script can choose keys that collide.
+static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::default);
 
 /// The bytes follow, and then a NUL.
 #[repr(C)]
@@ -77,7 +78,7 @@ impl Gc<Str> {
 
     #[cold]
     fn hash_long(self) {
-        self.hash.set(hash_bytes(&LONG_HASHER, self.bytes()) | 1 << 31);
+        self.hash.set(hash_bytes(&SEED, self.bytes()) | 1 << 31);
     }
 
     pub fn size(self) -> usize {
@@ -99,23 +100,28 @@ fn widen(hash: u32) -> u64 {
 }
 
 #[inline(always)]
-fn hash_of(string: &Gc<Str>) -> u64 {
+pub fn hash_of(string: &Gc<Str>) -> u64 {
     widen(string.hash.get())
 }
 
-#[derive(Default)]
 pub struct Strings {
+    pub commons: &'static Commons,
     seed: RandomState,
     /// Weak: the sweep takes strings out.
     interned: Shards<Gc<Str>>,
     /// Those of one byte that built-ins have asked for, by that byte. Weak too, and empty until the first.
     single_bytes: Vec<Option<Gc<Str>>>,
-    /// The name of each [`Event`], and then the words that built-ins often give.
-    pub events: Vec<Gc<Str>>,
 }
 
 impl Strings {
-    /// Random, so that no script can choose keys that collide.
+    pub fn new(commons: &'static Commons) -> Strings {
+        Strings { commons, seed: SEED.clone(), interned: Shards::default(), single_bytes: Vec::new() }
+    }
+
+    pub fn interned(&self) -> impl Iterator<Item = Gc<Str>> {
+        self.interned.iter().copied()
+    }
+
     pub fn key_seed(&self) -> u64 {
         self.seed.hash_one(0u8)
     }
@@ -175,6 +181,9 @@ impl Heap {
             self.keep(found);
             return found;
         }
+        if let Some(&common) = self.strings.commons.strings.find(widen(hash), |string| string.has_bytes(bytes)) {
+            return common;
+        }
         let string = self.new_string(bytes.len(), hash, [bytes]);
         self.strings.interned.insert(widen(hash), string, hash_of);
         string
@@ -194,17 +203,5 @@ impl Heap {
         // SAFETY: one more byte was allocated for this.
         unsafe { bytes.add(len).write(0) };
         string
-    }
-
-    pub fn intern_events(&mut self) {
-        for &event in Event::ALL {
-            let name = self.intern(event.name().as_bytes());
-            name.event_bit.set(event.bit());
-            self.strings.events.push(name);
-        }
-        for word in crate::api::WORDS {
-            let word = self.intern(word.as_bytes());
-            self.strings.events.push(word);
-        }
     }
 }

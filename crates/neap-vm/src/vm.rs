@@ -1,5 +1,6 @@
 //! One isolate's state.
 
+use crate::Commons;
 use crate::driver::Pause;
 use crate::frame::Link;
 use crate::heap::{Gc, Heap, STEP_WORK, StepObserver};
@@ -28,6 +29,8 @@ pub struct Options {
     pub console: Console,
     pub jit: Option<Jit>,
     pub stress: Stress,
+    /// [`Commons::basic`] if there are none.
+    pub commons: Option<&'static Commons>,
 }
 
 impl Default for Options {
@@ -42,6 +45,7 @@ impl Default for Options {
             console: Console::default(),
             jit: None,
             stress: Stress::default(),
+            commons: None,
         }
     }
 }
@@ -135,10 +139,8 @@ impl Remains {
 
 impl Vm {
     pub fn new(options: Options) -> Box<Vm> {
-        let mut heap = Heap::new();
+        let mut heap = Heap::new(options.commons.unwrap_or_else(Commons::basic));
         heap.is_checked = options.stress.collect;
-        heap.create_root_shapes();
-        heap.intern_events();
         let thread = heap.thread(Role::Task, Value::NIL, 0);
         Box::new(Vm {
             thread,

@@ -90,7 +90,11 @@ impl LuaOptions {
         let jit = || Some(neap_jit::jit(neap_vm::tier::Warmup::Background));
         #[cfg(not(feature = "jit"))]
         let jit = || None;
-        let mut vm = Vm::new(Options { jit: self.uses_jit.then(jit).flatten(), ..self.machine });
+        let mut vm = Vm::new(Options {
+            jit: self.uses_jit.then(jit).flatten(),
+            commons: Some(neap_std::commons()),
+            ..self.machine
+        });
         let sink = vm.state::<SharedSink>().clone();
         let (printed, warned) = (sink.clone(), sink.clone());
         *vm.state() = Granted(self.rights);

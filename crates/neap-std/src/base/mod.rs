@@ -50,9 +50,9 @@ pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     globals
 }
 
-/// Whether `open` sets this global.
-pub fn defines(name: &[u8]) -> bool {
-    name == b"_VERSION" || FUNCTIONS.iter().chain(OF_THE_MACHINE).any(|native| native.name().as_bytes() == name)
+/// The globals that `open` sets.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    FUNCTIONS.iter().chain(OF_THE_MACHINE).map(Native::name).chain(["_VERSION"])
 }
 
 fn type_of(call: &mut Call<'_>) -> Result<Flow> {

@@ -151,8 +151,19 @@ impl<'h> Table<'h> {
         natives.iter().for_each(|native| self.register_one(call, native));
     }
 
+    /// Fixes the order of these distinct, short names in a new table, whenever they come to be set.
+    pub fn reserve_names<'n>(self, call: &mut Call<'h>, names: impl IntoIterator<Item = &'n str>, spare: usize) {
+        let heap = &mut call.vm.heap;
+        let shape = names.into_iter().fold(heap.empty_shape(), |shape, name| {
+            let name = heap.string(name.as_bytes());
+            assert!(name.is_short() && shape.find(name).is_none() && shape.len() < crate::shape::MAX_FIELDS);
+            heap.extend_shape(shape, name)
+        });
+        self.raw.reserve_fields(heap, shape, spare);
+    }
+
     pub fn register_one(self, call: &mut Call<'h>, native: &'static Native) {
-        self.set_field(call, native.name.rsplit('.').next().unwrap_or(native.name), native);
+        self.set_field(call, native.field_name(), native);
     }
 
     /// `#`

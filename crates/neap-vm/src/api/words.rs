@@ -1,8 +1,8 @@
-//! Strings that every isolate keeps, so that built-ins need not look them up.
+//! Strings that all isolates have, so that built-ins need not look them up.
 
 use super::{Call, Event, Str, Type};
 
-/// The name of each [`Type`], in order, and then the booleans. They follow the events' names in the heap.
+/// The name of each [`Type`], in order, and then the booleans. They follow the events' names in the commons.
 pub(crate) const WORDS: [&str; 10] =
     ["nil", "boolean", "number", "string", "table", "function", "userdata", "thread", "false", "true"];
 const FIRST_BOOLEAN: usize = Type::Thread as usize + 1;
@@ -21,6 +21,6 @@ impl<'h> Call<'h> {
 
     #[inline(always)]
     fn word(&self, index: usize) -> Str<'h> {
-        Str::new(self.vm.heap.strings.events[Event::ALL.len() + index])
+        Str::new(self.vm.heap.strings.commons.words[Event::ALL.len() + index])
     }
 }

@@ -7,7 +7,7 @@ use super::list::List;
 use super::{Gc, Header, Heap};
 
 /// An unmarked object, which is the weak key of an unmarked value.
-pub const AWAITED: u8 = 3;
+pub const AWAITED: u8 = 4;
 /// What one entry counts for, in bytes of tracing.
 pub const WORK_PER_VALUE: usize = 192;
 /// No entry.

@@ -60,7 +60,11 @@ impl Heap {
     /// Marks an object that the caller will trace. False if it was marked already.
     #[inline(always)]
     pub fn claim<T>(&mut self, object: Gc<T>) -> bool {
-        object.header().mark.replace(self.marked) != self.marked
+        let is_new = !self.is_marked(object);
+        if is_new {
+            object.header().mark.set(self.marked);
+        }
+        is_new
     }
 
     #[inline(always)]
@@ -141,14 +145,6 @@ impl Heap {
         self.weak.before_reordering(table);
         if table.has(table::flag::PARTLY_TRACED) {
             self.partly_traced.iter_mut().filter(|partly| partly.table == table).for_each(|partly| partly.done = 0);
-        }
-    }
-
-    pub(super) fn mark_own_roots(&mut self) {
-        self.mark_optional(self.shapes.empty);
-        self.mark_optional(self.shapes.dictionary);
-        for index in 0..self.strings.events.len() {
-            self.mark(self.strings.events[index]);
         }
     }
 

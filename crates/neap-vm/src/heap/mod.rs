@@ -33,7 +33,9 @@ pub use shards::Shards;
 pub use timing::StepObserver;
 pub use weak::Weakness;
 
+use crate::Commons;
 use crate::meter::Meter;
+use crate::on_demand::OnDemand;
 use crate::scheduler::{Libraries, Tasks};
 use crate::shape::Shapes;
 use crate::string::Strings;
@@ -74,8 +76,21 @@ impl Header {
         Header { kind, mark: Cell::new(0) }
     }
 
+    pub const fn immortal(kind: Kind) -> Header {
+        Header { kind, mark: Cell::new(IMMORTAL) }
+    }
+
+    pub fn make_immortal(&self) {
+        self.mark.set(IMMORTAL);
+    }
+
+    #[inline(always)]
+    pub fn is_immortal(&self) -> bool {
+        self.mark.get() == IMMORTAL
+    }
+
     pub fn has_mark_of(&self, other: &Header) -> bool {
-        self.mark == other.mark
+        self.mark.get() & other.mark.get() != 0
     }
 }
 
@@ -137,7 +152,9 @@ impl<T> PartialEq for Gc<T> {
 }
 
 /// A mark that no object has.
-const NO_BARRIER: u8 = u8::MAX;
+const NO_BARRIER: u8 = 8;
+/// Both cycles' marks at once (M1).
+const IMMORTAL: u8 = 3;
 
 pub struct Heap {
     pub meter: Meter,
@@ -147,7 +164,7 @@ pub struct Heap {
     marked: u8,
     /// The next free cell of each size class.
     pub free: [*mut pages::FreeCell; pages::CLASSES],
-    classes: [pages::Class; pages::CLASSES],
+    classes: OnDemand<pages::Classes>,
     /// No class before this one has an unswept page.
     first_unswept: usize,
     large: pages::LargeObjects,
@@ -175,14 +192,14 @@ pub struct Heap {
 }
 
 impl Heap {
-    pub fn new() -> Heap {
+    pub fn new(commons: &'static Commons) -> Heap {
         Heap {
             meter: Meter::default(),
             barrier_mark: NO_BARRIER,
             marked: 1,
             free: [std::ptr::null_mut(); pages::CLASSES],
-            classes: [pages::Class::EMPTY; pages::CLASSES],
-            first_unswept: 0,
+            classes: OnDemand::default(),
+            first_unswept: pages::CLASSES,
             large: pages::LargeObjects::default(),
             pacing: Pacing::default(),
             limit: limit::MemoryLimit::new(usize::MAX),
@@ -200,7 +217,7 @@ impl Heap {
             tasks: Tasks::default(),
             libraries: Libraries::default(),
             has_refused_growth: false,
-            strings: Strings::default(),
+            strings: Strings::new(commons),
             shapes: Shapes::default(),
             inherited: Inherited::default(),
         }
@@ -248,13 +265,13 @@ impl Heap {
 
     #[inline(always)]
     pub fn is_marked<T>(&self, object: Gc<T>) -> bool {
-        object.header().mark.get() == self.marked
+        object.header().mark.get() & self.marked != 0
     }
 
     /// Saves from the sweep an object that refers to nothing dead.
     #[inline(always)]
     pub fn keep<T>(&self, object: Gc<T>) {
-        if !self.is_marking() {
+        if !self.is_marked(object) && !self.is_marking() {
             object.header().mark.set(self.marked);
         }
     }

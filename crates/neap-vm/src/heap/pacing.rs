@@ -236,7 +236,6 @@ impl Heap {
             }
             // Roots have no barrier. There are few, so each step marks them again.
             roots(heap);
-            heap.mark_own_roots();
             heap.advance_marking(work);
         });
         if self.is_checked {

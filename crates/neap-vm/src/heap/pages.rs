@@ -1,7 +1,7 @@
 //! Where objects live: pages of equal cells, and separate blocks for large objects.
 //!
-//! Marks are in the objects, so nothing finds a page from an address. That lets a class start with a page of a few
-//! cells and double from there, which keeps a small isolate small.
+//! Marks are in the objects, so nothing finds a page from an address. That keeps a small isolate small: its first
+//! objects have blocks of their own, and each class then starts with a page of a few cells and doubles from there.
 
 use super::{Gc, Header, Heap, Kind, List, STEP_WORK, allocate_raw, layout, poison};
 use std::ptr::{NonNull, null_mut};
@@ -11,6 +11,7 @@ pub const CELL_ALIGN: usize = 16;
 pub const MAX_CELL: usize = 576;
 /// Class `n` holds cells of `n * CELL_ALIGN` bytes.
 pub const CLASSES: usize = MAX_CELL / CELL_ALIGN + 1;
+const OBJECTS_BEFORE_PAGES: usize = 64;
 const FIRST_PAGE_BYTES: usize = 256;
 const FULL_PAGE_BYTES: usize = 16 << 10;
 const _: () = assert!(FULL_PAGE_BYTES <= u16::MAX as usize, "`list_bytes` is too narrow");
@@ -72,10 +73,18 @@ pub struct Class {
 
 impl Class {
     const NONE: PageList = PageList(null_mut());
-    pub const EMPTY: Class = Class { unswept: [Self::NONE; 2], spare: Self::NONE, used: Self::NONE, doublings: 0 };
+    const EMPTY: Class = Class { unswept: [Self::NONE; 2], spare: Self::NONE, used: Self::NONE, doublings: 0 };
 
     fn pop_unswept<'p>(&mut self) -> Option<&'p mut Page> {
         self.unswept[0].pop().or_else(|| self.unswept[1].pop())
+    }
+}
+
+pub struct Classes([Class; CLASSES]);
+
+impl Default for Classes {
+    fn default() -> Classes {
+        Classes([Class::EMPTY; CLASSES])
     }
 }
 
@@ -129,15 +138,26 @@ impl Heap {
     #[cold]
     #[inline(never)]
     pub fn refill(&mut self, class: usize) -> NonNull<FreeCell> {
+        if self.classes.if_made().is_none() && self.large.swept.len() < OBJECTS_BEFORE_PAGES {
+            return self.lone_cell(class * CELL_ALIGN);
+        }
         let page = self.page_with_room(class);
         if poison::IS_ON {
             return self.take_one_cell(page, class);
         }
         let handed_out = page.bytes - std::mem::replace(&mut page.counted, page.bytes);
         let first = std::mem::replace(&mut page.free, null_mut());
-        self.classes[class].used.push(page);
+        self.classes.0[class].used.push(page);
         self.note_allocated(handed_out);
         NonNull::new(first).expect("the page has room")
+    }
+
+    fn lone_cell(&mut self, size: usize) -> NonNull<FreeCell> {
+        let cell = self.allocate_large(size).cast();
+        // SAFETY: it has just been allocated.
+        unsafe { FreeCell::write(cell.as_ptr(), size, size, null_mut()) };
+        poison::allow(cell.as_ptr().cast(), size);
+        cell
     }
 
     /// Compiled code cannot lift the poison from a cell, so under the sanitizer every list has just one.
@@ -150,7 +170,7 @@ impl Heap {
         }
         poison::allow(cell.as_ptr().cast(), size);
         page.counted += size;
-        let lists = &mut self.classes[class];
+        let lists = &mut self.classes.0[class];
         if page.free.is_null() {
             lists.used.push(page)
         } else {
@@ -161,23 +181,23 @@ impl Heap {
     }
 
     fn page_with_room<'p>(&mut self, class: usize) -> &'p mut Page {
-        if let Some(page) = self.classes[class].spare.pop() {
+        if let Some(page) = self.classes.0[class].spare.pop() {
             return page;
         }
         for _ in 0..SWEEP_PATIENCE {
-            let Some(page) = self.classes[class].pop_unswept() else { break };
+            let Some(page) = self.classes.0[class].pop_unswept() else { break };
             self.observed(|heap| heap.sweep_page(page, class));
             if !page.free.is_null() {
                 return page;
             }
-            self.classes[class].used.push(page);
+            self.classes.0[class].used.push(page);
         }
         self.new_page(class)
     }
 
     fn new_page<'p>(&mut self, class: usize) -> &'p mut Page {
         let size = class * CELL_ALIGN;
-        let doublings = &mut self.classes[class].doublings;
+        let doublings = &mut self.classes.0[class].doublings;
         let target = FIRST_PAGE_BYTES << *doublings;
         *doublings += u8::from(target < FULL_PAGE_BYTES);
         let bytes = ((target - size_of::<Page>()) / size).max(1) * size;
@@ -221,13 +241,17 @@ impl Heap {
     }
 
     pub(super) fn start_sweep(&mut self) {
+        std::mem::swap(&mut self.large.unswept, &mut self.large.swept);
+        if self.classes.if_made().is_none() {
+            self.first_unswept = CLASSES;
+            return;
+        }
         self.free.fill(null_mut());
         self.first_unswept = 0;
-        for class in &mut self.classes {
+        for class in &mut self.classes.0 {
             class.unswept = [class.used, class.spare];
             (class.used, class.spare) = (Class::NONE, Class::NONE);
         }
-        std::mem::swap(&mut self.large.unswept, &mut self.large.swept);
     }
 
     /// Sweeps one page or large object, and tells how many bytes it looked at. `None` when none is left.
@@ -249,7 +273,7 @@ impl Heap {
             return Some(MAX_CELL);
         }
         let mut classes = self.first_unswept..CLASSES;
-        let (class, page) = classes.find_map(|class| Some((class, self.classes[class].pop_unswept()?)))?;
+        let (class, page) = classes.find_map(|class| Some((class, self.classes.0[class].pop_unswept()?)))?;
         self.first_unswept = class;
         self.sweep_page(page, class);
         let bytes = page.bytes;
@@ -258,9 +282,9 @@ impl Heap {
             // SAFETY: it holds no object and is in no list.
             unsafe { std::alloc::dealloc((page as *mut Page).cast(), layout(size_of::<Page>() + bytes)) };
         } else if page.free.is_null() {
-            self.classes[class].used.push(page);
+            self.classes.0[class].used.push(page);
         } else {
-            self.classes[class].spare.push(page);
+            self.classes.0[class].spare.push(page);
         }
         Some(bytes)
     }
@@ -268,7 +292,7 @@ impl Heap {
     /// Only while marking, when no page is unswept.
     pub(super) fn marked_objects(&self) -> Vec<Gc<Header>> {
         let mut objects: Vec<Gc<Header>> = self.large.swept.iter().map(|(object, _)| *object).collect();
-        for (class, lists) in self.classes.iter().enumerate() {
+        for (class, lists) in self.classes.0.iter().enumerate() {
             for mut list in [lists.used, lists.spare] {
                 while let Some(page) = list.pop() {
                     let first = page as *mut Page as usize + size_of::<Page>();

@@ -19,7 +19,7 @@ pub struct Shards<T> {
 
 impl<T> Default for Shards<T> {
     fn default() -> Shards<T> {
-        Shards { shards: vec![HashTable::new()], mask: 0, len: 0 }
+        Shards { shards: Vec::new(), mask: 0, len: 0 }
     }
 }
 
@@ -32,12 +32,20 @@ impl<T> Shards<T> {
 
     #[inline(always)]
     pub fn find(&self, hash: u64, matches: impl FnMut(&T) -> bool) -> Option<&T> {
-        self.shards[self.index(hash)].find(hash, matches)
+        self.shards.get(self.index(hash))?.find(hash, matches)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.shards.iter().flatten()
     }
 
     /// The item must not be there yet.
     #[inline(always)]
     pub fn insert(&mut self, hash: u64, item: T, hash_of: impl Fn(&T) -> u64) {
+        if self.shards.is_empty() {
+            std::hint::cold_path();
+            self.shards = vec![HashTable::new()];
+        }
         let index = self.index(hash);
         self.shards[index].insert_unique(hash, item, &hash_of);
         self.len += 1;
@@ -49,7 +57,7 @@ impl<T> Shards<T> {
     #[inline(always)]
     pub fn remove(&mut self, hash: u64, matches: impl FnMut(&T) -> bool, hash_of: impl Fn(&T) -> u64) -> Option<T> {
         let index = self.index(hash);
-        let (item, _) = self.shards[index].find_entry(hash, matches).ok()?.remove();
+        let (item, _) = self.shards.get_mut(index)?.find_entry(hash, matches).ok()?.remove();
         self.len -= 1;
         if self.len < JOIN_LOAD * (self.shards.len() - 1) {
             self.join(hash_of);

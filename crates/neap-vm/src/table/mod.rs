@@ -312,12 +312,27 @@ impl Gc<Table> {
         heap.barrier_object(self, shape);
     }
 
+    /// Gives a table that has never had a field the places for these, and room for `spare` more.
+    pub fn reserve_fields(self, heap: &mut Heap, shape: Gc<Shape>, spare: usize) {
+        if self.shape.get() == heap.empty_shape() {
+            self.before_rearranging(heap);
+            self.move_fields(heap, (shape.len() + spare).clamp(self.field_capacity.get().max(1).into(), MAX_FIELDS));
+            self.fields.get().initialise(shape.len());
+            self.event_bits.set(shape.event_bits);
+            self.shape.set(shape);
+            heap.barrier_object(self, shape);
+        }
+    }
+
     #[inline(never)]
     pub fn grow_fields(self, heap: &mut Heap) {
-        let old = usize::from(self.field_capacity.get());
-        let capacity = (2 * old).clamp(SPARE_ROOM, MAX_FIELDS);
+        self.move_fields(heap, (2 * usize::from(self.field_capacity.get())).clamp(SPARE_ROOM, MAX_FIELDS));
+    }
+
+    #[inline(always)]
+    fn move_fields(self, heap: &mut Heap, capacity: usize) {
         let fields = Slot::new(heap.allocate_buffer(capacity * size_of::<Value>()).cast());
-        self.fields.get().copy_to(fields, old);
+        self.fields.get().copy_to(fields, self.field_capacity.get().into());
         self.replace_fields(heap, fields, flag::OWNS_FIELDS);
         self.field_capacity.set(capacity as u8);
     }
@@ -426,7 +441,7 @@ impl Gc<Table> {
             heap.barrier_object(self, self.shape.get());
         }
         self.replace_fields(heap, Slot::new(dictionary.raw().cast()), flag::OWNS_FIELDS | flag::DICTIONARY);
-        self.shape.set(heap.shapes.dictionary.expect("made with the isolate"));
+        self.shape.set(heap.shapes.dictionary);
         dictionary
     }
 

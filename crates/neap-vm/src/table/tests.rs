@@ -40,9 +40,7 @@ struct Subject {
 
 impl Subject {
     fn new(fields: usize, items: usize) -> Subject {
-        let mut heap = Heap::new();
-        heap.create_root_shapes();
-        heap.intern_events();
+        let mut heap = Heap::new(crate::Commons::basic());
         let (table, objects) = (heap.table(fields, items), heap.table(0, 0));
         for number in 1..=OBJECTS {
             let object = heap.table(0, 0);

@@ -53,7 +53,7 @@ impl Gc<Table> {
     /// For a table that this cycle has traced.
     pub fn veil(self, heap: &mut Heap, weakness: Weakness, ended_round: Rc<Cell<u8>>) {
         self.before_rearranging(heap);
-        let shape = heap.shapes.dictionary.expect("made with the isolate");
+        let shape = heap.shapes.dictionary;
         let contents = Table { header: self.header.clone(), ..Table::new(shape, 0, 0, 0) };
         contents.take_contents(&self);
         contents.metatable.set(self.metatable.get());
