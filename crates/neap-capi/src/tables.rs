@@ -79,6 +79,7 @@ exports! {
 
     fn lua_rawseti(lua: Lua, index: c_int, key: i64) {
         let (table, value) = (lua.table(index), lua.pop());
+        or_throw(frame().check_not_frozen(table));
         table.set_item(frame(), key, value);
     }
 
@@ -109,6 +110,7 @@ exports! {
 
     fn lua_setmetatable(lua: Lua, index: c_int) -> c_int {
         let (value, metatable) = (lua.get(index), lua.pop());
+        or_throw(frame().check_not_frozen(value));
         frame().set_metatable(value, metatable.as_table());
         1
     }

@@ -167,7 +167,7 @@ impl Vm {
             self.charge_link(link, key);
             let handler = self.metamethod(object, Event::NewIndex);
             if let Some(table) = object.as_table().filter(|table| handler.is_nil() || !table.get(key).is_nil()) {
-                match key.as_string().filter(|_| is_name) {
+                match key.as_string().filter(|_| is_name && !table.is_frozen()) {
                     Some(name) => table.set_field(&mut self.heap, name, value),
                     None => table.set(&mut self.heap, key, value).map_err(|bad| Fault::Other(bad.message()))?,
                 }

@@ -131,6 +131,20 @@ impl Lua {
         loaded.raw_set(name, module)
     }
 
+    /// [Freezes](Table::freeze) the standard modules and the metatable of strings, so that no script can change them for
+    /// the others. The globals and `package` stay as they are.
+    pub fn freeze_libraries(&self) -> Result<()> {
+        let strings = self.with(|call| {
+            neap_std::open(call);
+            let any_string = call.string("").into();
+            call.metatable(any_string).map(|metatable| Table(Root::new(self, call, metatable)))
+        })?;
+        let globals = self.globals();
+        let modules = ["coroutine", "debug", "io", "math", "os", "string", "table", "utf8"];
+        let modules = modules.into_iter().filter_map(|name| globals.raw_get::<Table>(name).ok());
+        modules.chain(strings).try_for_each(|table| table.freeze())
+    }
+
     /// Has `require` ask `resolve` for a module, after `package.preload` and before any file.
     ///
     /// ```

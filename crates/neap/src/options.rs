@@ -4,6 +4,7 @@ use crate::guard::{Guarded, postpone_panic};
 use crate::{ClockKind, Limits, Lua, Preemption, Result, Rights};
 use neap_std::Granted;
 use neap_std::console::Diversion;
+use neap_vm::tier::Warmup;
 use neap_vm::{Console, Options, Vm};
 use parking_lot::Mutex;
 use std::io::Write;
@@ -23,6 +24,8 @@ pub struct LuaOptions {
     rights: Rights,
     call_limits: Limits,
     uses_jit: bool,
+    #[cfg_attr(not(feature = "jit"), expect(dead_code))]
+    warmup: Warmup,
 }
 
 impl Default for LuaOptions {
@@ -37,7 +40,13 @@ impl LuaOptions {
         let report = |vm: &mut Vm, text: &[u8]| vm.state::<SharedSink>().write(Output::Failure(text));
         let machine =
             Options { is_embedded: true, console: Console { report, ..Console::default() }, ..Options::default() };
-        LuaOptions { machine, rights: Rights::empty(), call_limits: Limits::new(), uses_jit: true }
+        LuaOptions {
+            machine,
+            rights: Rights::empty(),
+            call_limits: Limits::new(),
+            uses_jit: true,
+            warmup: Warmup::Background,
+        }
     }
 
     pub fn grant(mut self, rights: Rights) -> LuaOptions {
@@ -85,9 +94,15 @@ impl LuaOptions {
         self
     }
 
+    /// Compiles a function after a few calls, and waits for that, for this crate's own tests.
+    #[doc(hidden)]
+    pub fn hasty(self) -> LuaOptions {
+        LuaOptions { warmup: Warmup::Hasty, ..self }
+    }
+
     pub(crate) fn build(self) -> Lua {
         #[cfg(feature = "jit")]
-        let jit = || Some(neap_jit::jit(neap_vm::tier::Warmup::Background));
+        let jit = || Some(neap_jit::jit(self.warmup));
         #[cfg(not(feature = "jit"))]
         let jit = || None;
         let mut vm = Vm::new(Options {

@@ -49,10 +49,16 @@ fn check_growth(call: &mut Call<'_>) -> Result<()> {
     }
 }
 
+#[inline(always)]
+fn check_not_frozen(table: api::Value<'_>) -> Result<()> {
+    if as_table(table).is_frozen() { Err(Error::runtime("attempt to modify a frozen table")) } else { Ok(()) }
+}
+
 /// Stores the two values at `first` in the transfer stack, as a key and its value.
 #[inline]
 pub(crate) fn store<'h>(call: &mut Call<'h>, table: api::Value<'h>, first: usize) -> Result<()> {
     let (key, value) = (call.transferred(first), call.transferred(first + 1));
+    check_not_frozen(table)?;
     as_table(table).set(call, key, value).map_err(|_| Error::runtime("table index is nil or NaN"))?;
     check_growth(call)
 }
@@ -198,9 +204,38 @@ impl Table {
     /// Removes every key, and keeps the metatable.
     pub fn clear(&self) -> Result<()> {
         self.0.with(|call, table| {
+            check_not_frozen(table)?;
             // A key that the table has is valid, and clearing it moves no other.
             as_table(table).pairs().for_each(|(key, _)| drop(as_table(table).set(call, key, api::Value::NIL)));
-        })
+            Ok(())
+        })?
+    }
+
+    /// Makes every write to it an error, from Lua, C or Rust: to a key, raw or not, and of its metatable. A `__newindex`
+    /// still gets the keys that it lacks. The tables that it holds are not frozen.
+    ///
+    /// ```
+    /// let lua = neap::Lua::new();
+    /// let rules = lua.create_table_from([("lives", 3)])?;
+    /// rules.freeze()?;
+    /// let error = lua.load("rawset(..., 'lives', 99)").call::<()>(&rules).unwrap_err();
+    /// assert!(error.to_string().contains("attempt to modify a frozen table"));
+    /// # Ok::<(), neap::Error>(())
+    /// ```
+    pub fn freeze(&self) -> Result<()> {
+        self.set_readonly(true)
+    }
+
+    /// [Freezes](Table::freeze) it, or lets it be changed again. Scripts can do neither.
+    pub fn set_readonly(&self, is_frozen: bool) -> Result<()> {
+        self.0.with(|call, table| {
+            as_table(table).set_frozen(call, is_frozen);
+            check_growth(call)
+        })?
+    }
+
+    pub fn is_readonly(&self) -> bool {
+        self.0.with(|_, table| as_table(table).is_frozen()).unwrap_or(false)
     }
 
     pub fn metatable(&self) -> Option<Table> {
@@ -212,7 +247,9 @@ impl Table {
         self.0.lua.enter(|entry| {
             let index = entry.top();
             metatable.push(entry)?;
-            self.0.with(|call, table| call.set_metatable(table, call.transferred(index).as_table()))
+            self.0.with(|call, table| {
+                check_not_frozen(table).map(|()| call.set_metatable(table, call.transferred(index).as_table()))
+            })?
         })
     }
 

@@ -17,6 +17,7 @@ pub fn setmetatable(call: &mut Call<'_>) -> Result<Flow> {
     if !call.metamethod(table.into(), Event::Metatable).is_nil() {
         return Err(call.error("cannot change a protected metatable"));
     }
+    call.check_not_frozen(table)?;
     call.set_metatable(table, metatable);
     call.ret(table)
 }

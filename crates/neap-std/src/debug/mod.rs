@@ -56,6 +56,7 @@ fn set_metatable(call: &mut Call<'_>) -> Result<Flow> {
     if call.len() < 2 || !matches!(metatable.type_of(), Type::Nil | Type::Table) {
         return Err(call.type_error(1, "nil or table"));
     }
+    call.check_not_frozen(value)?;
     call.set_metatable(value, metatable.as_table());
     return_after_change(call, [value])
 }

@@ -30,10 +30,10 @@ pub fn readable(list: Value<'_>, first: i64, count: usize) -> Option<Table<'_>> 
     })
 }
 
-/// The table, if no metamethod could take a write to it.
+/// The table, if no metamethod could take a write to it, and it is not frozen.
 #[inline(always)]
 pub fn writable(list: Value<'_>) -> Option<Table<'_>> {
-    list.as_table().filter(|table| !table.may_handle(Event::NewIndex))
+    list.as_table().filter(|table| !table.may_handle(Event::NewIndex) && !table.is_frozen())
 }
 
 /// Charges for moving values in bulk. Fewer than 16 are free, as compiled code assumes.

@@ -43,6 +43,7 @@ fn sort_with_length(call: &mut Call<'_>, length: i64) -> Result<Flow> {
     if length > MAX_ITEMS {
         return Err(call.memory_error());
     }
+    call.check_not_frozen(call.get(LIST))?;
     call.set_len(ITEMS);
     call.push(call.get(LIST));
     let (len, keys) = (length as usize, std::mem::take(&mut call.state::<SpareKeys>().0));

@@ -103,6 +103,13 @@ impl<'h> Call<'h> {
         self.vm.set_metatable(value.into().raw, metatable.map(|metatable| metatable.raw));
     }
 
+    /// Raises for a frozen table. Needed before a change that cannot raise by itself.
+    #[inline(always)]
+    pub fn check_not_frozen(&mut self, value: impl Into<Value<'h>>) -> Result<()> {
+        let is_frozen = value.into().as_table().is_some_and(Table::is_frozen);
+        if is_frozen { Err(self.error(crate::table::BadKey::Frozen.message())) } else { Ok(()) }
+    }
+
     /// Nil if there is none.
     #[inline(always)]
     pub fn metamethod(&self, value: Value<'h>, event: Event) -> Value<'h> {
@@ -164,6 +171,16 @@ impl<'h> Table<'h> {
 
     pub fn register_one(self, call: &mut Call<'h>, native: &'static Native) {
         self.set_field(call, native.field_name(), native);
+    }
+
+    /// Then [`Table::set`] raises, and the other stores do nothing.
+    #[inline(always)]
+    pub fn is_frozen(self) -> bool {
+        self.raw.is_frozen()
+    }
+
+    pub fn set_frozen(self, call: &mut Call<'h>, is_frozen: bool) {
+        self.raw.set_frozen(&mut call.vm.heap, is_frozen);
     }
 
     /// `#`

@@ -96,7 +96,7 @@ pub fn set_named(vm: &mut Vm, base: Slot, pc: Pc, op: Op) -> Stepped {
     }
     let (key, before) = (name(base, pc), table.shape.get());
     let had_value = !table.get_short(key).is_nil();
-    if key.event_bit.get() != 0 || !had_value && !is_plain {
+    if key.event_bit.get() != 0 || !is_plain && (!had_value || table.is_frozen()) {
         return assign(vm, base, pc, object, key.into(), true);
     }
     pc.see(if had_value { seen::HIT } else { seen::MISS });

@@ -96,7 +96,9 @@ impl Gc<Table> {
 
     /// Restores T1 after items have been removed, in logarithmic time.
     pub(super) fn lower_border(self) {
-        if self.len() > 0 && !self.has_item(self.len()) {
+        if self.is_frozen() {
+            self.lower_frozen_border();
+        } else if self.len() > 0 && !self.has_item(self.len()) {
             self.border.set(self.border_below(self.len()) as u32);
         }
     }
@@ -127,8 +129,8 @@ impl Gc<Table> {
             return self.change_veiled(|contents| contents.set_list(heap, before, values, count));
         }
         let end = before + count;
-        if before > self.capacity() {
-            // Only a hand-made binary chunk skips items.
+        if before > self.capacity() || self.is_frozen() {
+            // Only a hand-made binary chunk does either.
             return (before..end).zip(values.values(count)).for_each(|(i, v)| self.set_integer(heap, i as i64 + 1, v));
         }
         if end > self.capacity() {
@@ -145,6 +147,9 @@ impl Gc<Table> {
 
     #[inline(never)]
     fn set_outside_array(self, heap: &mut Heap, key: i64, value: Value) {
+        if self.is_frozen() {
+            return;
+        }
         if self.has(flag::VEILED) {
             return self.change_veiled(|contents| contents.set_integer(heap, key, value));
         }
@@ -164,7 +169,7 @@ impl Gc<Table> {
     }
 
     /// Restores T2 after the array has grown.
-    fn restore_reach(self, heap: &mut Heap) {
+    pub(super) fn restore_reach(self, heap: &mut Heap) {
         while self.dictionary().is_some() && !self.get_integer(self.capacity() as i64 + 1).is_nil() {
             if heap.has_refused_growth || self.capacity() >= MAX_CAPACITY {
                 return heap.refuse_growth();
@@ -309,7 +314,7 @@ impl Gc<Table> {
     /// Copies `count` items from key `from` to key `to`, if both ranges lie in the array.
     pub fn move_items(self, heap: &mut Heap, from: i64, to: i64, count: usize) -> bool {
         let fits = |key: i64| key >= 1 && (key as usize - 1).saturating_add(count) <= self.capacity();
-        if !fits(from) || !fits(to) || self.has(flag::VEILED) {
+        if !fits(from) || !fits(to) || self.has(flag::VEILED) || self.is_frozen() {
             return false;
         }
         let (source, target) = (self.array.get().at(from as usize - 1), self.array.get().at(to as usize - 1));

@@ -20,7 +20,7 @@ use crate::value::{Slot, Tag, Value};
 use std::cell::Cell;
 
 /// Keeps offsets in 32 bits.
-const MAX_CAPACITY: usize = 1 << 27;
+pub(super) const MAX_CAPACITY: usize = 1 << 27;
 /// Old buckets whose chains are moved at a time.
 const MOVED_AT_ONCE: u32 = 128;
 /// Pushes, or lookups in old buckets, for each such move.

@@ -11,6 +11,7 @@
 
 mod array;
 mod dictionary;
+mod frozen;
 mod inherited;
 mod iterate;
 #[cfg(test)]
@@ -92,11 +93,12 @@ impl Table {
     }
 }
 
-/// Why a value cannot be a key.
+/// Why a store cannot be made.
 #[derive(Clone, Copy, Debug)]
 pub enum BadKey {
     Nil,
     NaN,
+    Frozen,
 }
 
 impl BadKey {
@@ -104,6 +106,7 @@ impl BadKey {
         match self {
             BadKey::Nil => "table index is nil",
             BadKey::NaN => "table index is NaN",
+            BadKey::Frozen => "attempt to modify a frozen table",
         }
     }
 }
@@ -251,6 +254,9 @@ impl Gc<Table> {
     /// Stores under a computed key.
     #[inline]
     pub fn set(self, heap: &mut Heap, key: Value, value: Value) -> Result<(), BadKey> {
+        if self.is_frozen() {
+            return Err(BadKey::Frozen);
+        }
         let key = if key.tag() >= Tag::String { key } else { normalise(key)? };
         if let Some(integer) = key.as_integer() {
             self.set_integer(heap, integer, value);
@@ -262,10 +268,12 @@ impl Gc<Table> {
         Ok(())
     }
 
-    /// Stores under a short string that is a name in a program, and so may extend the shape.
+    /// Stores under a short string that is a name in a program, and so may extend the shape. A frozen table ignores it.
     #[inline]
     pub fn set_field(self, heap: &mut Heap, key: Gc<Str>, value: Value) {
-        self.set_short(heap, key, value, true);
+        if !self.is_frozen() {
+            self.set_short(heap, key, value, true);
+        }
     }
 
     #[inline(always)]
@@ -356,7 +364,7 @@ impl Gc<Table> {
     fn before_rearranging(self, heap: &mut Heap) {
         if self.has(flag::WATCHED) {
             heap.inherited.forget();
-            self.set_flag(flag::WATCHED, false);
+            self.set_flag(flag::WATCHED, self.is_frozen());
         }
     }
 
@@ -436,13 +444,17 @@ impl Gc<Table> {
             }
         });
         self.charge_growth(heap, live / 4);
+        self.adopt_dictionary(heap, dictionary);
+        dictionary
+    }
+
+    fn adopt_dictionary(self, heap: &mut Heap, dictionary: Dictionary) {
         if self.dictionary().is_none() {
             // The shape kept the keys alive, and may not have been traced yet.
             heap.barrier_object(self, self.shape.get());
         }
         self.replace_fields(heap, Slot::new(dictionary.raw().cast()), flag::OWNS_FIELDS | flag::DICTIONARY);
         self.shape.set(heap.shapes.dictionary);
-        dictionary
     }
 
     pub fn set_metatable(self, heap: &mut Heap, metatable: Option<Gc<Table>>) {

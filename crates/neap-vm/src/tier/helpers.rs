@@ -139,7 +139,7 @@ helpers! {
 
     /// Zero, with nothing done, if a metamethod might be needed. Charges for growth.
     SetField(vm: &mut Vm, table: Gc<Table>, key: Gc<Str>, tag: Tag, bits: u64) -> usize {
-        let is_plain = !table.may_handle(Event::NewIndex);
+        let is_plain = !table.may_handle(Event::NewIndex) && !table.is_frozen();
         is_plain.then(|| table.set_field(&mut vm.heap, key, value(tag, bits))).is_some().into()
     }
 

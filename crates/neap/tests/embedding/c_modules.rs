@@ -23,6 +23,16 @@ fn only_a_trusted_isolate_that_asks_loads_c() -> Result<()> {
 }
 
 #[test]
+fn c_cannot_write_to_a_frozen_table() -> Result<()> {
+    let lua = enabled(Rights::all())?;
+    lua.load("lpeg = require 'lpeg'").exec()?;
+    let classes = lua.create_table()?;
+    classes.freeze()?;
+    fails(lua.load("lpeg.locale(...)").call::<()>(classes), "frozen");
+    Ok(())
+}
+
+#[test]
 fn a_c_call_goes_on_only_on_its_own_thread() -> Result<()> {
     for moves in [false, true] {
         let lua = enabled(Rights::all())?;

@@ -2,6 +2,7 @@
 
 mod c_modules;
 mod calls;
+mod frozen;
 mod functions;
 mod isolates;
 mod limits;
@@ -14,9 +15,10 @@ use neap::{Lua, LuaOptions, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// Runs a test in a plain isolate, and in one that collects and moves its stack at every check.
+/// Runs a test in a plain isolate, in one that compiles early, and in one that collects and moves its stack at every check.
 fn each(test: impl Fn(Lua) -> Result<()>) -> Result<()> {
     test(Lua::new())?;
+    test(Lua::new_with(LuaOptions::new().hasty()))?;
     test(Lua::new_with(LuaOptions::new().stress().slice(7)))
 }
 
