@@ -62,6 +62,15 @@ impl Vm {
         }
     }
 
+    /// The first step of `run`, for a thread that has not begun. Gives the number of its results if it has returned them,
+    /// and otherwise `run` goes on.
+    #[inline(always)]
+    pub(crate) fn begin(&mut self, thread: Gc<Thread>, base: Slot, count: usize) -> Option<usize> {
+        self.native_limit = native_stack_pointer().saturating_sub(NATIVE_STACK_BYTES);
+        self.switch_to(thread);
+        self.call(base, count).count().ok()
+    }
+
     /// Makes `child`, which is suspended or new, the running thread.
     #[inline(always)]
     pub(crate) fn descend_into(&mut self, child: Gc<Thread>) {
@@ -211,7 +220,7 @@ impl Vm {
 
     /// The thread's `count` results are at the bottom of its stack.
     #[inline(always)]
-    fn end_thread(&mut self, count: usize) -> Unwind {
+    pub(crate) fn end_thread(&mut self, count: usize) -> Unwind {
         let stack = self.thread.stack.get();
         self.thread.status.set(Status::Finished);
         self.pause = Some(Pause::Left);

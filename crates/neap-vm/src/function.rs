@@ -315,12 +315,14 @@ pub struct Native {
     pub(crate) is_hidden: bool,
     /// It is the start of a [`Foreign`](crate::api::Foreign).
     pub(crate) is_foreign: bool,
+    /// No script and no C code can see or replace its upvalues.
+    pub(crate) is_sealed: bool,
 }
 
 impl Native {
     #[doc(hidden)]
     pub const fn new(name: &'static str, entry: Entry) -> Native {
-        Native { entry, name, intrinsic: None, is_hidden: false, is_foreign: false }
+        Native { entry, name, intrinsic: None, is_hidden: false, is_foreign: false, is_sealed: false }
     }
 
     /// Promises that it does, and charges, exactly what `intrinsic` says, so that compiled code may do that instead.
@@ -330,6 +332,10 @@ impl Native {
 
     pub const fn hidden(self) -> Native {
         Native { is_hidden: true, ..self }
+    }
+
+    pub const fn sealed(self) -> Native {
+        Native { is_sealed: true, ..self }
     }
 
     pub fn name(&self) -> &'static str {

@@ -6,13 +6,16 @@ use crate::frame::Link;
 use crate::heap::{Gc, Heap, STEP_WORK, StepObserver};
 use crate::scheduler::{ClockKind, Console, Limits, Preemption, Scheduler};
 use crate::table::Table;
-use crate::thread::{Role, Thread};
+use crate::thread::{Role, Status, Thread};
 use crate::tier::{Jit, Trampoline, no_trampoline};
 use crate::trap::{Collection, Stress};
 use crate::value::{Slot, Tag, Value};
 use std::any::{Any, TypeId};
 use std::cell::Cell;
 use std::time::Duration;
+
+/// Slots that the first call finds ready.
+const FIRST_STACK: usize = 4;
 
 #[derive(Clone)]
 pub struct Options {
@@ -141,12 +144,13 @@ impl Vm {
     pub fn new(options: Options) -> Box<Vm> {
         let mut heap = Heap::new(options.commons.unwrap_or_else(Commons::basic));
         heap.is_checked = options.stress.collect;
-        let thread = heap.thread(Role::Task, Value::NIL, 0);
+        let thread = heap.thread(Role::Task, Value::NIL, FIRST_STACK);
+        thread.status.set(Status::Active);
         Box::new(Vm {
             thread,
             stack_end: thread.end(),
             last_left: thread,
-            scheduler: Scheduler::new(&mut heap, &options),
+            scheduler: Scheduler::new(&mut heap, &options, thread),
             trampoline: no_trampoline,
             top: Slot::NULL,
             native_limit: 0,

@@ -13,25 +13,58 @@ use std::hash::{BuildHasher, Hash};
 pub trait IntoLua: Sized {
     fn into_lua(self, lua: &Lua) -> Result<Value>;
 
+    /// What it converts to, if that needs no heap.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
+    fn plain(&self) -> Option<Plain> {
+        None
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
     fn push(self, entry: Entry<'_>) -> Result<()> {
-        self.into_lua(entry.lua)?.push_ref(entry)
+        let Some(plain) = self.plain() else { return self.into_lua(entry.lua)?.push_ref(entry) };
+        entry.with(|call| call.transfer(plain));
+        Ok(())
     }
 }
 
 pub trait FromLua: Sized {
     fn from_lua(value: Value, lua: &Lua) -> Result<Self>;
 
+    /// Takes the usual case without a handle, and leaves the others to `from_lua`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn peek(_: api::Value<'_>) -> Option<Self> {
+        None
+    }
+
     /// `None` is a missing value.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     fn read(entry: Entry<'_>, index: Option<usize>) -> Result<Self> {
-        Self::from_lua(Value::at(entry, index), entry.lua)
+        read_with(entry, index, Self::peek)
     }
 }
 
-/// Takes the usual case without a handle, and leaves the others to `from_lua`.
+#[derive(Clone, Copy)]
+pub enum Plain {
+    Nil,
+    Boolean(bool),
+    Number(api::Number),
+}
+
+impl From<Plain> for api::Value<'_> {
+    #[inline(always)]
+    fn from(plain: Plain) -> Self {
+        match plain {
+            Plain::Nil => Self::NIL,
+            Plain::Boolean(truth) => truth.into(),
+            Plain::Number(number) => number.into(),
+        }
+    }
+}
+
 #[inline(always)]
 pub(crate) fn read_with<T: FromLua>(
     entry: Entry<'_>,
@@ -51,12 +84,6 @@ pub(crate) fn read_with<T: FromLua>(
 /// `into_lua` for a type that has its own `push`.
 fn by_pushing(value: impl IntoLua, lua: &Lua) -> Result<Value> {
     lua.enter(|entry| value.push(entry).map(|()| Value::at(entry, Some(entry.top() - 1))))
-}
-
-#[inline(always)]
-fn push_plain(entry: Entry<'_>, value: impl for<'h> Into<api::Value<'h>>) -> Result<()> {
-    entry.with(|call| call.transfer(value));
-    Ok(())
 }
 
 #[inline]
@@ -159,8 +186,8 @@ impl IntoLua for bool {
     }
 
     #[inline]
-    fn push(self, entry: Entry<'_>) -> Result<()> {
-        push_plain(entry, self)
+    fn plain(&self) -> Option<Plain> {
+        Some(Plain::Boolean(*self))
     }
 }
 
@@ -171,8 +198,8 @@ impl FromLua for bool {
     }
 
     #[inline]
-    fn read(entry: Entry<'_>, index: Option<usize>) -> Result<bool> {
-        read_with(entry, index, |value| Some(value.is_truthy()))
+    fn peek(value: api::Value<'_>) -> Option<bool> {
+        Some(value.is_truthy())
     }
 }
 
@@ -195,8 +222,8 @@ macro_rules! integers {
             }
 
             #[inline(always)]
-            fn push(self, entry: Entry<'_>) -> Result<()> {
-                push_plain(entry, i64::try_from(self).map_or(api::Number::Float(self as f64), api::Number::Integer))
+            fn plain(&self) -> Option<Plain> {
+                Some(Plain::Number(i64::try_from(*self).map_or(api::Number::Float(*self as f64), api::Number::Integer)))
             }
         }
 
@@ -214,8 +241,8 @@ macro_rules! integers {
             }
 
             #[inline(always)]
-            fn read(entry: Entry<'_>, index: Option<usize>) -> Result<$integer> {
-                read_with(entry, index, |value| value.as_integer()?.try_into().ok())
+            fn peek(value: api::Value<'_>) -> Option<$integer> {
+                value.as_integer()?.try_into().ok()
             }
         }
     )*};
@@ -231,8 +258,8 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn push(self, entry: Entry<'_>) -> Result<()> {
-                push_plain(entry, f64::from(self))
+            fn plain(&self) -> Option<Plain> {
+                Some(Plain::Number(api::Number::Float((*self).into())))
             }
         }
 
@@ -242,8 +269,8 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn read(entry: Entry<'_>, index: Option<usize>) -> Result<$float> {
-                read_with(entry, index, |value| Some(to_float(value.as_number()?) as $float))
+            fn peek(value: api::Value<'_>) -> Option<$float> {
+                Some(to_float(value.as_number()?) as $float)
             }
         }
     )*};
@@ -282,14 +309,19 @@ impl FromLua for String {
     }
 
     #[inline]
-    fn read(entry: Entry<'_>, index: Option<usize>) -> Result<String> {
-        read_with(entry, index, |value| Some(str::from_utf8(value.as_string()?.bytes()).ok()?.to_owned()))
+    fn peek(value: api::Value<'_>) -> Option<String> {
+        Some(str::from_utf8(value.as_string()?.bytes()).ok()?.to_owned())
     }
 }
 
 impl<T: IntoLua> IntoLua for Option<T> {
     fn into_lua(self, lua: &Lua) -> Result<Value> {
         self.map_or(Ok(Nil), |value| value.into_lua(lua))
+    }
+
+    #[inline]
+    fn plain(&self) -> Option<Plain> {
+        self.as_ref().map_or(Some(Plain::Nil), T::plain)
     }
 
     #[inline]
@@ -301,6 +333,11 @@ impl<T: IntoLua> IntoLua for Option<T> {
 impl<T: FromLua> FromLua for Option<T> {
     fn from_lua(value: Value, lua: &Lua) -> Result<Option<T>> {
         (!value.is_nil()).then(|| T::from_lua(value, lua)).transpose()
+    }
+
+    #[inline]
+    fn peek(value: api::Value<'_>) -> Option<Option<T>> {
+        if value.is_nil() { Some(None) } else { T::peek(value).map(Some) }
     }
 
     #[inline]

@@ -4,8 +4,11 @@ use crate::multi::Values;
 use crate::root::Root;
 use crate::shell::Entry;
 use crate::{AsyncCall, FromLuaMulti, IntoLuaMulti, Limits, Result};
+use arrayvec::ArrayVec;
 use neap_vm::Failure;
-use neap_vm::api::Native;
+use neap_vm::api::{self, Native};
+
+const MAX_PLAIN_ARGUMENTS: usize = 12;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Function(pub(crate) Root);
@@ -26,9 +29,16 @@ impl Function {
     fn call_within<R: FromLuaMulti>(&self, limits: Option<Limits>, arguments: impl IntoLuaMulti) -> Result<R> {
         self.0.lua.enter(|entry| {
             let first = entry.top();
-            self.0.push(entry)?;
-            arguments.push_all(entry)?;
-            entry.call(first, limits)?;
+            match entry.call_plainly(&self.0, &arguments, limits.as_ref()) {
+                Some(Ok(Some(results))) => return Ok(results),
+                Some(Ok(None)) => {}
+                Some(Err(failure)) => return Err(entry.explain(*failure)),
+                None => {
+                    self.0.push(entry)?;
+                    arguments.push_all(entry)?;
+                    entry.call(first, limits)?;
+                }
+            }
             R::read_all(entry, Values::results(entry, first))
         })
     }
@@ -45,6 +55,41 @@ impl Function {
 }
 
 impl Entry<'_> {
+    /// Makes a call from outside whose arguments need no heap, and declines any other. Results that it does not give
+    /// are on the transfer stack.
+    #[inline(always)]
+    fn call_plainly<R: FromLuaMulti>(
+        self,
+        function: &Root,
+        arguments: &impl IntoLuaMulti,
+        limits: Option<&Limits>,
+    ) -> Option<std::result::Result<Option<R>, Box<Failure>>> {
+        let limits = limits.copied().unwrap_or_else(|| self.state.call_limits.get());
+        let outcome = self.with(|call| {
+            let mut list = ArrayVec::<_, MAX_PLAIN_ARGUMENTS>::new();
+            (arguments.list_plainly(&mut |plain| list.try_push(plain.into()).is_ok()) && call.is_outside()).then(|| {
+                let function = function.get(call);
+                // SAFETY: it is outside, and by E2 nobody holds a value.
+                let Some(result) = unsafe { call.call_directly(function, &list, &limits) }? else { return Ok(None) };
+                let results = R::peek_all(&|index| if index == 0 { result } else { api::Value::NIL }, 0);
+                if results.is_none() {
+                    call.transfer(result);
+                }
+                Ok(results)
+            })
+        })?;
+        self.wake_driver_if_due();
+        Some(outcome)
+    }
+
+    /// A synchronous call may have spawned a task, or woken one.
+    #[inline(always)]
+    fn wake_driver_if_due(self) {
+        if self.with(|call| call.may_need_driver()) {
+            self.wake_driver();
+        }
+    }
+
     /// Calls the value at `first` in the transfer stack with those above it. Its results take their place.
     #[inline]
     pub(crate) fn call(self, first: usize, limits: Option<Limits>) -> Result<()> {
@@ -60,9 +105,8 @@ impl Entry<'_> {
         let (limits, may_collect) = (limits.unwrap_or(self.state.call_limits.get()), self.state.may_collect.get());
         self.state.calls_made.update(|calls| calls.wrapping_add(1));
         // SAFETY: by E2 nobody holds a value, and a host function sets `may_collect` only after unwinding.
-        let outcome = self.with(|call| unsafe { call.call_now(first, &limits, may_collect) }.map_err(Box::new));
-        // It may have spawned a task, or woken one.
-        self.wake_driver();
+        let outcome = self.with(|call| unsafe { call.call_now(first, &limits, may_collect) });
+        self.wake_driver_if_due();
         outcome
     }
 

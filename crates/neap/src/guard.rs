@@ -11,6 +11,8 @@ pub type Panic = Box<dyn Any + Send>;
 
 thread_local! {
     static STRAY: Cell<Option<Panic>> = const { Cell::new(None) };
+    /// Quicker to read, as it has nothing to drop.
+    static HAS_STRAY: Cell<bool> = const { Cell::new(false) };
 }
 
 #[inline(always)]
@@ -22,11 +24,17 @@ pub fn catch<R>(run: impl FnOnce() -> R) -> Result<R, Panic> {
 pub fn postpone_panic(run: impl FnOnce()) {
     if let Err(panic) = catch(run) {
         let _ = STRAY.try_with(|stray| stray.set(Some(panic)));
+        HAS_STRAY.set(true);
     }
 }
 
-#[inline]
+#[inline(always)]
+pub fn has_postponed() -> bool {
+    HAS_STRAY.get()
+}
+
 pub fn take_postponed() -> Option<Panic> {
+    HAS_STRAY.set(false);
     STRAY.try_with(Cell::take).ok()?
 }
 

@@ -1,7 +1,9 @@
 //! Lists of arguments and of results.
 
+use crate::convert::Plain;
 use crate::shell::Entry;
 use crate::{Error, FromLua, IntoLua, Lua, Nil, Result, Value};
+use neap_vm::api;
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
@@ -137,6 +139,13 @@ impl Values {
 pub trait IntoLuaMulti: Sized {
     fn into_lua_multi(self, lua: &Lua) -> Result<MultiValue>;
 
+    /// Gives each value to a function. False if one needs the heap, or that refuses it.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn list_plainly(&self, _: &mut impl FnMut(Plain) -> bool) -> bool {
+        false
+    }
+
     #[doc(hidden)]
     fn push_all(self, entry: Entry<'_>) -> Result<()> {
         self.into_lua_multi(entry.lua)?.push_all(entry)
@@ -146,6 +155,13 @@ pub trait IntoLuaMulti: Sized {
 /// Values that are missing read as nil, and those left over are ignored.
 pub trait FromLuaMulti: Sized {
     fn from_lua_multi(values: MultiValue, lua: &Lua) -> Result<Self>;
+
+    /// As [`FromLua::peek`], for the values from `first` on.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn peek_all<'h>(_: &impl Fn(usize) -> api::Value<'h>, _first: usize) -> Option<Self> {
+        None
+    }
 
     #[doc(hidden)]
     fn read_all(entry: Entry<'_>, values: Values) -> Result<Self> {
@@ -159,6 +175,11 @@ impl<T: IntoLua> IntoLuaMulti for T {
     }
 
     #[inline(always)]
+    fn list_plainly(&self, add: &mut impl FnMut(Plain) -> bool) -> bool {
+        self.plain().is_some_and(add)
+    }
+
+    #[inline(always)]
     fn push_all(self, entry: Entry<'_>) -> Result<()> {
         self.push(entry)
     }
@@ -167,6 +188,11 @@ impl<T: IntoLua> IntoLuaMulti for T {
 impl<T: FromLua> FromLuaMulti for T {
     fn from_lua_multi(mut values: MultiValue, lua: &Lua) -> Result<T> {
         T::from_lua(values.pop_front().unwrap_or(Nil), lua)
+    }
+
+    #[inline(always)]
+    fn peek_all<'h>(get: &impl Fn(usize) -> api::Value<'h>, first: usize) -> Option<T> {
+        T::peek(get(first))
     }
 
     #[inline(always)]
@@ -188,6 +214,11 @@ impl IntoLuaMulti for () {
     }
 
     #[inline(always)]
+    fn list_plainly(&self, _: &mut impl FnMut(Plain) -> bool) -> bool {
+        true
+    }
+
+    #[inline(always)]
     fn push_all(self, _: Entry<'_>) -> Result<()> {
         Ok(())
     }
@@ -196,6 +227,11 @@ impl IntoLuaMulti for () {
 impl FromLuaMulti for () {
     fn from_lua_multi(_: MultiValue, _: &Lua) -> Result<()> {
         Ok(())
+    }
+
+    #[inline(always)]
+    fn peek_all<'h>(_: &impl Fn(usize) -> api::Value<'h>, _: usize) -> Option<()> {
+        Some(())
     }
 
     #[inline(always)]
@@ -218,6 +254,12 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
+            fn list_plainly(&self, add: &mut impl FnMut(Plain) -> bool) -> bool {
+                let ($($member,)* last,) = self;
+                $($member.list_plainly(add) &&)* last.list_plainly(add)
+            }
+
+            #[inline(always)]
             fn push_all(self, entry: Entry<'_>) -> Result<()> {
                 let ($($member,)* last,) = self;
                 $($member.push(entry)?;)*
@@ -229,6 +271,12 @@ macro_rules! tuples {
         impl<$($member: FromLua,)* Last: FromLuaMulti> FromLuaMulti for ($($member,)* Last,) {
             fn from_lua_multi(mut values: MultiValue, lua: &Lua) -> Result<Self> {
                 Ok(($($member::from_lua(values.pop_front().unwrap_or(Nil), lua)?,)* Last::from_lua_multi(values, lua)?,))
+            }
+
+            #[inline(always)]
+            fn peek_all<'h>(get: &impl Fn(usize) -> api::Value<'h>, first: usize) -> Option<Self> {
+                let mut indices = first..;
+                Some(($($member::peek(get(indices.next()?))?,)* Last::peek_all(get, indices.start)?,))
             }
 
             #[inline(always)]

@@ -6,7 +6,7 @@
 //!     Between two of those, values are in roots or on the transfer stack, so a collection may come at any time.
 //! E3. Handles keep the shell alive but not the machine. So those that the machine itself holds make no cycle.
 
-use crate::guard::take_postponed;
+use crate::guard::{has_postponed, take_postponed};
 use crate::options::SharedSink;
 use crate::{Error, Limits, Lua, Result};
 use neap_vm::api::{Call, Flow, Native};
@@ -43,7 +43,8 @@ pub struct State {
     pub calls_made: Cell<u32>,
     pub call_limits: Cell<Limits>,
     /// Calls to be ended once no task is running, and whether by a kill.
-    pub abandoned: RefCell<Vec<(CallId, bool)>>,
+    abandoned: RefCell<Vec<(CallId, bool)>>,
+    has_abandoned: Cell<bool>,
     /// Those who drive the isolate without a call of their own.
     pub runners: RefCell<Vec<Waker>>,
     pub lent: Cell<Option<NonNull<dyn Any>>>,
@@ -74,7 +75,7 @@ impl Shell {
         if let Some(state) = self.state.try_lock() {
             if !state.call.get().is_null() {
                 // SAFETY: by E1 nothing else is using the machine, and this runs no code of the host's.
-                return unsafe { (*state.call.get()).isolate().remove_root(root) };
+                return unsafe { (*state.call.get()).remove_root(root) };
             } else if state.machine.get().is_none() {
                 return;
             }
@@ -98,6 +99,7 @@ impl Lua {
             calls_made: Cell::new(0),
             call_limits: Cell::new(call_limits),
             abandoned: RefCell::default(),
+            has_abandoned: Cell::new(false),
             runners: RefCell::default(),
             lent: Cell::new(None),
             sink,
@@ -135,7 +137,7 @@ impl Lua {
         let exit = Exit(entry, entry.top());
         let result = run(entry);
         drop(exit);
-        if state.depth.get() == 0 {
+        if state.depth.get() == 0 && entry.has_chores() {
             entry.leave();
         }
         result
@@ -146,6 +148,7 @@ impl Lua {
         let state = self.shell.state.lock();
         if state.machine.get().is_some() {
             state.abandoned.borrow_mut().push((call, kills));
+            state.has_abandoned.set(true);
             let _ = self.enter(|_| Ok(()));
         }
     }
@@ -213,19 +216,22 @@ impl Entry<'_> {
 
     #[inline(always)]
     pub(crate) fn remove_released_roots(self) {
+        self.with(|call| self.remove_released_roots_through(call));
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove_released_roots_through(self, call: &mut Call<'_>) {
         #[cold]
-        fn remove(entry: Entry<'_>) {
-            entry.lua.shell.has_released.store(false, Relaxed);
-            let roots = std::mem::take(&mut *entry.lua.shell.released.lock());
-            entry.with_vm(|vm| roots.into_iter().for_each(|root| vm.remove_root(root)));
+        fn take(shell: &Shell) -> Vec<u32> {
+            shell.has_released.store(false, Relaxed);
+            std::mem::take(&mut *shell.released.lock())
         }
         if self.lua.shell.has_released.load(Relaxed) {
-            remove(self);
+            take(&self.lua.shell).into_iter().for_each(|root| call.remove_root(root));
         }
     }
 
     /// Has a future that is asleep look at the isolate again.
-    #[inline]
     pub(crate) fn wake_driver(self) {
         if self.with_vm(|vm| vm.has_tasks()) {
             self.with_vm(Vm::wake_driver);
@@ -235,7 +241,14 @@ impl Entry<'_> {
         }
     }
 
+    #[inline(always)]
+    fn has_chores(self) -> bool {
+        let is_asked = self.state.is_closing.get() | self.state.has_abandoned.get();
+        is_asked | self.lua.shell.has_released.load(Relaxed) | has_postponed() | self.with(|call| call.has_chores())
+    }
+
     /// Does what had to wait until the thread was out of the machine.
+    #[cold]
     fn leave(self) {
         // What is dropped meanwhile must not come here again.
         self.state.depth.set(1);
@@ -245,6 +258,7 @@ impl Entry<'_> {
             self.with_vm(|vm| vm.abandon_call(call, kills));
             self.wake_driver();
         }
+        self.state.has_abandoned.set(false);
         self.remove_released_roots();
         if self.state.is_closing.get() {
             self.run_finalizers();

@@ -52,6 +52,25 @@ impl<'h> Call<'h> {
         Call::resume(vm, base, base.at(count), base.at(count), false, false, run)
     }
 
+    /// As `enter`, unless `run` declines, which it may do only before it has changed anything.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn try_enter(
+        vm: &mut Vm,
+        base: Slot,
+        count: usize,
+        run: impl FnOnce(&mut Call<'_>) -> Option<Result<Flow>>,
+    ) -> Option<Outcome> {
+        let mut has_declined = false;
+        let outcome = Call::enter(vm, base, count, |call| {
+            run(call).unwrap_or_else(|| {
+                has_declined = true;
+                Ok(call.leave())
+            })
+        });
+        (!has_declined).then_some(outcome)
+    }
+
     /// Gives a host the heap while no task runs. There is no frame, so whatever needs one panics.
     ///
     /// # Safety

@@ -3,13 +3,13 @@
 //! A host keeps a value in a numbered *root*. Arguments and results go through the *transfer stack*, which is a root
 //! too, so that converting one of them may run Lua code.
 
-use super::{Call, Continuation, Flow, Result, Str, Table, Thread, Value};
+use super::{Call, Continuation, Flow, Native, Result, Str, Table, Thread, Value};
 use crate::driver::Pause;
 use crate::heap::{Gc, Heap};
 use crate::meta::{Applied, Fault};
 use crate::thread::{Next, Role, Status};
 use crate::tier::Shared;
-use crate::value::Value as Raw;
+use crate::value::{Slot, Value as Raw};
 use crate::{Failure, Limits, Vm};
 use neap_compiler::Function;
 use std::any::Any;
@@ -63,13 +63,12 @@ impl Vm {
         number
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn root(&self, number: u32) -> Raw {
-        self.host.roots.map_or(Raw::NIL, |roots| roots.get_integer(number.into()))
+        self.host.roots.map_or(Raw::NIL, |roots| roots.item_slot(number.into()).map_or(Raw::NIL, |slot| slot.get()))
     }
 
-    #[inline]
-    pub fn remove_root(&mut self, number: u32) {
+    pub(crate) fn remove_root(&mut self, number: u32) {
         let next = i64::from(std::mem::replace(&mut self.host.first_vacant, number));
         self.host.roots.inspect(|roots| roots.set_integer(&mut self.heap, number.into(), next.into()));
     }
@@ -96,16 +95,22 @@ impl<'h> Call<'h> {
     /// It may be polled, or its calls abandoned, only from outside, and no `Value` is valid after that.
     #[inline(always)]
     pub unsafe fn isolate(&mut self) -> &mut Vm {
+        self.vm.end_lingering();
         self.vm
     }
 
-    /// Keeps a value that is not nil, until [`Vm::remove_root`].
+    /// Keeps a value that is not nil, until [`Call::remove_root`].
     #[inline]
     pub fn add_root(&mut self, value: Value<'h>) -> u32 {
         self.vm.add_root(value.raw)
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn remove_root(&mut self, number: u32) {
+        self.vm.remove_root(number);
+    }
+
+    #[inline(always)]
     pub fn root(&self, number: u32) -> Value<'h> {
         Value::new(self.vm.root(number))
     }
@@ -137,16 +142,48 @@ impl<'h> Call<'h> {
     /// # Safety
     /// No `Value` from before is valid afterwards. Inside a built-in, `may_collect` needs it to be running as the
     /// continuation of [`Call::unwind_then`].
-    #[inline]
+    #[inline(always)]
     pub unsafe fn call_now(
         &mut self,
         first: usize,
         limits: &Limits,
         may_collect: bool,
-    ) -> std::result::Result<(), Failure> {
-        if self.is_outside() {
-            return self.vm.call_from_outside(first, limits);
+    ) -> std::result::Result<(), Box<Failure>> {
+        if !self.is_outside() {
+            return self.call_below_frame(first, limits, may_collect).map_err(Box::new);
         }
+        let transfer = &mut self.vm.host.transfer;
+        let (function, count) = (transfer[first], transfer.len() - first - 1);
+        // They stay where they are until the next push.
+        transfer.truncate(first);
+        let arguments = Slot::new(transfer.as_mut_ptr()).at(first + 1);
+        let result = self.vm.call_from_outside(function, arguments, count, limits)?;
+        self.vm.host.transfer.extend(result);
+        Ok(())
+    }
+
+    /// A quicker [`Call::call_now`]. Gives a lone result, and pushes any others on the transfer stack.
+    ///
+    /// # Safety
+    /// Only from outside. No `Value` from before is valid afterwards.
+    #[inline(always)]
+    pub unsafe fn call_directly(
+        &mut self,
+        function: Value<'h>,
+        arguments: &[Value<'h>],
+        limits: &Limits,
+    ) -> std::result::Result<Option<Value<'h>>, Box<Failure>> {
+        let first = Slot::new(arguments.as_ptr().cast_mut().cast());
+        Ok(self.vm.call_from_outside(function.raw, first, arguments.len(), limits)?.map(Value::new))
+    }
+
+    #[inline(never)]
+    fn call_below_frame(
+        &mut self,
+        first: usize,
+        limits: &Limits,
+        may_collect: bool,
+    ) -> std::result::Result<(), Failure> {
         let thread = self.vm.thread;
         thread.save(self.base, self.top, Next::Continue(Call::return_results));
         let outcome = self.vm.call_from_inside(first, limits, may_collect);
@@ -172,6 +209,12 @@ impl<'h> Call<'h> {
         self.unwind_then(Call::return_results)
     }
 
+    /// Whether [`Call::catch_up_with_collection`] or [`Vm::take_panic`] would do anything.
+    #[inline(always)]
+    pub fn has_chores(&self) -> bool {
+        self.vm.heap.is_work_owed() | self.vm.has_panic()
+    }
+
     /// Does the collection that allocation from outside has asked for.
     ///
     /// # Safety
@@ -184,6 +227,27 @@ impl<'h> Call<'h> {
             if work > 0 {
                 self.vm.step_collector(work);
             }
+        }
+    }
+
+    /// A closure of a [sealed](Native::sealed) built-in, which owns `data`.
+    pub fn sealed_closure(&mut self, native: &'static Native, data: Box<dyn Any + Send>) -> Value<'h> {
+        assert!(native.is_sealed);
+        let holder = self.vm.heap.userdata(data, 0);
+        Value::new(self.vm.heap.native_closure(native, &[holder.into()]).into())
+    }
+
+    /// Where the running built-in's data is. Its first upvalue keeps that alive.
+    ///
+    /// # Safety
+    /// It must come from [`Call::sealed_closure`], still have its frame, and not be a paused machine.
+    #[inline(always)]
+    pub unsafe fn sealed_data(&self) -> *const () {
+        // SAFETY: the caller's duty. Nothing can replace the holder, or reach it to borrow its data.
+        unsafe {
+            let closure = self.base.callee().get().as_native_closure().unwrap_unchecked();
+            let holder = closure.upvalues().get().as_userdata().unwrap_unchecked();
+            (&raw const **holder.data.as_ptr()).cast()
         }
     }
 

@@ -128,7 +128,7 @@ impl<'h> Value<'h> {
     /// Zero for anything but a closure.
     #[inline]
     pub fn upvalue_count(self) -> u8 {
-        let of_native = || self.raw.as_native_closure().map_or(0, |closure| closure.count);
+        let of_native = || self.raw.as_native_closure().filter(|own| !own.native.is_sealed).map_or(0, |own| own.count);
         self.raw.as_closure().map_or_else(of_native, |closure| closure.count)
     }
 

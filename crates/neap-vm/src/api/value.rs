@@ -11,6 +11,7 @@ use std::marker::PhantomData;
 pub(super) type Brand<'h> = PhantomData<Cell<&'h ()>>;
 
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub struct Value<'h> {
     pub(crate) raw: Raw,
     brand: Brand<'h>,

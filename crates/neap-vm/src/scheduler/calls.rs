@@ -59,6 +59,10 @@ pub struct Calls {
     pub interrupt: Option<Interrupt>,
     /// Whether the current task is below a synchronous call.
     pub is_synchronous: bool,
+    /// See Y1.
+    pub lingering: Option<CallId>,
+    /// Lua code may hold the synchronous call's task, so that cannot be used again.
+    pub is_task_exposed: bool,
     /// For each host function that is calling back: that call's allowance, and the thread that the function is on.
     pub nested: Vec<Allowance>,
     pub interrupted: Vec<Gc<Thread>>,
@@ -83,6 +87,8 @@ impl Calls {
             deadlines: BTreeSet::new(),
             interrupt: None,
             is_synchronous: false,
+            lingering: None,
+            is_task_exposed: false,
             nested: Vec::new(),
             interrupted: Vec::new(),
             native_base: 0,
@@ -92,7 +98,7 @@ impl Calls {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, id: CallId) -> &mut HostCall {
         &mut self.all[id.0 as usize]
     }
@@ -112,10 +118,13 @@ impl Calls {
         let id = self.spare.take().unwrap_or_else(|| self.add_record());
         let call = self.get(id);
         (call.main, call.allowance, call.root, call.is_abandoned) = (Some(main), allowance, root, false);
-        if let Some(deadline) = allowance.deadline {
-            self.deadlines.insert((deadline, id));
-        }
         id
+    }
+
+    /// Needed once the call may outlast a slice.
+    pub fn watch_deadline(&mut self, id: CallId) {
+        let call = &mut self.all[id.0 as usize];
+        self.deadlines.extend(call.allowance.deadline.map(|deadline| (deadline, id)));
     }
 
     #[inline(never)]
@@ -130,7 +139,7 @@ impl Calls {
     }
 
     /// The host has no more use for the call.
-    #[inline]
+    #[inline(always)]
     pub fn let_go(&mut self, id: CallId) {
         let call = &mut self.all[id.0 as usize];
         (call.is_abandoned, call.waiter) = (true, None);
@@ -138,7 +147,7 @@ impl Calls {
             self.due_panic = call.panic.take();
         }
         if call.has_ended() {
-            if let Some(deadline) = call.allowance.deadline {
+            if let Some(deadline) = call.allowance.deadline.filter(|_| !self.deadlines.is_empty()) {
                 self.deadlines.remove(&(deadline, id));
             }
             call.failure = None;
@@ -185,6 +194,7 @@ impl Vm {
         let main = self.spawn(values[0], Slot::new(values.as_mut_ptr()).at(1u8), values.len() - 1, false);
         let root = self.add_root(main.into());
         let id = self.scheduler.calls.open(main, allowance, Some(root));
+        self.scheduler.calls.watch_deadline(id);
         main.rare(&mut self.heap).call.set(Some((id, 0)));
         self.scheduler.calls.running = running;
         id
@@ -252,6 +262,11 @@ impl Vm {
     #[inline]
     pub fn take_panic(&mut self) -> Option<Box<dyn Any + Send>> {
         self.scheduler.calls.due_panic.take()
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_panic(&self) -> bool {
+        self.scheduler.calls.due_panic.is_some()
     }
 
     pub fn has_call_ended(&mut self, id: CallId) -> bool {

@@ -49,9 +49,9 @@ impl Vm {
         task.state.set(if is_cancelled { State::Cancelled } else { State::Failed });
         task.set_body(Body::Value);
         task.set_value(&mut self.heap, error);
-        if task == self.scheduler.main {
+        if Some(task) == self.scheduler.main {
             let message = self.error_text(error);
-            self.scheduler.failure.get_or_insert(Failure { cause: Cause::Error, message, traceback });
+            self.scheduler.failure.get_or_insert(Box::new(Failure { cause: Cause::Error, message, traceback }));
             return self.cancel_all();
         }
         let rare = task.rare(&mut self.heap);
@@ -201,7 +201,7 @@ impl Vm {
     /// Ends the program at once.
     pub(super) fn abort(&mut self, failure: Failure) {
         self.scheduler.calls.fail_all(&failure);
-        self.scheduler.failure = Some(failure);
+        self.scheduler.failure = Some(Box::new(failure));
         self.heap.tasks.oldest_first().into_iter().for_each(|task| self.kill(task));
     }
 }

@@ -35,24 +35,22 @@ impl<F: FnOnce(&mut Call<'_>) -> Result<Flow> + 'static> Finish for F {
     }
 }
 
-/// Room for a future of one type. Each `Any` is an `Option` of that type, or of its output.
+/// Room for a future of one type.
 trait Room: Send {
-    fn fill(self: Pin<&mut Self>, future: &mut dyn Any);
+    /// `output` is an `Option` of the future's output.
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>, output: &mut dyn Any);
     fn clear(self: Pin<&mut Self>);
 }
 
 impl<F: Future + Send + 'static> Room for Option<F> {
-    fn fill(mut self: Pin<&mut Self>, future: &mut dyn Any) {
-        self.set(future.downcast_mut().and_then(Option::take));
-    }
-
+    #[inline(always)]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>, output: &mut dyn Any) {
         if let Some(Poll::Ready(value)) = self.as_pin_mut().map(|future| future.poll(context)) {
             *output.downcast_mut().expect("a built-in asks for the output that its future has") = Some(value);
         }
     }
 
+    #[inline(always)]
     fn clear(mut self: Pin<&mut Self>) {
         self.set(None);
     }
@@ -76,7 +74,7 @@ pub struct Futures {
     vacant: Vec<u32>,
     /// A future must be in its final place before its first poll, so that one which is ready needs a box too.
     spare: Vec<Boxed>,
-    /// Kept for its capacity.
+    /// Those that rang during their own polls, and did not go to the inbox.
     rung: Vec<u32>,
 }
 
@@ -86,34 +84,49 @@ impl Futures {
         self.berths.len() > self.vacant.len()
     }
 
+    #[inline(always)]
+    pub fn have_rung(&self) -> bool {
+        !self.rung.is_empty() || self.inbox.as_ref().is_some_and(|inbox| inbox.has_numbers())
+    }
+
     /// Has the next wake-up reach `host`. False if one has come already.
     pub fn call_back(&self, host: &Waker) -> bool {
         !self.are_pending() || self.inbox.as_ref().is_none_or(|inbox| inbox.call_back(Some(host)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_berth(&mut self) -> u32 {
-        self.vacant.pop().unwrap_or_else(|| {
-            let number = self.berths.len() as u32;
-            let bell = Bell::new(number, self.inbox.get_or_insert_default().clone());
-            self.berths.push(Berth { waker: Some(bell.clone().into()), bell, occupant: None, state: State::Awaiting });
-            number
-        })
+        self.vacant.pop().unwrap_or_else(|| self.add_berth())
     }
 
-    #[inline]
-    fn put_in_box<F: Future + Send + 'static>(&mut self, future: F) -> Boxed {
-        let (kind, mut future) = (TypeId::of::<F>(), Some(future));
-        let Some(index) = self.spare.iter().rposition(|(own, _)| *own == kind) else { return (kind, Box::pin(future)) };
-        let mut boxed = self.spare.swap_remove(index);
-        boxed.1.as_mut().fill(&mut future);
-        boxed
+    #[inline(never)]
+    fn add_berth(&mut self) -> u32 {
+        let number = self.berths.len() as u32;
+        let bell = Bell::new(number, self.inbox.get_or_insert_default().clone());
+        self.berths.push(Berth { waker: Some(bell.clone().into()), bell, occupant: None, state: State::Awaiting });
+        number
     }
 
-    #[inline]
-    fn vacate(&mut self, number: u32, mut boxed: Boxed) {
-        boxed.1.as_mut().clear();
+    #[inline(always)]
+    fn put_in_box<F: Future + Send + 'static>(&mut self, future: F) -> Pin<Box<Option<F>>> {
+        let Some(index) = self.spare.iter().rposition(|(kind, _)| *kind == TypeId::of::<F>()) else {
+            return Box::pin(Some(future));
+        };
+        // SAFETY: the box holds the type that is named beside it, and stays pinned.
+        let mut room: Pin<Box<Option<F>>> = unsafe {
+            Box::into_pin(Box::from_raw(
+                Box::into_raw(Pin::into_inner_unchecked(self.spare.swap_remove(index).1)).cast(),
+            ))
+        };
+        room.set(Some(future));
+        room
+    }
+
+    /// The box must be empty.
+    #[inline(always)]
+    fn vacate(&mut self, number: u32, boxed: Boxed) {
         if self.spare.len() == MAX_SPARE_BOXES {
+            std::hint::cold_path();
             self.spare.remove(0);
         }
         self.spare.push(boxed);
@@ -129,6 +142,7 @@ impl Drop for Futures {
 }
 
 impl Gc<Task> {
+    #[inline(always)]
     pub(super) fn has_future(self) -> bool {
         self.rare_if_any().is_some_and(|rare| rare.berth.get().is_some())
     }
@@ -144,7 +158,6 @@ impl Vm {
         inbox.take(&mut rung);
         for number in rung.drain(..) {
             let berth = &self.scheduler.futures.berths[number as usize];
-            berth.bell.reset();
             let task = berth.occupant.as_ref().map(|(task, _)| *task);
             let Some(task) = task.filter(|task| task.state.get() == berth.state) else { continue };
             // They go before the spinners, but not so many that timers find no room.
@@ -159,8 +172,9 @@ impl Vm {
     pub(super) fn drop_future(&mut self, task: Gc<Task>) {
         let futures = &mut self.scheduler.futures;
         if let Some(number) = task.rare_if_any().and_then(|rare| rare.berth.take())
-            && let Some((_, boxed)) = futures.berths[number as usize].occupant.take()
+            && let Some((_, mut boxed)) = futures.berths[number as usize].occupant.take()
         {
+            boxed.1.as_mut().clear();
             futures.vacate(number, boxed);
         }
     }
@@ -213,53 +227,83 @@ impl Call<'_> {
     }
 
     /// As `start_future`, for a future that uses the isolate: `lend` makes the poll, and has the call meanwhile.
-    #[inline]
+    #[inline(always)]
     pub fn start_future_within<F: Future + Send + 'static>(
         &mut self,
         future: F,
-        lend: impl FnOnce(&mut Call<'_>, &mut dyn FnMut()),
+        lend: impl Fn(&mut Call<'_>, &mut dyn FnMut()),
     ) -> Option<F::Output> {
-        self.vm.drop_future(self.vm.scheduler.current);
+        if self.vm.scheduler.current.has_future() {
+            self.vm.drop_future(self.vm.scheduler.current);
+        }
         let futures = &mut self.vm.scheduler.futures;
-        let (number, boxed) = (futures.take_berth(), futures.put_in_box(future));
-        futures.berths[number as usize].state = State::Awaiting;
-        self.poll_in_berth(number, boxed, lend)
+        let (number, mut room) = (futures.take_berth(), futures.put_in_box(future));
+        let berth = &mut futures.berths[number as usize];
+        berth.state = State::Awaiting;
+        berth.bell.watch_new();
+        let (output, stays) = self.poll_in_berth(number, room.as_mut(), lend);
+        self.put_back(number, (TypeId::of::<F>(), room), stays);
+        output
     }
 
     #[inline]
     pub fn poll_future_within<T: 'static>(
         &mut self,
-        lend: impl FnOnce(&mut Call<'_>, &mut dyn FnMut()),
+        lend: impl Fn(&mut Call<'_>, &mut dyn FnMut()),
     ) -> Result<Option<T>> {
         self.charge(POLL_COST);
         let (task, berths) = (self.vm.scheduler.current, &mut self.vm.scheduler.futures.berths);
         let number = task.rare_if_any().and_then(|rare| rare.berth.take());
-        let Some((number, (_, boxed))) = number.and_then(|n| Some((n, berths[n as usize].occupant.take()?))) else {
+        let Some((number, (_, mut boxed))) = number.and_then(|n| Some((n, berths[n as usize].occupant.take()?))) else {
             return Err(self.error("the wait was abandoned"));
         };
-        Ok(self.poll_in_berth(number, boxed, lend))
+        berths[number as usize].bell.watch();
+        let (output, stays) = self.poll_in_berth(number, boxed.1.as_mut(), lend);
+        self.put_back(number, boxed, stays);
+        Ok(output)
     }
 
-    /// The future and its waker are out of the isolate while it is polled, so that nothing can drop or move them.
+    /// The future and its waker are out of the isolate while it is polled, so that nothing can drop or move them. Also
+    /// tells whether the future is still there.
     #[inline(always)]
     fn poll_in_berth<T: 'static>(
         &mut self,
         number: u32,
-        mut boxed: Boxed,
-        lend: impl FnOnce(&mut Call<'_>, &mut dyn FnMut()),
-    ) -> Option<T> {
-        let (task, mut output) = (self.vm.scheduler.current, None);
+        mut room: Pin<&mut (impl Room + ?Sized)>,
+        lend: impl Fn(&mut Call<'_>, &mut dyn FnMut()),
+    ) -> (Option<T>, bool) {
+        let mut output = None;
         let waker = self.vm.scheduler.futures.berths[number as usize].waker.take().expect("nobody else polls there");
-        lend(self, &mut || boxed.1.as_mut().poll(&mut Context::from_waker(&waker), &mut output));
-        let futures = &mut self.vm.scheduler.futures;
-        futures.berths[number as usize].waker = Some(waker);
-        if output.is_some() || task.state.get().has_ended() {
-            futures.vacate(number, boxed);
-        } else {
+        let stays = loop {
+            lend(self, &mut || room.as_mut().poll(&mut Context::from_waker(&waker), &mut output));
+            if output.is_some() || self.vm.is_current_task_dead() {
+                room.clear();
+                break false;
+            }
+            let bell = &self.vm.scheduler.futures.berths[number as usize].bell;
+            if bell.arm() {
+                break true;
+            }
+            if !self.vm.would_run_again() {
+                self.vm.scheduler.futures.rung.push(number);
+                break true;
+            }
+            bell.watch();
+            self.charge(POLL_COST);
+        };
+        self.vm.scheduler.futures.berths[number as usize].waker = Some(waker);
+        (output, stays)
+    }
+
+    #[inline(always)]
+    fn put_back(&mut self, number: u32, boxed: Boxed, stays: bool) {
+        let (task, futures) = (self.vm.scheduler.current, &mut self.vm.scheduler.futures);
+        if stays {
             futures.berths[number as usize].occupant = Some((task, boxed));
             task.rare(&mut self.vm.heap).berth.set(Some(number));
+        } else {
+            futures.vacate(number, boxed);
         }
-        output
     }
 
     /// Stops the task until its future is woken.

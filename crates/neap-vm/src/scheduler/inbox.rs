@@ -1,6 +1,6 @@
 //! How other threads reach an isolate: a waker leaves a number here, and wakes the host if that is idle.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Wake, Waker};
 
@@ -22,12 +22,27 @@ impl Inbox {
         self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Swaps the numbers that have come with an empty list.
+    #[inline(never)]
+    fn add(&self, number: u32) {
+        let mut contents = self.lock();
+        contents.numbers.push(number);
+        self.has_numbers.store(true, Ordering::Relaxed);
+        let host = contents.host.take();
+        drop(contents);
+        host.into_iter().for_each(Waker::wake);
+    }
+
+    #[inline(always)]
+    pub fn has_numbers(&self) -> bool {
+        self.has_numbers.load(Ordering::Relaxed)
+    }
+
+    /// Moves the numbers that have come to the end of a list.
     pub fn take(&self, numbers: &mut Vec<u32>) {
-        if self.has_numbers.load(Ordering::Relaxed) {
+        if self.has_numbers() {
             let mut contents = self.lock();
             self.has_numbers.store(false, Ordering::Relaxed);
-            std::mem::swap(&mut contents.numbers, numbers);
+            numbers.append(&mut contents.numbers);
         }
     }
 
@@ -41,21 +56,41 @@ impl Inbox {
     }
 }
 
-/// What a waker points at. Its number is in the inbox once at most, however often it is woken.
+/// A wake-up must go through the inbox.
+const ARMED: u8 = 0;
+/// Its future is being polled, or has ended. The isolate will see a wake-up for itself.
+const WATCHED: u8 = 1;
+const RUNG: u8 = 2;
+
+/// What a waker points at. Between two polls its number goes to the inbox once at most, however often it is woken.
 pub struct Bell {
     number: u32,
-    has_rung: AtomicBool,
+    state: AtomicU8,
     inbox: Arc<Inbox>,
 }
 
 impl Bell {
     pub fn new(number: u32, inbox: Arc<Inbox>) -> Arc<Bell> {
-        Arc::new(Bell { number, has_rung: AtomicBool::new(false), inbox })
+        Arc::new(Bell { number, state: AtomicU8::new(WATCHED), inbox })
     }
 
-    /// Its number has been taken. The poll that follows sees all that its wakers did.
-    pub fn reset(&self) {
-        self.has_rung.swap(false, Ordering::AcqRel);
+    /// Before the first poll of a future, which no earlier wake-up concerns.
+    #[inline(always)]
+    pub fn watch_new(&self) {
+        self.state.store(WATCHED, Ordering::Relaxed);
+    }
+
+    /// Before any other poll, which then sees all that its wakers did.
+    #[inline(always)]
+    pub fn watch(&self) {
+        self.state.swap(WATCHED, Ordering::Acquire);
+    }
+
+    /// After a poll that was pending. False if it has rung meanwhile.
+    #[inline(always)]
+    pub fn arm(&self) -> bool {
+        self.state.load(Ordering::Relaxed) == WATCHED
+            && self.state.compare_exchange(WATCHED, ARMED, Ordering::Relaxed, Ordering::Relaxed).is_ok()
     }
 }
 
@@ -64,17 +99,10 @@ impl Wake for Bell {
         self.wake_by_ref();
     }
 
+    #[inline]
     fn wake_by_ref(self: &Arc<Bell>) {
-        if self.has_rung.swap(true, Ordering::AcqRel) {
-            return;
-        }
-        let mut contents = self.inbox.lock();
-        contents.numbers.push(self.number);
-        self.inbox.has_numbers.store(true, Ordering::Relaxed);
-        let host = contents.host.take();
-        drop(contents);
-        if let Some(host) = host {
-            host.wake();
+        if self.state.swap(RUNG, Ordering::Release) == ARMED {
+            self.inbox.add(self.number);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Limits on an isolate and on each of a host's calls, and requests from other threads to end them.
 
-use super::{Cause, Failure, Task};
+use super::{CallId, Cause, Failure, Task};
 use crate::Vm;
 use crate::heap::Gc;
 use std::sync::atomic::{AtomicU8, Ordering};
@@ -133,11 +133,32 @@ impl Vm {
         self.apply_limits();
     }
 
+    /// Starts the accounts and the first slice of the running call, which is synchronous. It has spent nothing.
+    #[inline(always)]
+    pub(super) fn grant_call(&mut self, id: CallId, limits: &Limits) {
+        let (allowance, spent) = (Allowance::new(limits, || self.heap.bytes_in_use()), self.heap.meter.spent());
+        let calls = &mut self.scheduler.calls;
+        calls.isolate.spent += spent - std::mem::replace(&mut calls.settled, spent);
+        calls.get(id).allowance = allowance;
+        self.scheduler.counted = spent;
+        self.scheduler.current.reductions.set(0);
+        // With its time up, the isolate must not get through a call that is shorter than a slice.
+        let left = if calls.isolate.is_late() { 0 } else { allowance.reductions.min(calls.isolate.left()) };
+        self.heap.meter.refill(left.min(self.options.slice.into()) as i64);
+        self.limit_memory(allowance.memory.min(self.scheduler.calls.isolate.memory));
+    }
+
     /// After a poll: what the host does next is no call's doing.
     #[inline]
     pub fn rest(&mut self) {
         self.settle_accounts();
-        (self.scheduler.calls.running, self.heap.limit.has_refused) = (None, false);
+        self.scheduler.calls.running = None;
+        self.lift_call_limits();
+    }
+
+    #[inline(always)]
+    pub(super) fn lift_call_limits(&mut self) {
+        self.heap.limit.has_refused = false;
         self.heap.set_limit(self.scheduler.calls.isolate.memory);
     }
 
@@ -146,7 +167,7 @@ impl Vm {
     }
 
     /// Charges what has been spent to those who were running.
-    #[inline]
+    #[inline(always)]
     pub(super) fn settle_accounts(&mut self) {
         let (calls, spent) = (&mut self.scheduler.calls, self.heap.meter.spent());
         let due = spent - std::mem::replace(&mut calls.settled, spent);
@@ -166,7 +187,12 @@ impl Vm {
             (left, memory) = (left.min(allowance.left()), memory.min(allowance.memory));
         }
         self.shorten_slice(left);
-        self.heap.set_limit(memory);
+        self.limit_memory(memory);
+    }
+
+    #[inline(always)]
+    fn limit_memory(&mut self, bytes: usize) {
+        self.heap.set_limit(bytes);
         // It may have been asked for at the very end of a slice.
         if self.heap.limit.is_passed {
             self.heap.meter.trap_after(0);
@@ -224,15 +250,27 @@ impl Vm {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn has_interrupts(&self) -> bool {
+        self.scheduler.calls.interrupt.as_ref().is_some_and(|interrupt| interrupt.0.bits.load(Ordering::Relaxed) != 0)
+    }
+
     /// Acts on requests from other threads, and tells whether there were any.
     #[inline]
     pub(super) fn serve_interrupts(&mut self) -> bool {
-        match self.scheduler.calls.interrupt.as_ref().map_or(0, Interrupt::take) {
-            0 => return false,
-            CANCEL => self.cancel_all(),
-            _ => self.abort(Failure::plain(Cause::Killed, "killed by the host")),
+        #[cold]
+        fn serve(vm: &mut Vm, requests: u8) {
+            if requests == CANCEL {
+                vm.cancel_all()
+            } else {
+                vm.abort(Failure::plain(Cause::Killed, "killed by the host"))
+            }
         }
-        true
+        let requests = self.scheduler.calls.interrupt.as_ref().map_or(0, Interrupt::take);
+        if requests != 0 {
+            serve(self, requests);
+        }
+        requests != 0
     }
 
     /// The same, and on deadlines that have passed.

@@ -77,7 +77,7 @@ impl Vm {
 
     pub(super) fn cancel_members(&mut self, scope: Gc<Task>) {
         let mut tasks = scope.members();
-        tasks.sort_unstable_by_key(|task| task.id);
+        tasks.sort_unstable_by_key(|task| task.id.get());
         self.heap.meter.charge(tasks.len());
         tasks.into_iter().for_each(|task| self.cancel(task, Vm::wake));
     }

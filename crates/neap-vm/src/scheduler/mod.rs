@@ -51,6 +51,7 @@ pub use task::{Task, Tasks};
 
 use crate::function::Native;
 use crate::heap::{Gc, Heap};
+use crate::on_demand::OnDemand;
 use crate::table::Table;
 use crate::thread::Thread;
 use crate::{Options, Vm};
@@ -101,15 +102,15 @@ pub enum Progress {
 pub struct Scheduler {
     /// The task that runs, or ran last.
     current: Gc<Task>,
-    main: Gc<Task>,
+    main: Option<Gc<Task>>,
     queue: run_queue::RunQueue,
     timers: timers::Timers,
     futures: futures::Futures,
     clock: clock::Clock,
     calls: calls::Calls,
     pub holding: holding::Holding,
-    loading: modules::Loading,
-    origins: origins::Origins,
+    loading: OnDemand<modules::Loading>,
+    origins: OnDemand<origins::Origins>,
     /// Reductions spent when the current task's own count was last brought up to date.
     counted: u64,
     /// Reductions spent at which the timers are next looked at.
@@ -127,20 +128,23 @@ pub struct Scheduler {
     atomic_calls: usize,
     /// What the current task has stopped to have killed.
     doomed: Option<Gc<Task>>,
+    /// For the next synchronous call.
+    spare_task: Option<Gc<Task>>,
     spare_threads: Vec<Gc<Thread>>,
     random: random::Random,
     /// The metatable of the errors that cancel tasks.
     error_metatable: Option<Gc<Table>>,
-    failure: Option<Failure>,
+    failure: Option<Box<Failure>>,
     recorder: Option<Box<recording::Recorder>>,
 }
 
 impl Scheduler {
-    pub fn new(heap: &mut Heap, options: &Options) -> Scheduler {
+    /// `thread` must be fit to be spare.
+    pub fn new(heap: &mut Heap, options: &Options, thread: Gc<Thread>) -> Scheduler {
         let nobody = heap.task(0);
         Scheduler {
             current: nobody,
-            main: nobody,
+            main: None,
             queue: Default::default(),
             timers: Default::default(),
             futures: Default::default(),
@@ -163,7 +167,8 @@ impl Scheduler {
             unjoined: 0,
             atomic_calls: 0,
             doomed: None,
-            spare_threads: Vec::new(),
+            spare_task: Some(nobody),
+            spare_threads: vec![thread],
             random: random::Random::new(options.seed.unwrap_or(0)),
             error_metatable: None,
             failure: None,
@@ -173,7 +178,8 @@ impl Scheduler {
 
     pub fn mark_roots(&self, heap: &mut Heap) {
         heap.mark(self.current);
-        heap.mark(self.main);
+        heap.mark_optional(self.main);
+        heap.mark_optional(self.spare_task);
         self.holding.mark_roots(heap);
         self.calls.interrupted.iter().for_each(|thread| heap.mark(*thread));
         heap.mark_optional(self.error_metatable);
@@ -210,7 +216,7 @@ impl Vm {
     /// Queues `main` as the task whose error ends the program.
     pub fn start_main(&mut self, main: &'static Native) {
         let task = self.spawn(main.into(), crate::value::Slot::NULL, 0, false);
-        (self.scheduler.main, self.scheduler.current) = (task, task);
+        (self.scheduler.main, self.scheduler.current) = (Some(task), task);
     }
 
     /// Runs tasks for about this many reductions, rounded up to a slice or two. Never blocks.
@@ -274,7 +280,7 @@ impl Vm {
             count => Some(format!("{count} tasks failed and were never joined")),
         };
         let unjoined = message.map(|text| Failure { cause: Cause::Unjoined, message: text.into(), traceback: vec![] });
-        self.scheduler.failure.take().or(unjoined).map_or(Ok(()), Err)
+        self.scheduler.failure.take().map(|failure| *failure).or(unjoined).map_or(Ok(()), Err)
     }
 
     fn flush_output(&mut self) {

@@ -103,7 +103,7 @@ impl Vm {
     pub(super) fn record_turn_start(&mut self) {
         let Some(recorder) = &mut self.scheduler.recorder else { return };
         recorder.turn_began = Some(self.heap.meter.spent());
-        self.record(TraceEvent::TurnBegan { task: self.scheduler.current.id });
+        self.record(TraceEvent::TurnBegan { task: self.scheduler.current.id.get() });
         self.with_profiler(|profiler, vm, _| profiler.begin_turn(vm));
     }
 
@@ -118,7 +118,7 @@ impl Vm {
         if recorder.tracer.is_some() {
             let (task, state) = (self.scheduler.current, self.scheduler.current.state.get());
             self.record(TraceEvent::TurnEnded {
-                task: task.id,
+                task: task.id.get(),
                 title: &self.title_of(task),
                 activity: state.activity(),
                 has_ended: state.has_ended(),

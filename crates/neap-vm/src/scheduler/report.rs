@@ -56,9 +56,9 @@ impl Vm {
     pub(super) fn title_of(&self, task: Gc<Task>) -> String {
         let kind = if task.has(flag::DAEMON) { "daemon" } else { "task" };
         match task.rare_if_any().and_then(|rare| rare.name.get()) {
-            Some(name) => format!("{kind} {} {:?}", task.id, String::from_utf8_lossy(name.bytes())),
-            None if task == self.scheduler.main => "the main task".into(),
-            None => format!("{kind} {}", task.id),
+            Some(name) => format!("{kind} {} {:?}", task.id.get(), String::from_utf8_lossy(name.bytes())),
+            None if Some(task) == self.scheduler.main => "the main task".into(),
+            None => format!("{kind} {}", task.id.get()),
         }
     }
 

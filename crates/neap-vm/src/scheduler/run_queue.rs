@@ -41,6 +41,11 @@ pub struct RunQueue {
 }
 
 impl RunQueue {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.ordinary.is_empty() && !self.has_exceptions
+    }
+
     pub fn due_len(&self) -> usize {
         self.due.len()
     }

@@ -129,6 +129,11 @@ fn is_anonymous(thread: Gc<Thread>) -> bool {
     !thread.has(thread::flag::EXPOSED | thread::flag::OVERFLOWED) && thread.rare_if_any().is_none()
 }
 
+#[inline(always)]
+pub fn is_reusable(thread: Gc<Thread>) -> bool {
+    is_anonymous(thread) && thread.size() <= MAX_SPARE_SLOTS
+}
+
 impl Vm {
     /// Queues a task that calls `function` with the `count` values at `arguments`.
     #[inline(always)]
@@ -154,7 +159,7 @@ impl Vm {
         }
         self.heap.add_task(task);
         self.scheduler.queue.push_new(task);
-        self.trace(|_| TraceEvent::Spawned { task: task.id });
+        self.trace(|_| TraceEvent::Spawned { task: task.id.get() });
         task
     }
 
@@ -307,7 +312,7 @@ impl Vm {
     #[inline(always)]
     pub(super) fn retire_thread(&mut self, thread: Gc<Thread>) {
         let spare = &mut self.scheduler.spare_threads;
-        if !is_anonymous(thread) || thread.size() > MAX_SPARE_SLOTS || spare.len() == MAX_SPARE_THREADS {
+        if !is_reusable(thread) || spare.len() == MAX_SPARE_THREADS {
             return thread.release_stack(&mut self.heap);
         }
         let base = thread.stack.get().at(HEADER);

@@ -27,6 +27,12 @@ impl<'h> Call<'h> {
             && !self.vm.options.is_embedded
     }
 
+    /// After a synchronous call: false if it has certainly changed nothing for the other tasks.
+    #[inline(always)]
+    pub fn may_need_driver(&self) -> bool {
+        self.vm.scheduler.calls.lingering.is_none() || !self.vm.scheduler.queue.is_empty()
+    }
+
     /// Whether the task, or a part of it, has been cancelled. A wait may then raise at once.
     pub fn is_cancelled(&self) -> bool {
         self.vm.scheduler.current.has(flag::INTERRUPTED)

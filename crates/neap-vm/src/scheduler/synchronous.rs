@@ -2,25 +2,31 @@
 //!
 //! From outside, such a call is a task of its own. From a host function it is a further thread of the current task,
 //! with a driver of its own above the function's native frames.
+//!
+//! Y1. A call from outside that simply returns *lingers*: its task, thread and record stay in place for the next one.
+//!     So nothing else may look at the scheduler before [`Vm::end_lingering`].
 
 use super::limits::{Allowance, Limits};
-use super::stacks::chain_frames;
+use super::stacks::{chain_frames, is_reusable};
 use super::task::{State, flag};
-use super::{Cause, Failure, Task, cancel::Occasion};
+use super::{CallId, Cause, Failure, Task, cancel::Occasion};
 use crate::Vm;
 use crate::call::native_stack_pointer;
 use crate::driver::Stop;
 use crate::error::MAX_DEPTH;
+use crate::frame::{HEADER, Link};
 use crate::heap::Gc;
-use crate::thread::{Status, Thread};
-use crate::value::Value;
+use crate::thread::{Next, Status, Thread};
+use crate::value::{Slot, Value};
+
+/// How a call has ended well: with this one result, or else with its results on the transfer stack.
+type Called = Result<Option<Value>, Box<Failure>>;
 
 /// Native stack that host functions and the Lua code between them may use. Tokio's workers have 2 MiB.
 const MAX_NESTED_BYTES: usize = 512 << 10;
 
 impl Vm {
     /// A thread that calls the value at `first` in the transfer stack with those above it. Takes them off.
-    #[inline]
     fn thread_from_transfer(&mut self, first: usize) -> Gc<Thread> {
         let (function, count) = (self.host.transfer[first], self.host.transfer.len() - first - 1);
         let thread = match function.as_closure() {
@@ -28,7 +34,7 @@ impl Vm {
             None => self.new_thread(function, count),
         };
         let base = thread.base();
-        self.host.transfer[first + 1..].iter().enumerate().for_each(|(index, value)| base.at(index).set(*value));
+        Slot::new(self.host.transfer[first + 1..].as_mut_ptr()).copy_down(base, count);
         self.host.transfer.truncate(first);
         thread.set_top(base.at(count));
         thread
@@ -59,6 +65,7 @@ impl Vm {
     #[inline(never)]
     fn renew_slice(&mut self, task: Gc<Task>) -> Result<bool, Failure> {
         self.enforce_limits(task);
+        self.scheduler.calls.running.into_iter().for_each(|id| self.scheduler.calls.watch_deadline(id));
         self.serve_limits();
         if task.state.get().has_ended() {
             return Ok(false);
@@ -71,22 +78,100 @@ impl Vm {
         Ok(true)
     }
 
-    /// No task may be running.
-    pub(crate) fn call_from_outside(&mut self, first: usize, limits: &Limits) -> Result<(), Failure> {
+    /// No task may be running. The arguments are copied before anything else is written.
+    pub(crate) fn call_from_outside(
+        &mut self,
+        function: Value,
+        arguments: Slot,
+        count: usize,
+        limits: &Limits,
+    ) -> Called {
+        let id = match self.scheduler.calls.lingering.take() {
+            Some(id) if !self.has_interrupts() => id,
+            lingering => self.open_synchronous(lingering),
+        };
+        let (task, thread) = (self.scheduler.current, self.thread);
+        self.scheduler.spawned = self.scheduler.spawned.wrapping_add(1);
+        task.id.set(self.scheduler.spawned);
+        self.grant_call(id, limits);
+        let needed = HEADER + function.as_closure().map_or(0, |own| own.proto.frame_size.into()).max(count);
+        if needed > thread.size() {
+            thread.resize(&mut self.heap, needed);
+        }
+        let base = thread.stack.get().at(HEADER);
+        base.callee().set(function);
+        base.set_link(Link::ROOT);
+        arguments.copy_down(base, count);
+
+        let results = self.begin(thread, base, count);
+        let is_simple = task.is_as_it_began() && self.scheduler.spawned == task.id.get();
+        if results.is_none() || !is_simple || self.scheduler.calls.is_task_exposed || !is_reusable(thread) {
+            return self.go_on_from_outside(id, task, results);
+        }
+        let result = if results == Some(1) { Some(base.callee().get()) } else { self.transfer_results(results) };
+        base.callee().clear();
+        thread.save(base, base, Next::Call);
+        self.scheduler.calls.lingering = Some(id);
+        self.lift_call_limits();
+        Ok(result)
+    }
+
+    #[inline(never)]
+    fn transfer_results(&mut self, count: Option<usize>) -> Option<Value> {
+        let stack = self.thread.stack.get();
+        self.host.transfer.extend(stack.values(count?));
+        stack.at(HEADER).set_link(Link::ROOT);
+        None
+    }
+
+    /// Makes a new call the running one, with nothing to call yet.
+    #[inline(never)]
+    fn open_synchronous(&mut self, lingering: Option<CallId>) -> CallId {
+        self.scheduler.calls.lingering = lingering;
+        self.end_lingering();
         self.serve_interrupts();
         self.settle_accounts();
-        self.scheduler.spawned = self.scheduler.spawned.wrapping_add(1);
-        let task = self.heap.task(self.scheduler.spawned);
+        let task = self.scheduler.spare_task.take().unwrap_or_else(|| self.heap.task(0));
         task.state.set(State::Running);
         self.heap.add_task(task);
         self.scheduler.foreground += 1;
-        self.thread = self.thread_from_transfer(first);
-        let allowance = Allowance::new(limits, || self.heap.bytes_in_use());
-        let id = self.scheduler.calls.open(task, allowance, None);
-        (self.scheduler.current, self.scheduler.calls.running) = (task, Some(id));
-        self.scheduler.calls.is_synchronous = true;
-        // With its time up, the isolate must not get through a call that is shorter than a slice.
-        self.heap.meter.refill(if self.scheduler.calls.isolate.is_late() { 0 } else { self.options.slice.into() });
+        self.thread = self.scheduler.spare_threads.pop().unwrap_or_else(|| self.new_thread(Value::NIL, 0));
+        let calls = &mut self.scheduler.calls;
+        let id = calls.open(task, calls.isolate, None);
+        (self.scheduler.current, calls.running) = (task, Some(id));
+        (calls.is_synchronous, calls.is_task_exposed) = (true, false);
+        id
+    }
+
+    #[inline(always)]
+    pub(crate) fn end_lingering(&mut self) {
+        #[inline(never)]
+        fn end(vm: &mut Vm, id: CallId) {
+            let task = vm.scheduler.current;
+            vm.retire_thread(vm.thread);
+            vm.heap.tasks.remove(task);
+            vm.scheduler.foreground -= 1;
+            (vm.scheduler.spare_task, vm.scheduler.counted) = (Some(task), vm.heap.meter.spent());
+            vm.close_synchronous(id);
+            vm.scheduler.calls.let_go(id);
+        }
+        if let Some(id) = self.scheduler.calls.lingering {
+            self.scheduler.calls.lingering = None;
+            end(self, id);
+        }
+    }
+
+    fn close_synchronous(&mut self, id: CallId) {
+        self.rest();
+        self.scheduler.calls.is_synchronous = false;
+        self.scheduler.calls.get(id).main = None;
+    }
+
+    #[inline(never)]
+    fn go_on_from_outside(&mut self, id: CallId, task: Gc<Task>, results: Option<usize>) -> Called {
+        results.into_iter().for_each(|count| _ = self.end_thread(count));
+        self.scheduler.calls.watch_deadline(id);
+        self.settle_accounts();
         if self.run_unpaused(task, &mut false).is_ok_and(|has_ended| has_ended) {
             self.finish(task);
         } else {
@@ -94,10 +179,8 @@ impl Vm {
             self.scheduler.queue.remove(task);
             self.heap.tasks.remove(task);
         }
-        self.rest();
-        self.scheduler.calls.is_synchronous = false;
-        self.scheduler.calls.get(id).main = None;
-        self.hand_over(id, task)
+        self.close_synchronous(id);
+        self.hand_over(id, task).map(|()| None).map_err(Box::new)
     }
 
     /// The current thread must have been saved. Unless `may_collect`, native frames hold objects, so by H1 the

@@ -165,7 +165,7 @@ pub struct Task {
     body: Cell<usize>,
     rare: OnceCell<Box<Rare>>,
     pub reductions: Cell<u64>,
-    pub id: u32,
+    pub id: Cell<u32>,
     flags: Cell<u8>,
     /// Roughly how many switches there had been when it last began to wait.
     pub waited_at: Cell<u8>,
@@ -191,7 +191,7 @@ impl Heap {
             body: Cell::new(0),
             rare: OnceCell::new(),
             reductions: Cell::new(0),
-            id,
+            id: Cell::new(id),
             flags: Cell::new(0),
             waited_at: Cell::new(0),
             packed_base: Cell::new(0),
@@ -216,6 +216,12 @@ impl Gc<Task> {
     #[inline(always)]
     pub fn set(self, flags: u8, on: bool) {
         self.flags.set(if on { self.flags.get() | flags } else { self.flags.get() & !flags });
+    }
+
+    /// For the task of a synchronous call.
+    #[inline(always)]
+    pub(super) fn is_as_it_began(self) -> bool {
+        self.flags.get() == 0 && self.rare.get().is_none() && self.state.get() == State::Running
     }
 
     pub fn rare(&self, heap: &mut Heap) -> &Rare {
@@ -409,13 +415,14 @@ impl Tasks {
         self.all.len()
     }
 
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.all.is_empty()
     }
 
     pub fn oldest_first(&self) -> Vec<Gc<Task>> {
         let mut tasks: Vec<_> = self.all.iter().copied().filter(|task| !task.state.get().has_ended()).collect();
-        tasks.sort_unstable_by_key(|task| task.id);
+        tasks.sort_unstable_by_key(|task| task.id.get());
         tasks
     }
 

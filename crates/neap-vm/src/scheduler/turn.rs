@@ -143,6 +143,15 @@ impl Vm {
         }
     }
 
+    /// Whether the current task, were it to stop while ready, would be the next to run, with nothing else changed.
+    #[inline(always)]
+    pub(super) fn would_run_again(&self) -> bool {
+        let scheduler = &self.scheduler;
+        let is_plain = !scheduler.current.has(flag::INTERRUPTED) && !scheduler.calls.is_synchronous;
+        let is_alone = scheduler.queue.is_empty() && !scheduler.futures.have_rung();
+        self.heap.meter.budget > 0 && is_plain && is_alone && !self.may_be_unable_to_wait()
+    }
+
     #[inline(always)]
     fn may_be_unable_to_wait(&self) -> bool {
         self.scheduler.atomic_calls > 0 || self.is_finalizing()

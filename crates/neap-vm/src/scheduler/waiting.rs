@@ -64,7 +64,7 @@ impl Vm {
 
     #[inline(always)]
     pub(super) fn wake(&mut self, task: Gc<Task>, state: State) {
-        self.trace(|_| TraceEvent::Woken { task: task.id });
+        self.trace(|_| TraceEvent::Woken { task: task.id.get() });
         task.state.set(state);
         if !task.has(flag::RESERVED) {
             self.scheduler.queue.push(task);
@@ -73,7 +73,7 @@ impl Vm {
 
     #[inline(always)]
     pub(super) fn wake_on_time(&mut self, task: Gc<Task>, state: State) {
-        self.trace(|_| TraceEvent::Woken { task: task.id });
+        self.trace(|_| TraceEvent::Woken { task: task.id.get() });
         task.state.set(state);
         if !task.has(flag::RESERVED) {
             self.scheduler.queue.push_due(task);

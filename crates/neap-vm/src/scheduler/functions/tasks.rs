@@ -20,7 +20,7 @@ pub static FUNCTIONS: [Native; 7] = [
     native!("task.sleep", sleep),
     Native::new("task.yield", enter_yield),
     native!("task.now", |call| call.ret(call.vm.now() as f64 / 1e9)),
-    native!("task.current", |call| call.ret(Value::new(call.vm.scheduler.current.into()))),
+    native!("task.current", current),
     native!("task.dump", dump),
 ];
 
@@ -33,6 +33,11 @@ pub static METHODS: [Native; 7] = [
     native!("reductions", reductions),
     native!("name", name),
 ];
+
+fn current(call: &mut Call<'_>) -> Result<Flow> {
+    call.vm.scheduler.calls.is_task_exposed = true;
+    call.ret(Value::new(call.vm.scheduler.current.into()))
+}
 
 fn check_task(call: &mut Call<'_>) -> Result<Gc<Task>> {
     call.get(0).raw.as_task().filter(|task| task.owner().is_none()).ok_or_else(|| call.type_error(0, "task"))
