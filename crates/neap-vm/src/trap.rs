@@ -157,6 +157,7 @@ impl Vm {
         self.heap.meter.charge(charged / COLLECTED_BYTES_PER_REDUCTION);
     }
 
+    #[inline(always)]
     pub(crate) fn is_finalizing(&self) -> bool {
         self.finalizer.is_some_and(|thread| thread.status.get() == Status::Active)
     }

@@ -23,6 +23,7 @@ mod error;
 mod function;
 mod guard;
 mod host_function;
+mod lock;
 mod lua;
 mod multi;
 mod options;

@@ -29,13 +29,14 @@ impl Root {
     }
 
     /// `call` must be of its own isolate.
-    #[inline]
+    #[inline(always)]
     pub fn get<'h>(&self, call: &mut Call<'h>) -> api::Value<'h> {
-        if self.number != GLOBALS {
-            return call.root(self.number);
+        #[inline(never)]
+        fn whole_globals<'h>(call: &mut Call<'h>) -> api::Value<'h> {
+            Needs::ALL.provide(call);
+            call.globals().into()
         }
-        Needs::ALL.provide(call);
-        call.globals().into()
+        if self.number == GLOBALS { whole_globals(call) } else { call.root(self.number) }
     }
 
     /// The same, to be used only with this key.

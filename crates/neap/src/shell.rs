@@ -7,11 +7,12 @@
 //! E3. Handles keep the shell alive but not the machine. So those that the machine itself holds make no cycle.
 
 use crate::guard::{has_postponed, take_postponed};
+use crate::lock::Lock;
 use crate::options::SharedSink;
 use crate::{Error, Limits, Lua, Result};
 use neap_vm::api::{Call, Flow, Native};
 use neap_vm::{CallId, Vm, native};
-use parking_lot::{Mutex, ReentrantMutex};
+use parking_lot::Mutex;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ptr::{NonNull, null_mut};
@@ -23,7 +24,7 @@ use std::task::Waker;
 const CLOSING_LIMITS: Limits = Limits::new().reductions(10_000_000);
 
 pub struct Shell {
-    state: ReentrantMutex<State>,
+    state: Lock<State>,
     /// Roots whose handles were dropped while the machine was in use.
     released: Mutex<Vec<u32>>,
     has_released: AtomicBool,
@@ -90,7 +91,7 @@ impl Lua {
         let vm = NonNull::from(Box::leak(vm));
         // SAFETY: the machine lives until `close`, which drops this first. E2 keeps values from passing.
         let call = NonNull::from(Box::leak(Box::new(unsafe { Call::outside(&mut *vm.as_ptr()) })));
-        let state = ReentrantMutex::new(State {
+        let state = Lock::new(State {
             call: Cell::new(call.as_ptr()),
             machine: Cell::new(Some((vm, call))),
             depth: Cell::new(0),
@@ -159,8 +160,8 @@ impl Lua {
     /// This thread must hold the lock.
     #[inline(always)]
     pub(crate) unsafe fn entered(&self) -> Entry<'_> {
-        // SAFETY: the caller's duty. The lock only ever gives shared references.
-        Entry { lua: self, state: unsafe { &*self.shell.state.data_ptr() } }
+        // SAFETY: the caller's duty.
+        Entry { lua: self, state: unsafe { self.shell.state.get() } }
     }
 }
 

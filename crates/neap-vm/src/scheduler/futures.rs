@@ -275,20 +275,23 @@ impl Call<'_> {
         let mut output = None;
         let waker = self.vm.scheduler.futures.berths[number as usize].waker.take().expect("nobody else polls there");
         let stays = loop {
-            lend(self, &mut || room.as_mut().poll(&mut Context::from_waker(&waker), &mut output));
+            let poll = || lend(self, &mut || room.as_mut().poll(&mut Context::from_waker(&waker), &mut output));
+            let has_rung = Bell::rings_during(waker.data().cast(), poll);
             if output.is_some() || self.vm.is_current_task_dead() {
                 room.clear();
                 break false;
             }
             let bell = &self.vm.scheduler.futures.berths[number as usize].bell;
-            if bell.arm() {
+            if !has_rung && bell.arm() {
                 break true;
             }
             if !self.vm.would_run_again() {
                 self.vm.scheduler.futures.rung.push(number);
                 break true;
             }
-            bell.watch();
+            if !has_rung {
+                bell.watch();
+            }
             self.charge(POLL_COST);
         };
         self.vm.scheduler.futures.berths[number as usize].waker = Some(waker);

@@ -1,5 +1,6 @@
 //! How other threads reach an isolate: a waker leaves a number here, and wakes the host if that is idle.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Wake, Waker};
@@ -62,6 +63,11 @@ const ARMED: u8 = 0;
 const WATCHED: u8 = 1;
 const RUNG: u8 = 2;
 
+thread_local! {
+    /// The bell of the future that this thread is polling, until that rings it.
+    static POLLED: Cell<*const Bell> = const { Cell::new(std::ptr::null()) };
+}
+
 /// What a waker points at. Between two polls its number goes to the inbox once at most, however often it is woken.
 pub struct Bell {
     number: u32,
@@ -86,6 +92,14 @@ impl Bell {
         self.state.swap(WATCHED, Ordering::Acquire);
     }
 
+    /// Makes a poll, and tells whether that rang it on this thread, which takes no atomic operation.
+    #[inline(always)]
+    pub fn rings_during(address: *const Bell, poll: impl FnOnce()) -> bool {
+        let outer = POLLED.replace(address);
+        poll();
+        POLLED.replace(outer) != address
+    }
+
     /// After a poll that was pending. False if it has rung meanwhile.
     #[inline(always)]
     pub fn arm(&self) -> bool {
@@ -101,7 +115,9 @@ impl Wake for Bell {
 
     #[inline]
     fn wake_by_ref(self: &Arc<Bell>) {
-        if self.state.swap(RUNG, Ordering::Release) == ARMED {
+        if POLLED.get() == Arc::as_ptr(self) {
+            POLLED.set(std::ptr::null());
+        } else if self.state.swap(RUNG, Ordering::Release) == ARMED {
             self.inbox.add(self.number);
         }
     }
