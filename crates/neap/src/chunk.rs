@@ -1,10 +1,10 @@
 //! From source text to functions.
 
 use crate::error::text;
-use crate::root::Root;
-use crate::{AsyncCall, Error, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, Table};
+use crate::shell::Entry;
+use crate::{AsyncCall, Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, Table};
 use neap_std::Needs;
-use neap_vm::api::SharedChunk;
+use neap_vm::api::{Library, SharedChunk};
 use std::borrow::Cow;
 use std::panic::Location;
 use std::path::{Path, PathBuf};
@@ -74,13 +74,6 @@ sources! {
     CompiledChunk, chunk => Compiled(Cow::Owned(chunk));
 }
 
-enum Library {
-    /// Named as the chunk is.
-    Own,
-    Named(String),
-    None,
-}
-
 /// Code that is about to be loaded. Compiling it takes time in proportion to its length, and is under no limit.
 #[must_use]
 pub struct Chunk<'a> {
@@ -112,7 +105,7 @@ impl Chunk<'_> {
     }
 
     /// Groups it with other chunks that share state. A task that is preempted in a library keeps the other tasks out of
-    /// it. By default a chunk's library is named as the chunk is.
+    /// it. By default a chunk is a library of its own.
     pub fn set_library(self, name: impl Into<String>) -> Self {
         Chunk { library: Library::Named(name.into()), ..self }
     }
@@ -134,23 +127,28 @@ impl Chunk<'_> {
         expression.flatten().map_or_else(|| CompiledChunk::new(&name, source), Ok).map(Cow::Owned)
     }
 
+    /// Leaves its function on the transfer stack, and gives the place.
+    fn push(&self, entry: Entry<'_>, chunk: &CompiledChunk) -> Result<usize> {
+        let index = entry.top();
+        self.environment.as_ref().push(entry)?;
+        entry.with(|call| {
+            chunk.needs.provide(call);
+            let environment = call.transferred(index).as_table().unwrap_or(call.globals());
+            let function = call.load_shared(&chunk.shared, environment.into(), &self.library);
+            call.truncate_transfer(index);
+            call.transfer(function);
+        });
+        Ok(index)
+    }
+
     fn instantiate(&self, prefers_expression: bool) -> Result<Function> {
         let chunk = self.compile(prefers_expression)?;
-        let library = match &self.library {
-            Library::Own => chunk.shared.code().source.as_deref(),
-            Library::Named(name) => Some(name.as_bytes()),
-            Library::None => None,
-        };
-        self.lua.enter(|entry| {
-            let index = entry.top();
-            self.environment.as_ref().push(entry)?;
-            Ok(entry.with(|call| {
-                chunk.needs.provide(call);
-                let environment = call.transferred(index).as_table().unwrap_or(call.globals());
-                let function = call.load_shared(&chunk.shared, environment.into(), library);
-                Function(Root::new(self.lua, call, function))
-            }))
-        })
+        self.lua.enter(|entry| Function::read(entry, Some(self.push(entry, &chunk)?)))
+    }
+
+    fn run<R: FromLuaMulti>(&self, prefers_expression: bool, arguments: impl IntoLuaMulti) -> Result<R> {
+        let chunk = self.compile(prefers_expression)?;
+        self.lua.enter(|entry| entry.call_pushed(self.push(entry, &chunk)?, arguments, None))
     }
 
     pub fn into_function(self) -> Result<Function> {
@@ -163,11 +161,11 @@ impl Chunk<'_> {
 
     /// Takes text as an expression if it is one, and otherwise as statements.
     pub fn eval<R: FromLuaMulti>(self) -> Result<R> {
-        self.instantiate(true)?.call(())
+        self.run(true, ())
     }
 
     pub fn call<R: FromLuaMulti>(self, arguments: impl IntoLuaMulti) -> Result<R> {
-        self.into_function()?.call(arguments)
+        self.run(false, arguments)
     }
 
     pub fn exec_async(self) -> AsyncCall<()> {

@@ -22,24 +22,19 @@ impl Function {
 
     /// The same, with these limits in place of [`Lua::set_call_limits`](crate::Lua::set_call_limits).
     pub fn call_with_limits<R: FromLuaMulti>(&self, limits: Limits, arguments: impl IntoLuaMulti) -> Result<R> {
-        self.call_within(Some(limits), arguments)
+        self.call_within(Some(&limits), arguments)
     }
 
     #[inline]
-    fn call_within<R: FromLuaMulti>(&self, limits: Option<Limits>, arguments: impl IntoLuaMulti) -> Result<R> {
+    fn call_within<R: FromLuaMulti>(&self, limits: Option<&Limits>, arguments: impl IntoLuaMulti) -> Result<R> {
         self.0.lua.enter(|entry| {
             let first = entry.top();
-            match entry.call_plainly(&self.0, &arguments, limits.as_ref()) {
-                Some(Ok(Some(results))) => return Ok(results),
-                Some(Ok(None)) => {}
-                Some(Err(failure)) => return Err(entry.explain(*failure)),
-                None => {
-                    self.0.push(entry)?;
-                    arguments.push_all(entry)?;
-                    entry.call(first, limits)?;
-                }
+            match entry.call_plainly(&self.0, &arguments, limits) {
+                Some(Ok(Some(results))) => Ok(results),
+                Some(Ok(None)) => R::read_all(entry, Values::results(entry, first)),
+                Some(Err(failure)) => Err(entry.explain(*failure)),
+                None => self.0.push(entry).and_then(|()| entry.call_pushed(first, arguments, limits.copied())),
             }
-            R::read_all(entry, Values::results(entry, first))
         })
     }
 
@@ -113,8 +108,19 @@ impl Entry<'_> {
     pub(crate) fn call_native<R: FromLuaMulti>(self, native: &'static Native, values: impl IntoLuaMulti) -> Result<R> {
         let first = self.top();
         self.with(|call| call.transfer(native));
-        values.push_all(self)?;
-        self.call(first, None)?;
+        self.call_pushed(first, values, None)
+    }
+
+    /// Calls the value at `first`, which is the top of the transfer stack.
+    #[inline]
+    pub(crate) fn call_pushed<R: FromLuaMulti>(
+        self,
+        first: usize,
+        arguments: impl IntoLuaMulti,
+        limits: Option<Limits>,
+    ) -> Result<R> {
+        arguments.push_all(self)?;
+        self.call(first, limits)?;
         R::read_all(self, Values::results(self, first))
     }
 }

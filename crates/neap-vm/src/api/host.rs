@@ -34,6 +34,14 @@ impl Host {
 #[derive(Clone)]
 pub struct SharedChunk(Arc<Shared>);
 
+/// Where a host's chunk belongs under the library rule.
+pub enum Library {
+    Own,
+    Named(String),
+    /// Its functions may be interleaved freely.
+    None,
+}
+
 impl SharedChunk {
     pub fn new(code: Arc<Function>) -> SharedChunk {
         SharedChunk(Shared::new(code))
@@ -251,10 +259,16 @@ impl<'h> Call<'h> {
         }
     }
 
-    /// A closure of the chunk. With no library, its functions may be interleaved freely.
-    pub fn load_shared(&mut self, chunk: &SharedChunk, environment: Value<'h>, library: Option<&[u8]>) -> Value<'h> {
+    /// A closure of the chunk.
+    pub fn load_shared(&mut self, chunk: &SharedChunk, environment: Value<'h>, library: &Library) -> Value<'h> {
         let closure = self.vm.heap.load(chunk.0.clone(), environment.raw);
-        closure.proto.chunk.home.set(library.map(|name| self.vm.heap.libraries.named(name)));
+        let libraries = &mut self.vm.heap.libraries;
+        let home = match library {
+            Library::Own => Some(libraries.own(chunk.code().source.clone().unwrap_or_default())),
+            Library::Named(name) => Some(libraries.named(name.as_bytes())),
+            Library::None => None,
+        };
+        libraries.set_home(&closure.proto.chunk, home);
         Value::new(closure.into())
     }
 

@@ -34,7 +34,7 @@ pub use crate::trap::Collection;
 pub use call::{Call, Continuation, Flow, MAX_VALUES};
 pub use foreign::{Foreign, Stage};
 pub(crate) use host::Host;
-pub use host::SharedChunk;
+pub use host::{Library, SharedChunk};
 pub use inspect::{Activation, Thread, Variable};
 pub use machine::{Machine, Step};
 pub use neap_compiler::number::Number;

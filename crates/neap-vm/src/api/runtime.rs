@@ -42,7 +42,8 @@ impl<'h> Call<'h> {
     /// the Lua function that loads it.
     pub fn load(&mut self, chunk: Arc<Function>, environment: Value<'h>) -> Value<'h> {
         let closure = self.vm.heap.load(Shared::new(chunk), environment.raw);
-        closure.proto.chunk.home.set(self.calling_proto().and_then(|loader| loader.library()));
+        let home = self.calling_proto().and_then(|loader| loader.library());
+        self.vm.heap.libraries.set_home(&closure.proto.chunk, home);
         Value::new(closure.into())
     }
 

@@ -96,7 +96,8 @@ impl Vm {
             return;
         }
         let mut inside = Vec::new();
-        if self.heap.tasks.len() > 1 {
+        // A host may start a call between any two turns.
+        if self.heap.tasks.len() > 1 || self.options.is_embedded {
             for (index, ..) in library_frames(&self.heap.libraries, self.thread) {
                 if !inside.contains(&index) {
                     inside.push(index);
@@ -146,9 +147,10 @@ impl Vm {
     /// The current task has come to a gate, and waits there.
     pub(super) fn stop_at_gate(&mut self, task: Gc<Task>) {
         self.take_libraries(task);
-        if let Some(index) = task.awaited_library().filter(|_| self.is_atomic()) {
+        let is_synchronous = self.scheduler.calls.is_synchronous;
+        if let Some(index) = task.awaited_library().filter(|_| is_synchronous || self.is_atomic()) {
             self.heap.libraries.get(index).waiters.move_to_front(task);
-            self.scheduler.holding.urgent.push(task);
+            self.scheduler.holding.urgent.extend((!is_synchronous).then_some(task));
         }
         while let Some(cycle) = self.find_blocker(task, |holder| holder == task) {
             let longest = cycle.into_iter().min_by_key(|waiter| waiter.awaited.get()).expect("it has the task");
@@ -174,16 +176,31 @@ impl Vm {
         None
     }
 
+    /// Gives one turn to a task that `waiter` cannot do without. If none can run, `waiter` enters anyway.
+    pub(super) fn run_blocker_of(&mut self, waiter: Gc<Task>) {
+        if self.hasten_blocker_of(waiter) {
+            let next = self.next_task(self.heap.meter.spent()).expect("the blocker is ready");
+            return self.take_turn(next);
+        }
+        self.scheduler.holding.cycles += 1;
+        self.admit(waiter, waiter.awaited_library().expect("it waits at a gate"));
+    }
+
+    fn hasten_blocker_of(&mut self, waiter: Gc<Task>) -> bool {
+        let blocker =
+            self.find_blocker(waiter, |task| task.state.get() < State::Running).and_then(|mut path| path.pop());
+        blocker.inspect(|blocker| self.scheduler.queue.move_first(*blocker)).is_some()
+    }
+
     /// After a turn. No sibling may run beside `task.atomic`, but for the one that it cannot do without.
     pub(super) fn serve_urgent(&mut self) {
         while let Some(&task) = self.scheduler.holding.urgent.last() {
-            let is_ready = |task: Gc<Task>| task.state.get() < State::Running;
             if task.state.get() == State::Entering {
-                let blocker = self.find_blocker(task, is_ready).and_then(|path| path.last().copied());
-                return blocker.into_iter().for_each(|blocker| self.scheduler.queue.move_first(blocker));
+                self.hasten_blocker_of(task);
+                return;
             }
             self.scheduler.holding.urgent.pop();
-            if is_ready(task) {
+            if task.state.get() < State::Running {
                 return self.scheduler.queue.move_first(task);
             }
         }
@@ -197,8 +214,9 @@ impl Vm {
     }
 
     pub(crate) fn queue_for_library(&mut self, library: Option<u32>) -> bool {
+        // Under a host function's own frames, no other task can run.
         let is_in_finalizer = chain(self.thread).any(|thread| thread.role == Role::Finalizer);
-        let Some(index) = library.filter(|_| !is_in_finalizer && !self.scheduler.calls.is_synchronous) else {
+        let Some(index) = library.filter(|_| !is_in_finalizer && self.scheduler.calls.nested.is_empty()) else {
             return false;
         };
         let (task, tickets) = (self.scheduler.current, &mut self.scheduler.holding.tickets);

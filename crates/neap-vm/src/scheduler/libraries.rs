@@ -9,6 +9,8 @@ use crate::function::Proto;
 use crate::heap::Gc;
 use std::cell::Cell;
 use std::collections::HashSet;
+use std::rc::Rc;
+use std::sync::Arc;
 
 /// In `Proto::id`.
 const GATED: u64 = 1 << 63;
@@ -17,13 +19,15 @@ const GATED: u64 = 1 << 63;
 #[derive(Default)]
 pub struct Chunk {
     /// An index into [`Libraries`]. It does not change once any of them has a body.
-    pub home: Cell<Option<u32>>,
+    home: Cell<Option<u32>>,
     pub has_opted_in: Cell<bool>,
 }
 
 #[derive(Default)]
 pub struct Library {
-    pub name: Box<[u8]>,
+    pub name: Arc<[u8]>,
+    /// For one that a chunk has to itself: that chunk and those that it has loaded, less those that have been freed.
+    chunks: Option<u32>,
     /// The addresses of those that have a body. Each leaves when it is freed.
     protos: HashSet<usize, foldhash::fast::FixedState>,
     pub is_gated: bool,
@@ -33,7 +37,11 @@ pub struct Library {
 }
 
 #[derive(Default)]
-pub struct Libraries(Vec<Library>);
+pub struct Libraries {
+    all: Vec<Library>,
+    /// Those that were a chunk's own.
+    vacant: Vec<u32>,
+}
 
 impl Gc<Proto> {
     #[inline(always)]
@@ -70,11 +78,11 @@ fn library_name(module: &[u8]) -> &[u8] {
 
 impl Libraries {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.all.is_empty()
     }
 
     pub fn get(&mut self, index: u32) -> &mut Library {
-        &mut self.0[index as usize]
+        &mut self.all[index as usize]
     }
 
     /// The library of a module, which the first part of its name says.
@@ -83,15 +91,44 @@ impl Libraries {
     }
 
     pub fn named(&mut self, name: &[u8]) -> u32 {
-        self.0.iter().position(|library| *library.name == *name).unwrap_or_else(|| {
-            self.0.push(Library { name: name.into(), ..Library::default() });
-            self.0.len() - 1
-        }) as u32
+        self.position(name).unwrap_or_else(|| self.push(Library { name: name.into(), ..Library::default() }))
+    }
+
+    /// A new one, which no name leads to. It lasts as long as its chunks.
+    pub fn own(&mut self, name: Arc<[u8]>) -> u32 {
+        let Some(index) = self.vacant.pop() else {
+            return self.push(Library { name, chunks: Some(0), ..Library::default() });
+        };
+        self.get(index).name = name;
+        index
+    }
+
+    fn push(&mut self, library: Library) -> u32 {
+        // Many isolates have just one.
+        self.all.reserve_exact(usize::from(self.all.is_empty()));
+        self.all.push(library);
+        self.all.len() as u32 - 1
+    }
+
+    fn position(&self, name: &[u8]) -> Option<u32> {
+        self.all.iter().position(|library| library.chunks.is_none() && *library.name == *name).map(|index| index as u32)
     }
 
     /// As `of_module`, if it has been asked before.
     pub fn find(&self, module: &[u8]) -> Option<u32> {
-        self.0.iter().position(|library| *library.name == *library_name(module)).map(|index| index as u32)
+        self.position(library_name(module))
+    }
+
+    pub fn set_home(&mut self, chunk: &Chunk, home: Option<u32>) {
+        if let Some(chunks) = home.and_then(|home| self.get(home).chunks.as_mut()) {
+            *chunks += 1;
+        }
+        if let Some(old) = chunk.home.replace(home)
+            && let Some(chunks) = &mut self.all[old as usize].chunks
+        {
+            *chunks -= 1;
+            self.vacant.extend((*chunks == 0).then_some(old));
+        }
     }
 
     /// It has just got its body.
@@ -105,6 +142,9 @@ impl Libraries {
     pub fn forget(&mut self, proto: Gc<Proto>) {
         if let Some(home) = proto.chunk.home.get() {
             self.get(home).protos.remove(&proto.address());
+            if Rc::strong_count(&proto.chunk) == 1 {
+                self.set_home(&proto.chunk, None);
+            }
         }
     }
 }

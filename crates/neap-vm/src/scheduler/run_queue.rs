@@ -102,16 +102,22 @@ impl RunQueue {
         }
     }
 
-    /// Searches the queue.
-    pub fn remove(&mut self, task: Gc<Task>) {
-        self.ordinary.retain(|queued| *queued != task);
+    /// Searches the queue, and tells whether the task was there.
+    pub fn remove(&mut self, task: Gc<Task>) -> bool {
+        let mut is_found = self.first.take_if(|first| *first == task).is_some();
+        let mut is_other = |queued: &Gc<Task>| {
+            is_found |= *queued == task;
+            *queued != task
+        };
+        self.ordinary.retain(&mut is_other);
         self.earlier.retain_mut(|piece| {
-            piece.retain(|queued| *queued != task);
+            piece.retain(&mut is_other);
             !piece.is_empty()
         });
-        self.due.retain(|queued| *queued != task);
-        self.forward.retain(|queued| *queued != task);
+        self.due.retain(&mut is_other);
+        self.forward.retain(is_other);
         self.brood = 0;
+        is_found
     }
 
     /// The current task, `parent`, is about to wait for another.

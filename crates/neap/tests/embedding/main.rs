@@ -5,6 +5,7 @@ mod calls;
 mod frozen;
 mod functions;
 mod isolates;
+mod library_rule;
 mod limits;
 mod sandbox;
 mod serde;
