@@ -20,8 +20,8 @@ pub fn describe(function: CFunction, module: impl FnOnce() -> &'static [u8]) -> 
 
 #[inline(always)]
 pub fn c_function(value: api::Value<'_>) -> Option<CFunction> {
-    // SAFETY: `describe` made the address from such a function, and no library is ever unloaded.
-    value.as_foreign().map(|foreign| unsafe { std::mem::transmute::<usize, CFunction>(foreign.address) })
+    // SAFETY: the address is zero, or `describe` made it from such a function, and no library is ever unloaded.
+    unsafe { std::mem::transmute::<usize, Option<CFunction>>(value.as_foreign()?.address) }
 }
 
 /// It belongs to the module of the function that makes it. Its upvalues are taken from the top of the frame.

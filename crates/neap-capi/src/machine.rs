@@ -3,13 +3,9 @@
 use crate::Lua;
 use crate::types::{self, Continuation, status};
 use crate::worker::{HAS_REQUEST, Worker};
-use neap_vm::api::{Call, Error, Flow, Machine, Result, Step};
-use std::cell::Cell;
+use neap_std::host::thread_number;
+use neap_vm::api::{Call, Error, Flow, Foreign, Machine, Result, Step};
 use std::ffi::c_int;
-use std::sync::atomic::{AtomicU64, Ordering};
-
-/// What a stopped C function counts for in the isolate's size.
-const TYPICAL_STACK_BYTES: usize = 16 << 10;
 
 /// How a C function goes on after its frames have been abandoned.
 #[derive(Clone, Copy)]
@@ -30,19 +26,6 @@ pub enum Request {
     Continue(Continuation, c_int, isize),
     /// Makes the call prepared at this index, and then starts again with the continuation, or returns its results.
     Yield(usize, Option<Continuation>, isize),
-}
-
-/// Unlike an address, it is never used again.
-#[inline(always)]
-fn thread_number() -> u64 {
-    static LAST: AtomicU64 = AtomicU64::new(0);
-    thread_local! {
-        static NUMBER: Cell<u64> = const { Cell::new(0) };
-    }
-    if NUMBER.get() == 0 {
-        NUMBER.set(LAST.fetch_add(1, Ordering::Relaxed) + 1);
-    }
-    NUMBER.get()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -158,6 +141,6 @@ impl Machine for CCall {
     }
 
     fn owned_bytes(&self) -> usize {
-        TYPICAL_STACK_BYTES
+        Foreign::TYPICAL_STACK_BYTES
     }
 }

@@ -37,7 +37,7 @@ pub use heap::StepObserver;
 pub use neap_compiler as compiler;
 pub use scheduler::{
     CallId, Cause, ClockKind, Console, Failure, Interrupt, Limits, Preemption, Progress, Recorded, Sample, TraceEvent,
-    Tracer,
+    Tracer, Withdrawals,
 };
 pub use trap::Stress;
 pub use vm::{Options, Remains, Statistics, Vm};

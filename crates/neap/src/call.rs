@@ -7,7 +7,8 @@ use crate::multi::Values;
 use crate::shell::Entry;
 use crate::{Error, FromLuaMulti, IntoLuaMulti, Limits, Lua, MultiValue, Result};
 use futures_timer::Delay;
-use neap_vm::{CallId, Progress};
+use neap_vm::api::Native;
+use neap_vm::{CallId, Progress, Vm, Withdrawals};
 use std::marker::PhantomData;
 use std::pin::Pin;
 use std::task::{Context, Poll};
@@ -167,6 +168,42 @@ impl<R: FromLuaMulti> Future for AsyncCall<R> {
             Ok(outcome)
         });
         outcome.transpose().map_or(Poll::Pending, Poll::Ready)
+    }
+}
+
+/// A call that only waits on a channel, for a Rust future. Dropping it takes it out of the channel's queue at once.
+pub(crate) struct StandIn<R>(AsyncCall<R>, Withdrawals);
+
+impl<R: FromLuaMulti> StandIn<R> {
+    pub fn start(lua: &Lua, wait: &'static Native, arguments: impl IntoLuaMulti) -> Result<StandIn<R>> {
+        let call = AsyncCall::new(lua, (lua.native(wait)?, arguments)).with_limits(Limits::new()).start()?;
+        Ok(StandIn(call, lua.enter(|entry| Ok(entry.with_vm(Vm::withdrawals)))?))
+    }
+
+    pub fn has_been_served(&self) -> bool {
+        let Stage::Started(id) = self.0.stage else { return false };
+        self.0.lua.enter(|entry| Ok(entry.with_vm(|vm| vm.is_call_served(id)))).unwrap_or(false)
+    }
+}
+
+impl<R: FromLuaMulti> Future for StandIn<R> {
+    type Output = Result<R>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<R>> {
+        Pin::new(&mut self.0).poll(context)
+    }
+}
+
+impl<R> Drop for StandIn<R> {
+    fn drop(&mut self) {
+        if let Stage::Started(id) = std::mem::replace(&mut self.0.stage, Stage::Over(0)) {
+            self.1.add(id);
+            let _ = self.0.lua.enter(|entry| {
+                entry.with_vm(Vm::serve_withdrawals);
+                entry.wake_driver();
+                Ok(())
+            });
+        }
     }
 }
 

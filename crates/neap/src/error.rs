@@ -54,6 +54,8 @@ pub enum Error {
     },
     /// A function from [`Lua::create_function_mut`](crate::Lua::create_function_mut) was called from inside itself.
     RecursiveMutCallback,
+    /// A function was called after its [scope](crate::Lua::scope) had ended.
+    CallbackDestructed,
     CoroutineUnresumable,
     UserDataTypeMismatch,
     /// Its value has been taken.
@@ -62,6 +64,8 @@ pub enum Error {
     UserDataBorrowMutError,
     /// A handle was given to an isolate other than its own.
     WrongIsolate,
+    /// A [`LocalLua`](crate::LocalLua) was used on a thread other than its own.
+    WrongThread,
     IsolateDropped,
     /// The isolate was used from an output sink or from the `Drop` of one of its values, or driven from one of its host
     /// functions.
@@ -130,6 +134,8 @@ impl fmt::Display for Error {
                 write!(formatter, "error converting Lua {from} to {to}{}", detail(message))
             }
             Error::RecursiveMutCallback => formatter.write_str("a mutable host function was called from inside itself"),
+            Error::CallbackDestructed => formatter.write_str("the host function's scope has ended"),
+            Error::WrongThread => formatter.write_str("the isolate is bound to another thread"),
             Error::CoroutineUnresumable => formatter.write_str("the coroutine cannot be resumed"),
             Error::UserDataTypeMismatch => formatter.write_str("the userdata is of another type"),
             Error::UserDataDestructed => formatter.write_str("the userdata's value has been taken"),

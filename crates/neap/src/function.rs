@@ -97,6 +97,9 @@ impl Entry<'_> {
         first: usize,
         limits: Option<Limits>,
     ) -> std::result::Result<(), Box<Failure>> {
+        if crate::fiber::may_pause() {
+            return self.call_from_fiber(first, limits);
+        }
         let (limits, may_collect) = (limits.unwrap_or(self.state.call_limits.get()), self.state.may_collect.get());
         self.state.calls_made.update(|calls| calls.wrapping_add(1));
         // SAFETY: by E2 nobody holds a value, and a host function sets `may_collect` only after unwinding.

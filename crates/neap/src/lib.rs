@@ -16,13 +16,18 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+mod background;
 mod call;
+mod channel;
 mod chunk;
 mod convert;
 mod error;
+#[cfg_attr(not(feature = "fiber"), path = "fiber/absent.rs")]
+mod fiber;
 mod function;
 mod guard;
 mod host_function;
+mod local;
 mod lock;
 mod lua;
 mod multi;
@@ -39,10 +44,12 @@ mod userdata;
 mod value;
 
 pub use call::AsyncCall;
+pub use channel::Channel;
 pub use chunk::{AsChunk, Chunk, CompiledChunk};
 pub use convert::{FromLua, IntoLua};
 pub use error::{Error, ExternalError, ExternalResult, Result};
 pub use function::Function;
+pub use local::LocalLua;
 pub use lua::Lua;
 pub use multi::{FromLuaMulti, IntoLuaMulti, MultiValue, Variadic};
 pub use neap_std::Rights;

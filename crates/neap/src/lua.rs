@@ -36,11 +36,11 @@ impl std::fmt::Debug for Lua {
 impl Lua {
     /// A sandbox: the standard library and `neap.task`, less all that [`Rights`](crate::Rights) can grant.
     pub fn new() -> Lua {
-        LuaOptions::new().build()
+        LuaOptions::new().build(None)
     }
 
     pub fn new_with(options: LuaOptions) -> Lua {
-        options.build()
+        options.build(None)
     }
 
     pub(crate) fn with<R>(&self, run: impl FnOnce(&mut Call<'_>) -> R) -> Result<R> {
@@ -49,6 +49,10 @@ impl Lua {
 
     fn with_vm<R>(&self, run: impl FnOnce(&mut Vm) -> R) -> Result<R> {
         self.enter(|entry| Ok(entry.with_vm(run)))
+    }
+
+    pub(crate) fn native(&self, native: &'static Native) -> Result<Function> {
+        self.with(|call| Function(Root::new(self, call, native)))
     }
 
     pub fn globals(&self) -> Table {
@@ -165,8 +169,8 @@ impl Lua {
         searcher.0.with(neap_std::set_host_searcher)
     }
 
-    /// Lets scripts load C modules, if the isolate has all [`Rights`](crate::Rights). The program's build script must print
-    /// `cargo:rustc-link-arg=-Wl,--export-dynamic-symbol=lua*`.
+    /// As [`LocalLua::enable_c_modules`](crate::LocalLua::enable_c_modules), for a host that keeps the isolate on one
+    /// thread by itself.
     ///
     /// # Safety
     /// Scripts can then run any native code, so they must be trusted as the program itself is. From its first C call the

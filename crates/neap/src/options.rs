@@ -100,7 +100,7 @@ impl LuaOptions {
         LuaOptions { warmup: Warmup::Hasty, ..self }
     }
 
-    pub(crate) fn build(self) -> Lua {
+    pub(crate) fn build(self, home: Option<u64>) -> Lua {
         #[cfg(feature = "jit")]
         let jit = || Some(neap_jit::jit(self.warmup));
         #[cfg(not(feature = "jit"))]
@@ -115,7 +115,7 @@ impl LuaOptions {
         *vm.state() = Granted(self.rights);
         *vm.state() = Diversion(Some(Box::new(move |text| printed.write(Output::Text(text)))));
         vm.set_warning_sink(Box::new(move |text, is_continued| warned.write(Output::Warning { text, is_continued })));
-        Lua::around(vm, sink, self.call_limits)
+        Lua::around(vm, sink, self.call_limits, home)
     }
 }
 

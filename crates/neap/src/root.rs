@@ -76,7 +76,8 @@ impl Root {
 
 impl Clone for Root {
     /// # Panics
-    /// In code that the machine is running on its own account, such as the `Drop` of a userdata.
+    /// In code that the machine is running on its own account, such as the `Drop` of a userdata, and away from the
+    /// thread of a `LocalLua`.
     fn clone(&self) -> Root {
         let number = match self.number {
             GLOBALS => GLOBALS,

@@ -6,6 +6,7 @@
 //!     Between two of those, values are in roots or on the transfer stack, so a collection may come at any time.
 //! E3. Handles keep the shell alive but not the machine. So those that the machine itself holds make no cycle.
 
+use crate::fiber::Unpaused;
 use crate::guard::{has_postponed, take_postponed};
 use crate::lock::Lock;
 use crate::options::SharedSink;
@@ -29,13 +30,17 @@ pub struct Shell {
     released: Mutex<Vec<u32>>,
     has_released: AtomicBool,
     pub owner: Weak<Owner>,
+    /// The one thread that may enter a [`LocalLua`](crate::LocalLua).
+    pub home: Option<u64>,
+    /// Calls that were abandoned on another.
+    strays: Mutex<Vec<(CallId, bool)>>,
 }
 
 pub struct State {
     call: Cell<*mut Call<'static>>,
     /// The machine, and the call that stands for it while nothing runs. `None` once it has been dropped.
     machine: Cell<Option<(NonNull<Vm>, NonNull<Call<'static>>)>>,
-    depth: Cell<u32>,
+    pub depth: Cell<u32>,
     /// The last owner went while the isolate was in use.
     is_closing: Cell<bool>,
     /// Whether the innermost host function has no native frame below it.
@@ -61,7 +66,10 @@ pub struct Owner(Arc<Shell>);
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        let lua = Lua { shell: self.0.clone(), owner: None };
+        if self.0.is_away() {
+            return;
+        }
+        let (lua, _unpaused) = (Lua { shell: self.0.clone(), owner: None }, Unpaused::new());
         let state = self.0.state.lock();
         state.is_closing.set(true);
         if state.depth.get() == 0 {
@@ -71,6 +79,11 @@ impl Drop for Owner {
 }
 
 impl Shell {
+    #[inline(always)]
+    pub fn is_away(&self) -> bool {
+        self.home.is_some_and(|home| home != neap_std::host::thread_number())
+    }
+
     pub fn release(&self, root: u32) {
         // Waiting for the lock could deadlock two isolates that hold each other's handles.
         if let Some(state) = self.state.try_lock() {
@@ -87,7 +100,7 @@ impl Shell {
 }
 
 impl Lua {
-    pub(crate) fn around(vm: Box<Vm>, sink: SharedSink, call_limits: Limits) -> Lua {
+    pub(crate) fn around(vm: Box<Vm>, sink: SharedSink, call_limits: Limits, home: Option<u64>) -> Lua {
         let vm = NonNull::from(Box::leak(vm));
         // SAFETY: the machine lives until `close`, which drops this first. E2 keeps values from passing.
         let call = NonNull::from(Box::leak(Box::new(unsafe { Call::outside(&mut *vm.as_ptr()) })));
@@ -105,8 +118,10 @@ impl Lua {
             lent: Cell::new(None),
             sink,
         });
-        let (released, has_released) = Default::default();
-        let owner = Arc::new_cyclic(|me| Owner(Arc::new(Shell { state, released, has_released, owner: me.clone() })));
+        let (released, has_released, strays) = Default::default();
+        let owner = Arc::new_cyclic(|me| {
+            Owner(Arc::new(Shell { state, released, has_released, home, strays, owner: me.clone() }))
+        });
         Lua { shell: owner.0.clone(), owner: Some(owner) }
     }
 
@@ -129,7 +144,10 @@ impl Lua {
                 }
             }
         }
-        let state = self.shell.state.lock();
+        if self.shell.is_away() {
+            return Err(Error::WrongThread);
+        }
+        let (state, _unpaused) = (self.shell.state.lock(), Unpaused::unless_own(&self.shell));
         if state.call.get().is_null() {
             return Err(if state.machine.get().is_some() { Error::IsolateBusy } else { Error::IsolateDropped });
         }
@@ -146,6 +164,10 @@ impl Lua {
 
     /// Cancels or kills a call, as soon as no task is running.
     pub(crate) fn abandon(&self, call: CallId, kills: bool) {
+        if self.shell.is_away() {
+            self.shell.strays.lock().push((call, kills));
+            return self.shell.has_released.store(true, Relaxed);
+        }
         let state = self.shell.state.lock();
         if state.machine.get().is_some() {
             state.abandoned.borrow_mut().push((call, kills));
@@ -225,6 +247,8 @@ impl Entry<'_> {
         #[cold]
         fn take(shell: &Shell) -> Vec<u32> {
             shell.has_released.store(false, Relaxed);
+            // They can be ended only once no task is running.
+            shell.has_released.fetch_or(!shell.strays.lock().is_empty(), Relaxed);
             std::mem::take(&mut *shell.released.lock())
         }
         if self.lua.shell.has_released.load(Relaxed) {
@@ -255,6 +279,9 @@ impl Entry<'_> {
         self.state.depth.set(1);
         // SAFETY: no task is running, and by E2 nobody holds a value.
         self.with(|call| unsafe { call.catch_up_with_collection() });
+        if self.lua.shell.home.is_some() {
+            self.state.abandoned.borrow_mut().append(&mut self.lua.shell.strays.lock());
+        }
         while let Some((call, kills)) = { self.state.abandoned.borrow_mut().pop() } {
             self.with_vm(|vm| vm.abandon_call(call, kills));
             self.wake_driver();

@@ -1,5 +1,6 @@
 //! Driving an isolate with no executor.
 
+use crate::fiber::Unpaused;
 use crate::{Error, Lua, Result};
 use neap_vm::Progress;
 use std::any::Any;
@@ -69,6 +70,7 @@ impl Lua {
     /// ```
     pub fn lend<T: Any, R>(&self, data: &mut T, run: impl FnOnce() -> Result<R>) -> Result<R> {
         self.enter(|entry| {
+            let _unpaused = Unpaused::new();
             let _restore = Restore(&entry.state.lent, entry.state.lent.replace(Some(NonNull::<T>::from(data))));
             run()
         })
@@ -77,6 +79,7 @@ impl Lua {
     /// An error unless a `T` is lent, and is not being used already.
     pub fn with_lent<T: Any, R>(&self, run: impl FnOnce(&mut T) -> R) -> Result<R> {
         self.enter(|entry| {
+            let _unpaused = Unpaused::new();
             let loan = Restore(&entry.state.lent, entry.state.lent.take());
             // SAFETY: `lend` holds the lock, so it is further down this stack with its borrow unused. The pointer is
             // out of the cell meanwhile, so there is no other reference.

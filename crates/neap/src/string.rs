@@ -28,8 +28,8 @@ pub struct BorrowedStr<'a>(BorrowedBytes<'a>);
 
 impl String {
     fn borrow(&self) -> Result<BorrowedBytes<'_>> {
-        let owner = self.0.lua.shell.owner.upgrade().ok_or(Error::IsolateDropped)?;
         let bytes = self.0.with(|_, value| std::ptr::from_ref(value.as_string().map_or(&[][..], |own| own.bytes())))?;
+        let owner = self.0.lua.shell.owner.upgrade().ok_or(Error::IsolateDropped)?;
         Ok(BorrowedBytes { bytes, _string: self, _owner: Some(owner) })
     }
 

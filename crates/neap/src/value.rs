@@ -31,7 +31,7 @@ pub enum Value {
 
 /// A value that Rust can only hold and give back.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Opaque(Root);
+pub struct Opaque(pub(crate) Root);
 
 macro_rules! accessors {
     ($($variant:ident $is:ident $as:ident $target:ty,)*) => {$(

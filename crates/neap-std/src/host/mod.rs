@@ -5,6 +5,9 @@ pub mod pool;
 #[cfg(feature = "net")]
 pub mod reactor;
 pub mod signals;
+mod thread_number;
+
+pub use thread_number::thread_number;
 
 use neap_vm::api::{Call, Flow, Native, Result};
 use neap_vm::{Failure, Progress, Vm};

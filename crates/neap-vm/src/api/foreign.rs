@@ -1,4 +1,4 @@
-//! What Lua's C API needs beyond what other built-ins do.
+//! What Lua's C API, and Rust functions on fibers, need beyond what other built-ins do.
 
 use super::{Access, Call, Event, Flow, Native, Result, Table, Thread, Value};
 use crate::driver::Pause;
@@ -10,19 +10,29 @@ use crate::vm::WarningSink;
 use crate::{Vm, native};
 use std::any::Any;
 
-/// A built-in that stands for a function in another language.
+/// A built-in that stands for a function with a native stack of its own. Its machine is dropped as soon as its frame is.
 #[repr(C)]
 pub struct Foreign {
     native: Native,
+    /// That of a C function, or zero.
     pub address: usize,
     /// The module that it came from, for the library rule.
     pub module: &'static [u8],
 }
 
 impl Foreign {
+    /// What a stopped one counts for in the isolate's size.
+    pub const TYPICAL_STACK_BYTES: usize = 16 << 10;
+
     /// `native` runs it, as a [`Machine`](super::Machine). It lasts as long as the process.
     pub fn leak(native: Native, address: usize, module: &'static [u8]) -> &'static Foreign {
         Box::leak(Box::new(Foreign { native: Native { is_foreign: true, ..native }, address, module }))
+    }
+
+    pub fn native(&'static self) -> &'static Native {
+        std::ptr::from_ref(self).expose_provenance();
+        // SAFETY: it is the first field. The cast keeps the right to read the others.
+        unsafe { &*std::ptr::from_ref(self).cast() }
     }
 
     #[inline(always)]
@@ -84,12 +94,17 @@ impl<'h> Value<'h> {
 }
 
 impl<'h> Thread<'h> {
+    /// Before a [`Foreign`] function stops on it.
+    pub fn expect_foreign_frames(self) {
+        self.raw.set(flag::EXPOSED | flag::CALLS_FOREIGN, true);
+    }
+
     /// The address of a value that lasts as long as the thread. Every caller must ask for the same type.
     #[inline(always)]
     pub fn attachment<T: Any + Send>(self, make: impl FnOnce() -> T) -> *const T {
         #[cold]
         fn attach(thread: Gc<thread::Thread>, value: Box<dyn Any + Send>) -> *const () {
-            thread.set(flag::EXPOSED | flag::CALLS_FOREIGN, true);
+            Thread::new(thread).expect_foreign_frames();
             std::ptr::from_ref(&**thread.rare().attachment.get_or_init(|| value)).cast()
         }
         match self.raw.rare_if_any().and_then(|rare| rare.attachment.get()) {
@@ -177,7 +192,7 @@ impl<'h> Table<'h> {
 }
 
 impl<'h> Call<'h> {
-    /// As `running_thread`, for a caller that asks for its attachment at once.
+    /// As `running_thread`, for a caller that asks for its attachment, or expects foreign frames, at once.
     #[inline(always)]
     pub fn foreign_thread(&self) -> Thread<'h> {
         Thread::new(self.vm.thread)
@@ -191,9 +206,7 @@ impl<'h> Call<'h> {
 
     /// Its upvalues are the top `count` values, which it takes.
     pub fn foreign_closure(&mut self, foreign: &'static Foreign, count: u8) -> Value<'h> {
-        // SAFETY: it is the first field. The cast keeps the right to read the others.
-        let native: &'static Native = unsafe { &*std::ptr::from_ref(foreign).cast() };
-        std::ptr::from_ref(foreign).expose_provenance();
+        let native = foreign.native();
         if count == 0 {
             return native.into();
         }

@@ -21,12 +21,16 @@ pub(crate) struct Host {
     roots: Option<Gc<crate::table::Table>>,
     first_vacant: u32,
     pub transfer: Vec<Raw>,
+    /// For each fiber that is running, the transfer stack of what it has interrupted, and that code's `native_base`.
+    shelved: Vec<(Vec<Raw>, usize)>,
+    pub withdrawals: Option<crate::Withdrawals>,
 }
 
 impl Host {
     pub fn mark_roots(&self, heap: &mut Heap) {
         heap.mark_optional(self.roots);
-        self.transfer.iter().for_each(|value| heap.mark_value(*value));
+        let shelved = self.shelved.iter().flat_map(|(values, _)| values);
+        self.transfer.iter().chain(shelved).for_each(|value| heap.mark_value(*value));
     }
 }
 
@@ -197,6 +201,28 @@ impl<'h> Call<'h> {
         let outcome = self.vm.call_from_inside(first, limits, may_collect);
         (self.base, self.top, self.has_moved) = (thread.base(), thread.top(), true);
         outcome
+    }
+
+    /// Starts an empty transfer stack, for code that runs on another native stack, whose top is given.
+    pub fn shelve_transfer(&mut self, stack_top: usize) {
+        let native_base = std::mem::replace(self.vm.native_base(), stack_top);
+        self.vm.host.shelved.push((std::mem::take(&mut self.vm.host.transfer), native_base));
+    }
+
+    pub fn unshelve_transfer(&mut self) {
+        (self.vm.host.transfer, *self.vm.native_base()) = self.vm.host.shelved.pop().expect("it was shelved");
+    }
+
+    /// Whether it is the error of a cancellation that the task is under.
+    pub fn is_cancellation(&self, error: Value<'h>) -> bool {
+        self.vm.is_cancellation(error.raw)
+    }
+
+    /// For an error that a protected call has caught.
+    pub fn failure_of(&mut self, error: Value<'h>, traceback: Vec<u8>) -> Failure {
+        let failure = self.vm.hand_over_error(error.raw, traceback);
+        self.vm.host.transfer.pop();
+        failure
     }
 
     /// Goes on with `then` at once, with no native frame between it and the driver.

@@ -9,6 +9,7 @@
 
 mod arguments;
 mod call;
+mod channel;
 mod exit;
 mod foreign;
 mod host;
@@ -32,6 +33,7 @@ pub use crate::thread::Status;
 pub use crate::tier::Intrinsic;
 pub use crate::trap::Collection;
 pub use call::{Call, Continuation, Flow, MAX_VALUES};
+pub use channel::Channel;
 pub use foreign::{Foreign, Stage};
 pub(crate) use host::Host;
 pub use host::{Library, SharedChunk};

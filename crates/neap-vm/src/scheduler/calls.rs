@@ -341,7 +341,7 @@ impl Vm {
         Err(failure)
     }
 
-    pub(super) fn hand_over_error(&mut self, error: Value, traceback: Vec<u8>) -> Failure {
+    pub(crate) fn hand_over_error(&mut self, error: Value, traceback: Vec<u8>) -> Failure {
         self.host.transfer.push(error);
         let message = self.error_text(error);
         if message == crate::error::NO_MEMORY.as_bytes() {

@@ -265,7 +265,9 @@ impl Vm {
             return Some("a finalizer");
         }
         if self.scheduler.calls.is_synchronous {
-            return Some("a synchronous call (the host must use call_async, exec_async, eval_async or spawn)");
+            return Some(
+                "a synchronous call (the host must use call_async, exec_async, eval_async or spawn, or call back from a fiber function)",
+            );
         }
         self.is_atomic().then_some("task.atomic")
     }

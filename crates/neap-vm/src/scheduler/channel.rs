@@ -176,7 +176,7 @@ impl Vm {
     }
 
     #[inline(always)]
-    pub(super) fn try_receive(&mut self, channel: Gc<Channel>) -> Option<Value> {
+    pub(crate) fn try_receive(&mut self, channel: Gc<Channel>) -> Option<Value> {
         let buffered = channel.pop();
         let Some(sender) = channel.waiter(State::Sending) else { return buffered };
         // The frame of `send` has the value after the channel, and that of `select` has each case's after the table.
@@ -192,7 +192,7 @@ impl Vm {
     }
 
     /// Senders try again, and raise. Tells how many waiters there were.
-    pub(super) fn close_channel(&mut self, channel: Gc<Channel>) -> usize {
+    pub(crate) fn close_channel(&mut self, channel: Gc<Channel>) -> usize {
         channel.is_closed.set(true);
         let mut count = 0;
         while let Some(waiter) = channel.waiters.first() {

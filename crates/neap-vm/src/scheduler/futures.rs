@@ -176,6 +176,7 @@ impl Vm {
         {
             boxed.1.as_mut().clear();
             futures.vacate(number, boxed);
+            self.serve_withdrawals();
         }
     }
 }

@@ -29,6 +29,7 @@ mod recording;
 mod report;
 mod run_queue;
 mod stacks;
+mod stand_ins;
 mod steering;
 mod synchronous;
 mod task;
@@ -39,7 +40,7 @@ mod waiting;
 
 pub use calls::CallId;
 pub use channel::{Channel, Segment};
-pub use functions::open_tasks;
+pub use functions::{CHANNEL_METHODS, open_tasks};
 pub use futures::Finish;
 pub use libraries::{Chunk, Libraries};
 pub use limits::{Interrupt, Limits};
@@ -47,6 +48,7 @@ pub use modules::RUN_MODULE;
 pub use options::{ClockKind, Console, Preemption};
 pub use profile::Sample;
 pub use recording::{Recorded, TraceEvent, Tracer};
+pub use stand_ins::Withdrawals;
 pub use task::{Task, Tasks};
 
 use crate::function::Native;

@@ -273,6 +273,11 @@ impl Vm {
         outcome
     }
 
+    /// What the depth of host functions on the native stack is measured from.
+    pub(crate) fn native_base(&mut self) -> &mut usize {
+        &mut self.scheduler.calls.native_base
+    }
+
     fn take_nested_outcome(&mut self) -> Result<(), Failure> {
         let thread = self.thread;
         if thread.status.get() == Status::Failed {

@@ -2,25 +2,38 @@
 
 mod c_modules;
 mod calls;
+mod channels;
+mod fibers;
 mod frozen;
 mod functions;
 mod isolates;
 mod library_rule;
 mod limits;
+mod local;
 mod sandbox;
 mod serde;
 mod userdata;
 mod values;
 
-use neap::{Lua, LuaOptions, Result};
+use neap::{LocalLua, Lua, LuaOptions, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Runs a test in a plain isolate, in one that compiles early, and in one that collects and moves its stack at every check.
 fn each(test: impl Fn(Lua) -> Result<()>) -> Result<()> {
-    test(Lua::new())?;
-    test(Lua::new_with(LuaOptions::new().hasty()))?;
-    test(Lua::new_with(LuaOptions::new().stress().slice(7)))
+    modes().try_for_each(|options| test(Lua::new_with(options)))
+}
+
+fn each_local(test: impl Fn(LocalLua) -> Result<()>) -> Result<()> {
+    modes().try_for_each(|options| test(LocalLua::new_with(options)))
+}
+
+fn modes() -> impl Iterator<Item = LuaOptions> {
+    [LuaOptions::new(), LuaOptions::new().hasty(), LuaOptions::new().stress().slice(7)].into_iter()
+}
+
+fn block_on<F: Future>(future: F) -> F::Output {
+    tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(future)
 }
 
 #[track_caller]

@@ -6,6 +6,7 @@ mod regions;
 mod select;
 mod tasks;
 
+pub use channels::METHODS as CHANNEL_METHODS;
 pub use regions::{ATOMIC, is_region, is_shield, own_region};
 pub use tasks::spawn_from;
 

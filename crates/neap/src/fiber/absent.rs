@@ -1,0 +1,25 @@
+//! Without the feature `fiber`, nothing ever pauses below Rust's frames.
+
+use crate::shell::{Entry, Shell};
+
+pub struct Unpaused;
+
+impl Unpaused {
+    pub fn new() -> Unpaused {
+        Unpaused
+    }
+
+    pub fn unless_own(_: &Shell) -> Option<Unpaused> {
+        None
+    }
+}
+
+pub fn may_pause() -> bool {
+    false
+}
+
+impl Entry<'_> {
+    pub(crate) fn call_from_fiber(self, _: usize, _: Option<crate::Limits>) -> Result<(), Box<neap_vm::Failure>> {
+        unreachable!("there are no fibers")
+    }
+}
