@@ -43,8 +43,9 @@ impl Address {
 #[derive(Clone, Copy)]
 pub struct Host {
     pub convention: CallConv,
-    /// `(a, b, c, function)`: calls the function, and preserves every register.
-    pub preserver: usize,
+    /// `(a, b, c, function)`: calls the function, and preserves every register. The direct generator has no
+    /// use for one, since a call on a rare path never costs its usual path a register.
+    pub preserver: Option<usize>,
 }
 
 pub struct Emitter<'f> {
@@ -296,7 +297,11 @@ impl<'f> Emitter<'f> {
 
     /// Slow, but the code around it need not keep its values out of the registers that a call destroys.
     pub fn call_rarely<const N: usize>(&mut self, helper: Helper, arguments: [Value; N]) {
-        let (function, preserver) = (self.word(helper.address() as i64), self.word(self.host.preserver as i64));
+        let Some(preserver) = self.host.preserver else {
+            self.call(helper.address(), &arguments);
+            return;
+        };
+        let (function, preserver) = (self.word(helper.address() as i64), self.word(preserver as i64));
         let signature = self.import(preserving_signature());
         let [a, b, c] = [0, 1, N - 1].map(|index| self.widen(arguments[index]));
         self.ins().call_indirect(signature, preserver, &[a, b, c, function]);

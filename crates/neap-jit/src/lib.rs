@@ -1,11 +1,15 @@
 //! Compiles hot Lua functions to machine code.
 //!
 //! `translate` walks the bytecode once, with the interpreter's feedback, and writes Cranelift's IR. What is particular
-//! to Lua (types, guards, inlining, removed allocations) happens during that walk. `backend` does the rest.
+//! to Lua (types, guards, inlining, removed allocations) happens during that walk. `direct` makes machine
+//! code of that in little time, and `cranelift` makes better code for the functions that have earned it.
 
 mod analysis;
 mod backend;
+mod cranelift;
+mod direct;
 mod emit;
+mod executable;
 mod queue;
 mod state;
 mod translate;
@@ -15,12 +19,12 @@ use std::sync::Arc;
 
 /// Nothing is set up, and no thread starts, until a function is hot.
 pub fn jit(warmup: Warmup) -> Jit {
-    Jit { compiler: Arc::new(Cranelift), warmup }
+    Jit { compiler: Arc::new(Backend), warmup }
 }
 
-struct Cranelift;
+struct Backend;
 
-impl Compiler for Cranelift {
+impl Compiler for Backend {
     fn compile(&self, snapshot: &Snapshot) -> Option<Code> {
         backend::compile(snapshot)
     }

@@ -4,10 +4,11 @@ use super::{Emitted, Translator};
 use crate::emit::Address;
 use crate::state::{Batch, Cell, Content, State, Top, Types, Val};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{Block, BlockCall, InstBuilder, JumpTableData, Value};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use neap_compiler::bytecode::Op;
 use neap_vm::tier::abi::{self, Caller, FrameLink, HEADER, Helper, Tag, VALUE_BYTES, offset};
+use std::ops::Range;
 
 impl Translator<'_, '_> {
     /// ```text
@@ -104,23 +105,28 @@ impl Translator<'_, '_> {
 
     /// Goes to `called` for a call. Any other way goes through `detour` with its argument, or else to its own block.
     fn fork_on_way(&mut self, way: Value, called: Block, detour: Option<(Block, Value)>) {
-        let Some(&(_, last)) = self.ways.last() else { return self.emit.jump(called, &[]) };
+        if self.ways.is_empty() {
+            return self.emit.jump(called, &[]);
+        }
         let (is_call, other) = (self.emit.compare(IntCC::SignedGreaterThanOrEqual, way, 0), self.emit.new_block(true));
         self.emit.ins().brif(is_call, called, &[], other, &[]);
         self.emit.enter(other);
         if let Some((block, argument)) = detour {
             return self.emit.jump(block, &[argument]);
         }
-        if self.ways.len() == 1 {
-            return self.emit.jump(last, &[]);
+        self.search_ways(way, 0..self.ways.len());
+    }
+
+    fn search_ways(&mut self, way: Value, among: Range<usize>) {
+        if among.len() == 1 {
+            return self.emit.jump(self.ways[among.start].1, &[]);
         }
-        let index = self.emit.ins().bnot(way);
-        let index = self.emit.ins().ireduce(I32, index);
-        let function = &mut *self.emit.cursor.func;
-        let mut to = |block: Block| BlockCall::new(block, [], &mut function.dfg.value_lists);
-        let (default, targets): (_, Vec<_>) = (to(last), self.ways.iter().map(|(_, block)| to(*block)).collect());
-        let table = function.create_jump_table(JumpTableData::new(default, &targets));
-        self.emit.ins().br_table(index, table);
+        let (middle, later) = (among.start.midpoint(among.end), self.emit.next_block());
+        let is_earlier = self.emit.compare(IntCC::SignedGreaterThanOrEqual, way, -(middle as i64));
+        self.emit.stay_if(is_earlier, later, &[]);
+        self.search_ways(way, among.start..middle);
+        self.emit.enter(later);
+        self.search_ways(way, middle..among.end);
     }
 
     /// Starts a block that a frame enters from the instructions at `from`, wholly in memory, and checks there what

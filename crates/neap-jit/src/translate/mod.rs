@@ -193,7 +193,6 @@ fn translate_with(snapshot: &Snapshot, host: emit::Host, effort: Effort) -> Opti
             return None;
         }
         if plans.are_settled() {
-            emit::prune(&mut function);
             let ways = ways.into_iter().map(|(pc, _)| pc).collect();
             return Some(Translation {
                 function,

@@ -13,6 +13,19 @@ use std::sync::{Arc, Mutex};
 pub type Trampoline =
     unsafe extern "C" fn(vm: &mut Vm, base: Slot, way: isize, links: *const usize, entry: usize) -> Outcome;
 
+/// The trampoline for code that follows C's convention.
+pub(crate) unsafe extern "C" fn call_plainly(
+    vm: &mut Vm,
+    base: Slot,
+    way: isize,
+    links: *const usize,
+    entry: usize,
+) -> Outcome {
+    type Entry = extern "C" fn(&mut Vm, Slot, isize, *const usize) -> Outcome;
+    // SAFETY: `Code::new` has the compiler's word for it.
+    unsafe { std::mem::transmute::<usize, Entry>(entry)(vm, base, way, links) }
+}
+
 /// One entry of an isolate's table of links, described without reference to any heap.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum LinkSpec {
@@ -41,15 +54,24 @@ impl Code {
     /// # Safety
     /// `entry` must do exactly what the interpreter would, keeping every rule that it keeps, for as long as `memory`
     /// lives. It may assume `links`, and that the stack has room for `extent` when it is entered by one of `ways`.
+    /// With no `trampoline`, it must follow C's convention.
     pub unsafe fn new(
         entry: usize,
-        trampoline: Trampoline,
+        trampoline: Option<Trampoline>,
         links: Vec<LinkSpec>,
         ways: Vec<u32>,
         extent: u16,
         memory: Box<dyn Any + Send + Sync>,
     ) -> Code {
-        Code { entry, trampoline, links, ways, extent, frugal_bytes: None, _memory: memory }
+        Code {
+            entry,
+            trampoline: trampoline.unwrap_or(call_plainly),
+            links,
+            ways,
+            extent,
+            frugal_bytes: None,
+            _memory: memory,
+        }
     }
 
     /// Says that more [`Effort`](super::Effort) would make faster code than these `bytes`.

@@ -1,0 +1,42 @@
+//! Writes x86-64 code for the translation's IR directly, in a tenth of Cranelift's time.
+//!
+//! A large program has hundreds of functions that are warm and none that is hot. There it matters how soon they are
+//! compiled, far more than how well their registers are chosen. So this goes first, and Cranelift gets the functions
+//! that keep running. Cranelift's own single-pass allocator leaves its lowering, which alone costs several times this.
+//!
+//! `order` lays out the blocks, `select` picks operations, `liveness` says which values cross blocks, and `generate`
+//! writes each operation while `registers` chooses where its operands are.
+//!
+//! D1. A block comes after at least one of its predecessors, and so after all that dominate it.
+//! D2. The bits of a register above its value's type mean nothing.
+//! D3. A live value is in a register, or in its own slot of the frame, or both.
+//! D4. The first edge to be written into a block decides where its values are. The others move them there.
+
+mod encode;
+mod generate;
+mod liveness;
+mod moves;
+mod operation;
+mod order;
+mod registers;
+mod select;
+
+use crate::emit::Host;
+use cranelift_codegen::ir::Function;
+use cranelift_codegen::isa::CallConv;
+
+pub const HOST: Host = Host { convention: CallConv::SystemV, preserver: None };
+
+/// Whether this is the processor, and the calling convention, that it writes for.
+pub fn is_available() -> bool {
+    #[cfg(all(target_arch = "x86_64", unix))]
+    return is_x86_feature_detected!("sse4.1");
+    #[cfg(not(all(target_arch = "x86_64", unix)))]
+    false
+}
+
+/// `None` if the function has an instruction that is not known here, or needs too large a frame.
+pub fn assemble(function: &Function) -> Option<Vec<u8>> {
+    let program = select::select(function)?;
+    generate::generate(&program, &liveness::Liveness::of(&program))
+}
