@@ -72,10 +72,10 @@ impl Text {
 }
 
 impl From<Str> for Text {
-    /// A NUL follows every string, and none ever moves.
+    /// No string ever moves.
     #[inline(always)]
     fn from(string: Str) -> Text {
-        Text(string.bytes().as_ptr().cast())
+        Text(string.terminated(crate::state::frame))
     }
 }
 

@@ -41,7 +41,7 @@ pub struct Template {
     pub fields: Vec<u32>,
     /// Named fields in the whole constructor.
     pub total_fields: u32,
-    /// Positional items in the whole constructor, without a last one that gives many values.
+    /// Positional items in the whole constructor. A last one that gives many values counts as one, unless it is alone.
     pub total_items: u32,
 }
 

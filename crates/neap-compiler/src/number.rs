@@ -66,7 +66,7 @@ pub fn float_modulo(a: f64, b: f64) -> f64 {
 
 /// `a % b`, which is otherwise worked out one bit at a time.
 #[inline]
-fn truncated_remainder(a: f64, b: f64) -> f64 {
+pub fn truncated_remainder(a: f64, b: f64) -> f64 {
     const EXACT_INTEGERS: f64 = (1u64 << 52) as f64;
     let (dividend, divisor) = (a.abs(), b.abs());
     let quotient = dividend / divisor;
@@ -80,7 +80,13 @@ fn truncated_remainder(a: f64, b: f64) -> f64 {
 
 #[inline]
 pub fn power(base: f64, exponent: f64) -> f64 {
-    if exponent == 2.0 { base * base } else { base.powf(exponent) }
+    match exponent as i32 {
+        _ if exponent == 2.0 => base * base,
+        whole @ -1022..=1023 if base == 2.0 && f64::from(whole) == exponent => {
+            f64::from_bits(((whole + 1023) as u64) << 52)
+        }
+        _ => base.powf(exponent),
+    }
 }
 
 /// A logical shift, to the right if `distance` is negative.

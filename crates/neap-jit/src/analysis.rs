@@ -20,6 +20,11 @@ impl Registers {
         self.0[usize::from(register / 64)] &= !(1 << (register % 64));
     }
 
+    fn between(range: std::ops::Range<u8>) -> Registers {
+        let from = |first: u8, word: usize| u64::MAX.unbounded_shl(u32::from(first).saturating_sub(64 * word as u32));
+        Registers(std::array::from_fn(|word| from(range.start, word) & !from(range.end, word)))
+    }
+
     fn with(self, other: Registers) -> Registers {
         Registers(std::array::from_fn(|index| self.0[index] | other.0[index]))
     }
@@ -36,6 +41,12 @@ pub struct Loop {
     pub written: Registers,
 }
 
+impl Loop {
+    pub fn end(&self) -> usize {
+        *self.back_edges.last().expect("a loop has a back edge")
+    }
+}
+
 pub struct Analysis {
     /// Before each instruction: registers that will be read, and locals in scope, which are roots.
     pub live: Vec<Registers>,
@@ -45,6 +56,7 @@ pub struct Analysis {
     pub assigned_by_closures: Registers,
     /// By the instruction that they jump back to.
     pub loops: BTreeMap<usize, Loop>,
+    pub is_in_loop: Vec<bool>,
     /// A `goto` enters the middle of a loop.
     pub is_tangled: bool,
 }
@@ -64,14 +76,23 @@ impl Analysis {
         let loops = loops(function);
         let enters_middle = |pc: usize, target: usize| {
             loops.iter().any(|(&head, found)| {
-                let end = *found.back_edges.last().expect("a loop has a back edge");
+                let end = found.end();
                 // Loops that share a head count as one, which reaches to the last back edge.
                 head < target && target <= end && !(head..=end).contains(&pc)
             })
         };
         let is_tangled =
             (function.code.iter().enumerate()).any(|(pc, i)| i.target(pc).is_some_and(|to| enters_middle(pc, to)));
-        Analysis { live: live(function), captured: captured(function), assigned_by_closures, loops, is_tangled }
+        let mut is_in_loop = vec![false; function.code.len()];
+        loops.iter().for_each(|(&head, found)| is_in_loop[head..=found.end()].fill(true));
+        Analysis {
+            is_in_loop,
+            live: live(function),
+            captured: captured(function),
+            assigned_by_closures,
+            loops,
+            is_tangled,
+        }
     }
 }
 
@@ -153,9 +174,10 @@ fn loops(function: &Function) -> BTreeMap<usize, Loop> {
                 Op::Call | Op::TailCall | Op::Concat | Op::Vararg => inner.a..u8::MAX,
                 _ => 0..0,
             };
-            others
-                .chain((inner.op == Op::ForLoop).then(|| inner.a + 3))
-                .for_each(|register| found.written.insert(register));
+            found.written = found.written.with(Registers::between(others));
+            if inner.op == Op::ForLoop {
+                found.written.insert(inner.a + 3);
+            }
         }
     }
     loops

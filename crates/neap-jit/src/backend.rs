@@ -3,7 +3,7 @@
 use crate::cranelift::Cranelift;
 use crate::executable::Executable;
 use crate::{direct, translate};
-use neap_vm::tier::{Code, Effort, Snapshot};
+use neap_vm::tier::{Code, Effort, Quality, Refusal, Snapshot};
 use std::io::Write;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -11,11 +11,11 @@ use std::time::{Duration, Instant};
 /// `list` names each compilation, `ir` adds its IR, and `perf` writes a symbol map for perf.
 static LOG: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("NEAP_JIT_LOG").ok());
 
-pub fn compile(snapshot: &Snapshot) -> Option<Code> {
-    let (start, is_direct) = (Instant::now(), direct::is_available() && snapshot.effort != Effort::Full);
+pub fn compile(snapshot: &Snapshot) -> Result<Code, Refusal> {
+    let (start, is_direct) = (Instant::now(), direct::is_available() && snapshot.effort != Effort::Utmost);
     let host = if is_direct { direct::HOST } else { Cranelift::get()?.host() };
-    let translate::Translation { function, links, ways, extent, exits, is_frugal } =
-        translate::translate(snapshot, host)?;
+    let translate::Translation { function, links, ways, extent, exits, is_frugal, has_only_loops } =
+        translate::translate(snapshot, host).ok_or(Refusal::TooLong)?;
     if LOG.as_deref() == Some("ir") {
         eprintln!("{}", function.display());
     }
@@ -26,18 +26,16 @@ pub fn compile(snapshot: &Snapshot) -> Option<Code> {
     };
     log(snapshot, &code, translated, start.elapsed());
     let trampoline = if direct::is_available() { None } else { Some(Cranelift::get()?.trampoline()) };
-    let bytes = code.len as u32;
+    let is_frugal = (is_frugal || is_direct) && snapshot.effort != Effort::Utmost;
+    let quality = Quality { bytes: code.len as u32, is_frugal, has_only_loops };
     // SAFETY: where the direct generator runs, both follow C's convention. That the code keeps the machine's rules is
     // what `translate` is written to ensure, and what the tests compare with the interpreter.
-    let code = unsafe { Code::new(code.address(), trampoline, links, ways, extent, Box::new((code, exits))) };
-    Some(if is_frugal || is_direct { code.frugal(bytes) } else { code })
+    Ok(unsafe { Code::new(code.address(), trampoline, links, ways, extent, quality, Box::new((code, exits))) })
 }
 
 fn log(snapshot: &Snapshot, code: &Executable, translation: Duration, total: Duration) {
     let Some(log) = LOG.as_deref() else { return };
-    let source = snapshot.shared.function.source.as_deref().unwrap_or(b"=?");
-    let source = String::from_utf8_lossy(&neap_compiler::short_source(source)).into_owned();
-    let (line, version, effort) = (snapshot.shared.function.first_line, snapshot.version + 1, snapshot.effort);
+    let ((source, line), version, effort) = (snapshot.shared.place(), snapshot.version + 1, snapshot.effort);
     let name = format!("{source}:{line} version {version} {effort:?}");
     if log == "perf" {
         let map =

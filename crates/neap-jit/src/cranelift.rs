@@ -7,7 +7,7 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{Function, InstBuilder, UserFuncName, types::I64};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
-use neap_vm::tier::Trampoline;
+use neap_vm::tier::{Refusal, Trampoline};
 use std::cell::RefCell;
 use std::sync::LazyLock;
 
@@ -17,7 +17,7 @@ pub struct Cranelift {
     preserver: Executable,
 }
 
-static CRANELIFT: LazyLock<Option<Cranelift>> = LazyLock::new(|| {
+static CRANELIFT: LazyLock<Result<Cranelift, Refusal>> = LazyLock::new(|| {
     let mut flags = settings::builder();
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };
     for (name, value) in [
@@ -30,23 +30,23 @@ static CRANELIFT: LazyLock<Option<Cranelift>> = LazyLock::new(|| {
     ] {
         flags.set(name, value).expect("Cranelift has this setting");
     }
-    let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
+    let isa = cranelift_native::builder().ok().and_then(|isa| isa.finish(settings::Flags::new(flags)).ok());
+    let isa = isa.ok_or(Refusal::UnknownProcessor)?;
     let host = Host { convention: isa.default_call_conv(), preserver: None };
     let (trampoline, preserver) = (assemble(&isa, trampoline(host))?, assemble(&isa, preserver(host))?);
-    Some(Cranelift { isa, trampoline, preserver })
+    Ok(Cranelift { isa, trampoline, preserver })
 });
 
 impl Cranelift {
-    /// `None` on a processor that Cranelift does not know.
-    pub fn get() -> Option<&'static Cranelift> {
-        CRANELIFT.as_ref()
+    pub fn get() -> Result<&'static Cranelift, Refusal> {
+        CRANELIFT.as_ref().map_err(|refusal| *refusal)
     }
 
     pub fn host(&self) -> Host {
         Host { convention: self.isa.default_call_conv(), preserver: Some(self.preserver.address()) }
     }
 
-    pub fn assemble(&self, mut function: Function) -> Option<Executable> {
+    pub fn assemble(&self, mut function: Function) -> Result<Executable, Refusal> {
         emit::prune(&mut function);
         assemble(&self.isa, function)
     }
@@ -57,7 +57,7 @@ impl Cranelift {
     }
 }
 
-fn assemble(isa: &OwnedTargetIsa, function: Function) -> Option<Executable> {
+fn assemble(isa: &OwnedTargetIsa, function: Function) -> Result<Executable, Refusal> {
     thread_local! {
         static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
     }
@@ -66,8 +66,13 @@ fn assemble(isa: &OwnedTargetIsa, function: Function) -> Option<Executable> {
         context.func = function;
         let compiled = context.compile(&**isa, &mut ControlPlane::default());
         debug_assert!(compiled.is_ok(), "{:?}", compiled.err());
+        let code = compiled.or(Err(Refusal::CompilerFault))?;
         // A relocation is a call to Cranelift's run-time library, which only very old processors need.
-        Executable::new(compiled.ok().filter(|code| code.buffer.relocs().is_empty())?.code_buffer())
+        if code.buffer.relocs().is_empty() {
+            Executable::new(code.code_buffer())
+        } else {
+            Err(Refusal::UnknownProcessor)
+        }
     })
 }
 

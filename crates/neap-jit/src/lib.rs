@@ -14,18 +14,18 @@ mod queue;
 mod state;
 mod translate;
 
-use neap_vm::tier::{Code, Compiler, Jit, Snapshot, Warmup};
+use neap_vm::tier::{Code, Compiler, Jit, Refusal, Snapshot, Warmup};
 use std::sync::Arc;
 
 /// Nothing is set up, and no thread starts, until a function is hot.
 pub fn jit(warmup: Warmup) -> Jit {
-    Jit { compiler: Arc::new(Backend), warmup }
+    Jit { compiler: Arc::new(Backend), warmup, report: None }
 }
 
 struct Backend;
 
 impl Compiler for Backend {
-    fn compile(&self, snapshot: &Snapshot) -> Option<Code> {
+    fn compile(&self, snapshot: &Snapshot) -> Result<Code, Refusal> {
         backend::compile(snapshot)
     }
 

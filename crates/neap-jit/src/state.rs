@@ -187,6 +187,10 @@ pub enum Fact {
     Shape(Value, Link),
     /// The closure is of the function with this number.
     Function(Value, u64),
+    /// The address that looking the place up gave, which may be that of the absent value.
+    Found(Place, Value),
+    /// The string has only this byte.
+    SingleByte(Value, Value),
     /// The table's metatable, if any, has none of these event bits.
     Ignores(Value, u8),
 }
@@ -196,6 +200,7 @@ pub enum Fact {
 pub enum FactKind {
     Field(Link),
     Item,
+    Found,
     Upvalue,
     Word(i32),
     Shape(Link),
@@ -210,7 +215,8 @@ impl Fact {
             Fact::Holds(Place::Upvalue(..), _) => FactKind::Upvalue,
             Fact::Word(address, _) => FactKind::Word(address.1),
             Fact::Shape(_, shape) => FactKind::Shape(shape),
-            Fact::Function(..) | Fact::Ignores(..) => FactKind::Other,
+            Fact::Found(..) => FactKind::Found,
+            Fact::Function(..) | Fact::SingleByte(..) | Fact::Ignores(..) => FactKind::Other,
         }
     }
 }
@@ -326,6 +332,13 @@ impl State {
     pub fn held_at(&self, place: Place) -> Option<Val> {
         self.facts.iter().find_map(|fact| match fact {
             Fact::Holds(other, value) if *other == place => Some(*value),
+            _ => None,
+        })
+    }
+
+    pub fn found_at(&self, place: Place) -> Option<Value> {
+        self.facts.iter().find_map(|fact| match fact {
+            Fact::Found(other, address) if *other == place => Some(*address),
             _ => None,
         })
     }

@@ -29,6 +29,8 @@ pub struct Proto {
     pub extent: Cell<u16>,
     pub code: Cell<Pc>,
     pub constants: Cell<Slot>,
+    /// Where the body's children are, for compiled code.
+    pub children: Cell<*const Gc<Proto>>,
     /// Its machine code, or zero.
     pub entry: Cell<usize>,
     /// The strings and shapes that `entry` needs.
@@ -64,6 +66,7 @@ impl Heap {
             extent: Cell::new(0),
             code: Cell::new(Pc::NULL),
             constants: Cell::new(Slot::NULL),
+            children: Cell::new(std::ptr::null()),
             entry: Cell::new(0),
             links: Cell::new(std::ptr::null()),
             id: Cell::new(0),
@@ -160,6 +163,7 @@ impl Gc<Proto> {
         self.constants.set(Slot::new(constants.as_mut_ptr()));
         let body = self.body.get_or_init(|| Box::new(Body { sites, constants, children, warmth: RefCell::default() }));
         self.code.set(Pc::first_of(&body.sites));
+        self.children.set(body.children.as_ptr());
         self.id.set(self.shared.id);
         heap.libraries.add(self);
         heap.adopt(self, bytes);

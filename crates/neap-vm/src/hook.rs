@@ -155,7 +155,7 @@ impl Vm {
         };
         let proto = closure.proto;
         if !proto.has_body() {
-            proto.make_body(&mut self.heap);
+            self.begin_running(proto);
         }
         let Ok(base) = self.begin_lua(proto, base, count) else { return Outcome::UNWIND };
         let (pc, parameters) = (proto.code.get(), Transfer { first: 0, count: proto.parameters.into() });

@@ -281,7 +281,8 @@ impl Heap {
     #[inline]
     pub fn compare_strings(&mut self, a: Gc<Str>, b: Gc<Str>) -> std::cmp::Ordering {
         self.meter.charge_bytes(a.len.min(b.len));
-        a.bytes().cmp(b.bytes())
+        // The first bytes nearly always decide, which saves a call of memcmp.
+        a.bytes().first().cmp(&b.bytes().first()).then_with(|| a.bytes().cmp(b.bytes()))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Strings. Short ones are interned, so they are equal only if they are the same object.
 
 use crate::Commons;
+use crate::excerpt::Form;
 use crate::heap::{Gc, Header, Heap, Kind, Shards};
 use foldhash::fast::RandomState;
 use neap_compiler::bytecode::MAX_SHORT_STRING;
@@ -14,12 +15,13 @@ pub const MAX_STRING: usize = (1 << 31) - 1;
 /// Random, so that no script can choose keys that collide.
 static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::default);
 
-/// The bytes follow, and then a NUL.
+/// The bytes follow, and then a NUL, unless `form` says otherwise.
 #[repr(C)]
 pub struct Str {
     header: Header,
     /// For the name of a metamethod, its [`Event::bit`].
     pub event_bit: Cell<u8>,
+    pub form: Cell<Form>,
     /// Zero in a long string that has not been a key yet.
     pub hash: Cell<u32>,
     pub len: usize,
@@ -28,7 +30,13 @@ pub struct Str {
 impl Str {
     #[inline(always)]
     pub fn new(len: usize, hash: u32) -> Str {
-        Str { header: Header::new(Kind::String), event_bit: Cell::new(0), hash: Cell::new(hash), len }
+        Str {
+            header: Header::new(Kind::String),
+            event_bit: Cell::new(0),
+            form: Cell::new(Form::Plain),
+            hash: Cell::new(hash),
+            len,
+        }
     }
 }
 
@@ -36,8 +44,8 @@ impl Gc<Str> {
     /// The bytes live as long as the string, which H1 keeps until the caller returns to the driver.
     #[inline(always)]
     pub fn bytes<'s>(self) -> &'s [u8] {
-        // SAFETY: `new_string` wrote `len` bytes there, and they never change.
-        unsafe { std::slice::from_raw_parts(self.trailing(), self.len) }
+        // SAFETY: `len` bytes were written there, and they never change.
+        unsafe { std::slice::from_raw_parts(self.start(), self.len) }
     }
 
     #[inline(always)]
@@ -81,8 +89,9 @@ impl Gc<Str> {
         self.hash.set(hash_bytes(&SEED, self.bytes()) | 1 << 31);
     }
 
+    #[inline(always)]
     pub fn size(self) -> usize {
-        (size_of::<Str>() + self.len + 1).next_multiple_of(16)
+        (size_of::<Str>() + self.trailing_bytes()).next_multiple_of(16)
     }
 }
 
@@ -104,18 +113,38 @@ pub fn hash_of(string: &Gc<Str>) -> u64 {
     widen(string.hash.get())
 }
 
+/// A string of one byte, in a cell of its own size.
+#[repr(C, align(16))]
+pub struct SingleByte(Str, [u8; 16]);
+
+// SAFETY: they are immortal, so nothing writes them (M1).
+unsafe impl Sync for SingleByte {}
+
+/// Scripts take text apart one byte at a time. So these are in no table, and need neither hashing nor allocating.
+static SINGLE_BYTES: LazyLock<[SingleByte; 256]> = LazyLock::new(|| {
+    std::array::from_fn(|byte| {
+        let string = Str::new(1, hash_bytes(&SEED, &[byte as u8]));
+        string.header.make_immortal();
+        SingleByte(string, (byte as u128).to_le_bytes())
+    })
+});
+
+#[inline(always)]
+pub fn single_byte_string(byte: u8) -> Gc<Str> {
+    // SAFETY: it is laid out as a string in the heap is.
+    unsafe { Gc::from_address(&raw const SINGLE_BYTES[usize::from(byte)] as usize) }
+}
+
 pub struct Strings {
     pub commons: &'static Commons,
     seed: RandomState,
     /// Weak: the sweep takes strings out.
     interned: Shards<Gc<Str>>,
-    /// Those of one byte that built-ins have asked for, by that byte. Weak too, and empty until the first.
-    single_bytes: Vec<Option<Gc<Str>>>,
 }
 
 impl Strings {
     pub fn new(commons: &'static Commons) -> Strings {
-        Strings { commons, seed: SEED.clone(), interned: Shards::default(), single_bytes: Vec::new() }
+        Strings { commons, seed: SEED.clone(), interned: Shards::default() }
     }
 
     pub fn interned(&self) -> impl Iterator<Item = Gc<Str>> {
@@ -128,12 +157,8 @@ impl Strings {
 
     #[inline]
     pub fn forget(&mut self, string: Gc<Str>) {
-        if string.is_short()
-            && self.interned.remove(hash_of(&string), |other| *other == string, hash_of).is_some()
-            && let &[byte] = string.bytes()
-            && let Some(place) = self.single_bytes.get_mut(usize::from(byte))
-        {
-            *place = None;
+        if string.is_short() {
+            self.interned.remove(hash_of(&string), |other| *other == string, hash_of);
         }
     }
 }
@@ -141,24 +166,11 @@ impl Strings {
 impl Heap {
     #[inline]
     pub fn string(&mut self, bytes: &[u8]) -> Gc<Str> {
-        if bytes.len() <= MAX_SHORT_STRING { self.intern(bytes) } else { self.new_string(bytes.len(), 0, [bytes]) }
-    }
-
-    /// Skips the hashing, since scripts take text apart one byte at a time.
-    #[inline(always)]
-    pub fn single_byte_string(&mut self, byte: u8) -> Gc<Str> {
-        let Some(&Some(string)) = self.strings.single_bytes.get(usize::from(byte)) else {
-            return self.intern_single_byte(byte);
-        };
-        self.keep(string);
-        string
-    }
-
-    #[inline(never)]
-    fn intern_single_byte(&mut self, byte: u8) -> Gc<Str> {
-        let string = self.intern(&[byte]);
-        self.strings.single_bytes.resize(256, None);
-        *self.strings.single_bytes[usize::from(byte)].insert(string)
+        match *bytes {
+            [byte] => single_byte_string(byte),
+            _ if bytes.len() <= MAX_SHORT_STRING => self.intern(bytes),
+            _ => self.new_string(bytes.len(), 0, [bytes]),
+        }
     }
 
     /// The parts, joined. They must add up to `len` bytes.
@@ -172,7 +184,7 @@ impl Heap {
             buffer[filled..filled + part.len()].copy_from_slice(part);
             filled += part.len();
         }
-        self.intern(&buffer[..len])
+        self.string(&buffer[..len])
     }
 
     fn intern(&mut self, bytes: &[u8]) -> Gc<Str> {

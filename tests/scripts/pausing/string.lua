@@ -35,7 +35,7 @@ local calls = {
   { "packsize", string.packsize, ("b"):rep(2000) },
   { "rep", string.rep, "a", 150000 },
   { "reverse", string.reverse, text },
-  { "sub", string.sub, text, 2 },
+  { "sub", string.sub, text, 2, #text // 2 - 1 },
   { "unpack many", string.unpack, ("b"):rep(2000), few },
   { "unpack string", string.unpack, "z", text .. "\0" },
   { "upper", string.upper, text },

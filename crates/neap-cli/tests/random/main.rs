@@ -43,7 +43,7 @@ impl Run {
         let folder = tempfile::tempdir().expect("a temporary folder");
         std::fs::write(folder.path().join("program.lua"), program).expect("the folder can be written");
         let mut command = Command::new("timeout");
-        command.args([TIME_LIMIT_SECONDS, interpreter, "-E"]).args(flags).arg("program.lua");
+        command.args(["--signal=KILL", TIME_LIMIT_SECONDS, interpreter, "-E"]).args(flags).arg("program.lua");
         let output = command.current_dir(&folder).stdin(Stdio::null()).output().expect("the command starts");
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Run { status: output.status, stdout: text(&output.stdout), stderr: text(&output.stderr) }

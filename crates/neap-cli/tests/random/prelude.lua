@@ -58,6 +58,7 @@ local Child = variant(Derived)
 local Proxy = variant(function(_, key) return Base[key] end, function(self, key, value) rawset(self, key, value) end)
 
 local function first(a) return a end
+local function letter(text, at) return text:sub(at, at) end
 local function swap(a, b) return b, a end
 local function pass(...) return ... end
 local function count(...) return select("#", ...) end

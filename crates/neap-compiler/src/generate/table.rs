@@ -175,6 +175,8 @@ impl Compiler<'_> {
             output.lines.insert(start.pc, output.lines[start.pc]);
         }
         self.emit(Op::SetList, table.base, MULTI, 0, table.stored_items);
+        // Most calls give one value, and the array should not have to move for it.
+        table.template.total_items += u32::from(table.template.total_items > 0);
         table.stored_items = table.template.total_items;
         self.function.free = table.base + 1;
         self.cover(start.frame_size.into())

@@ -45,7 +45,7 @@ struct Layout<'f> {
     path: Vec<(Block, Edges, usize)>,
 }
 
-/// Also gives the heads of the loops.
+/// Also gives the heads of the loops that are not on rare paths.
 pub fn lay_out(function: &Function) -> (Vec<(Block, Edges)>, Vec<Block>) {
     let count = function.dfg.num_blocks();
     let mut layout = Layout {
@@ -90,8 +90,8 @@ impl Layout<'_> {
                 *progress = Progress::OnPath;
                 self.path.push((block, edges_of(self.function, block), 2));
             }
-            Progress::OnPath => self.loop_heads.push(block),
-            Progress::Placed => {}
+            Progress::OnPath if !self.function.layout.is_cold(block) => self.loop_heads.push(block),
+            _ => {}
         }
     }
 }

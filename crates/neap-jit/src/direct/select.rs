@@ -337,7 +337,7 @@ impl Selector<'_> {
             Opcode::Fabs => Kind::ChangeSign(SignChange::Clear),
             Opcode::Fneg => Kind::ChangeSign(SignChange::Flip),
             Opcode::FcvtFromSint if is_word => Kind::IntegerToFloat,
-            // The translation guards the range first, so nothing saturates.
+            // The translation uses the result only for a float that is in range.
             Opcode::FcvtToSintSat => Kind::FloatToInteger,
             _ => return None,
         };

@@ -1,13 +1,14 @@
 //! Table constructors. A new table is only a description, until something needs its address.
 
+use super::calls::Arguments;
 use super::{Emitted, Translator};
 use crate::emit::{Address, WORD_BYTES};
 use crate::state::{Fact, Place, Top, Types, Val, VirtualTable};
 use cranelift_codegen::ir::Value;
 use neap_compiler::Constant;
 use neap_compiler::bytecode::MULTI;
-use neap_vm::tier::LinkSpec;
-use neap_vm::tier::abi::{self, CELL_ALIGN, Event, Helper, TableLayout, Tag, VALUE_BYTES, offset};
+use neap_vm::tier::Names;
+use neap_vm::tier::abi::{self, CELL_ALIGN, Event, Helper, TableLayout, Tag, VALUE_BYTES, offset, table_flag};
 use std::rc::Rc;
 
 fn cell_bytes(layout: TableLayout) -> i32 {
@@ -15,7 +16,8 @@ fn cell_bytes(layout: TableLayout) -> i32 {
 }
 
 pub fn event_bit(name: &[u8]) -> u8 {
-    Event::ALL.iter().find(|event| event.name().as_bytes() == name).map_or(0, |event| event.bit())
+    let events = if name.starts_with(b"__") { Event::ALL } else { &[] };
+    events.iter().find(|event| event.name().as_bytes() == name).map_or(0, |event| event.bit())
 }
 
 impl Translator<'_, '_> {
@@ -36,10 +38,10 @@ impl Translator<'_, '_> {
         let items = fields.split_off(op.b.into());
         let names =
             function.templates[op.k as usize].fields.iter().map(|&name| match &function.constants[name as usize] {
-                Constant::String(bytes) => bytes.clone(),
+                Constant::String(bytes) => &**bytes,
                 _ => unreachable!("a verified template"),
             });
-        let (id, shape) = (self.fresh_number(), self.link(LinkSpec::Shape(names.collect())));
+        let (id, shape) = (self.fresh_number(), self.shape_link(&Names::new(names)));
         self.state.virtuals.push((id, Rc::new(VirtualTable { layout, shape, fields, items, metatable: None })));
         self.state.removed += cell_bytes(layout) as u32;
         Ok(Val::Virtual(id))
@@ -81,7 +83,7 @@ impl Translator<'_, '_> {
         real
     }
 
-    fn allocate_cell(&mut self, bytes: i32) -> Value {
+    pub(super) fn allocate_cell(&mut self, bytes: i32) -> Value {
         let class = bytes / CELL_ALIGN as i32;
         let (vm, list) = (self.vm, offset::FREE_LISTS + class * WORD_BYTES);
         let first = self.emit.load(vm, list);
@@ -105,8 +107,11 @@ impl Translator<'_, '_> {
 
     pub(super) fn set_list(&mut self) -> Emitted {
         let (op, first) = (self.op(), self.slot(self.op().a) + 1);
-        let table = self.expect_register(op.a, Tag::Table)?;
         let arguments = self.value_count(first, op.b);
+        if let (Arguments::Fixed(1), true) = (arguments, op.b == MULTI && op.k > 0 && self.has_room()) {
+            self.complete_list(first)?;
+        }
+        let table = self.expect_register(op.a, Tag::Table)?;
         self.store_slots(first..self.state.cells.len());
         let (before, values, count) = (self.emit.word(op.k.into()), self.pointer_to(first), self.count_word(arguments));
         self.helper(Helper::SetList, &[self.vm, table, before, values, count]);
@@ -117,9 +122,32 @@ impl Translator<'_, '_> {
         Ok(())
     }
 
+    /// Stores the one value that ends a constructor, which has made room for it. Goes on if that is not all it takes.
+    fn complete_list(&mut self, slot: usize) -> Emitted {
+        let (table, before) = (self.expect_register(self.op().a, Tag::Table)?, i64::from(self.op().k));
+        let (value, mut others) = (self.get_allocated(slot), Vec::new());
+        if let Ok(value) = self.narrow(value, Types::ANY.without(Types::of(Tag::Nil)), &mut others) {
+            let (capacity, flags) =
+                (self.header_count(table, offset::TABLE_CAPACITY), self.emit.load_byte(table, offset::TABLE_FLAGS));
+            let fits = self.emit.is(capacity, before + 1);
+            others.push(self.branch_rarely(fits));
+            let is_plain = self.emit.lacks(flags, table_flag::GUARDED | table_flag::DICTIONARY);
+            others.push(self.branch_rarely(is_plain));
+            let address = self.item_address(table, Val::integer(before + 1));
+            self.write_item(table, address, value, None);
+            self.emit.store_u32(Address(table, offset::TABLE_BORDER), capacity);
+            self.forget_borders();
+            self.state.top = Top::Closed;
+            self.end_case(Ok(()));
+        }
+        self.merge(others)
+    }
+
     /// A helper has changed a table in any way, and may have charged for it.
     pub(super) fn after_rearranging(&mut self) {
-        self.state.forget(|fact| !matches!(fact, Fact::Function(..) | Fact::Holds(Place::Upvalue(..), _)));
+        self.state.forget(|fact| {
+            !matches!(fact, Fact::Function(..) | Fact::SingleByte(..) | Fact::Holds(Place::Upvalue(..), _))
+        });
         self.after_unknown_charge();
     }
 }

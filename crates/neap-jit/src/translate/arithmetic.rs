@@ -2,7 +2,7 @@
 
 use super::{Edge, Emitted, Gone, Translator};
 use crate::state::{Types, Val};
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::F64;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use neap_compiler::bytecode::{Arith, Op, Operands};
@@ -175,9 +175,37 @@ impl Translator<'_, '_> {
             }
             (Arith::Pow, Some(2.0)) => self.emit.ins().fmul(x, x),
             (Arith::Pow, _) => self.helper(Helper::Power, &[x, y]),
-            _ => self.helper(Helper::FloatModulo, &[x, y]),
+            _ => self.float_modulo(x, y, constant),
         };
         Ok(Val::Typed(Tag::Float, result))
+    }
+
+    /// The quotient's floor is exact for positive whole numbers below 2^53, and for a divisor that is a power of two.
+    fn float_modulo(&mut self, x: Value, y: Value, constant: Option<f64>) -> Value {
+        let limit = (1u64 << f64::MANTISSA_DIGITS) as f64;
+        let Some(divisor) = constant.filter(|divisor| (1.0..limit).contains(divisor) && divisor.fract() == 0.0) else {
+            return self.helper(Helper::FloatModulo, &[x, y]);
+        };
+        let emit = &mut self.emit;
+        let (after, other) = (emit.next_block(), emit.new_block(true));
+        let (zero, limit) = (emit.ins().f64const(0.0), emit.ins().f64const(limit));
+        let mut checks = vec![(zero, FloatCC::LessThan, x), (x, FloatCC::LessThan, limit)];
+        checks
+            .extend((!(divisor as u64).is_power_of_two()).then(|| (x, FloatCC::LessThanOrEqual, emit.ins().floor(x))));
+        for (left, condition, right) in checks {
+            let passes = emit.ins().fcmp(condition, left, right);
+            emit.stay_if(passes, other, &[]);
+        }
+        let quotient = emit.ins().fdiv(x, y);
+        let quotient = emit.ins().floor(quotient);
+        let multiple = emit.ins().fmul(quotient, y);
+        let remainder = emit.ins().fsub(x, multiple);
+        emit.jump(after, &[remainder]);
+        emit.enter(other);
+        let remainder = emit.call(Helper::FloatModulo.address(), &[x, y]);
+        emit.jump(after, &[remainder]);
+        emit.enter(after);
+        emit.add_parameter(after, F64)
     }
 
     /// A number's integer value. It is a guess that a float has one, and a small one.
@@ -188,7 +216,7 @@ impl Translator<'_, '_> {
         let float = self.exact_float(number);
         let integer = self.whole_float_to_integer(float);
         let back = self.emit.ins().fcvt_from_sint(F64, integer);
-        let is_whole = self.emit.ins().fcmp(cranelift_codegen::ir::condcodes::FloatCC::Equal, float, back);
+        let is_whole = self.emit.ins().fcmp(FloatCC::Equal, float, back);
         self.guess(is_whole);
         integer
     }
@@ -196,7 +224,7 @@ impl Translator<'_, '_> {
     /// Truncates. It is a guess that the float is in the range of the integers.
     pub(super) fn whole_float_to_integer(&mut self, float: Value) -> Value {
         let (magnitude, limit) = (self.emit.ins().fabs(float), self.emit.ins().f64const(-(i64::MIN as f64)));
-        let fits = self.emit.ins().fcmp(cranelift_codegen::ir::condcodes::FloatCC::LessThan, magnitude, limit);
+        let fits = self.emit.ins().fcmp(FloatCC::LessThan, magnitude, limit);
         self.guess(fits);
         self.emit.ins().fcvt_to_sint_sat(cranelift_codegen::ir::types::I64, float)
     }
@@ -220,17 +248,26 @@ impl Translator<'_, '_> {
     }
 
     fn bitwise(&mut self, operator: Arith, x: Value, y: Value, constant: Option<i64>) -> Value {
-        if matches!(operator, Arith::Shl | Arith::Shr) && constant.is_none_or(|distance| !(0..64).contains(&distance)) {
-            let is_plain = self.emit.compare(IntCC::UnsignedLessThan, y, 64);
-            self.guess(is_plain);
-        }
-        match operator {
+        let result = match operator {
             Arith::And => self.emit.ins().band(x, y),
             Arith::Or => self.emit.ins().bor(x, y),
             Arith::Xor => self.emit.ins().bxor(x, y),
             Arith::Shl => self.emit.ins().ishl(x, y),
             _ => self.emit.ins().ushr(x, y),
+        };
+        if !matches!(operator, Arith::Shl | Arith::Shr) || matches!(constant, Some(0..64)) {
+            return result;
         }
+        let is_plain = self.emit.compare(IntCC::UnsignedLessThan, y, 64);
+        if !self.is_blamed() {
+            self.guess(is_plain);
+            return result;
+        }
+        self.emit.or_else(is_plain, result, |emit| {
+            let zero = emit.word(0);
+            let distance = if operator == Arith::Shl { y } else { emit.ins().isub(zero, y) };
+            emit.call(Helper::ShiftLeft.address(), &[x, distance])
+        })
     }
 
     /// Floor division or its remainder. It is a guess that the divisor is positive.

@@ -115,7 +115,7 @@ impl Translator<'_, '_> {
     fn is_worth_knowing(&self, call: CallSite, callee: Callee) -> bool {
         match callee {
             _ if self.site().seen & seen::MANY != 0 => false,
-            Callee::Lua { profile, .. } => profile.is_some_and(|profile| self.can_inline(call, profile)),
+            Callee::Lua { id } => self.snapshot.index_of(id).is_some_and(|profile| self.can_inline(call, profile)),
             Callee::Native { has_state, .. } => !has_state || self.site().callees.len() == 1,
         }
     }
@@ -138,7 +138,7 @@ impl Translator<'_, '_> {
     fn expect_callee(&mut self, slot: usize, callee: Callee) -> Emitted {
         let value = self.get_slot(slot);
         match callee {
-            Callee::Lua { id, .. } => self.expect_function(value, id),
+            Callee::Lua { id } => self.expect_function(value, id),
             Callee::Native { native, has_state: false } => self.expect_native(value, abi::native_address(native)),
             Callee::Native { native, has_state: true } => {
                 let closure = self.expect(value, Tag::NativeClosure)?;
@@ -152,9 +152,18 @@ impl Translator<'_, '_> {
 
     fn call_known(&mut self, call: CallSite, callee: Callee) -> Emitted {
         match callee {
-            Callee::Lua { profile, .. } => self.inline(call, profile.expect("it can be inlined")),
+            Callee::Lua { id } => self.inline(call, self.snapshot.index_of(id).expect("it can be inlined")),
             Callee::Native { native, .. } => {
-                self.intrinsic(call, native).unwrap_or_else(|| self.call_native(call, native))
+                // Once a guess of the intrinsic's has kept failing, its failures make the call instead of an exit.
+                self.slow = (self.is_blamed() || !self.snapshot.trusts_feedback).then(Vec::new);
+                let emitted = self.intrinsic(call, native);
+                let refused = self.slow.take().unwrap_or_default();
+                let Some(emitted) = emitted else { return self.call_native(call, native) };
+                let mut returned = Vec::from_iter(emitted.is_ok().then(|| self.park()));
+                if self.merge(refused).and_then(|()| self.call_native(call, native)).is_ok() {
+                    returned.push(self.park());
+                }
+                self.merge(returned)
             }
         }
     }

@@ -84,9 +84,15 @@ impl Translator<'_, '_> {
         self.on_numbers(pairs, &Self::compared, others_go_to, &mut |this, a, b| this.decide_numbers(relation, a, b));
         self.merge(others)?;
         let (a, b) = self.require_both(&Self::compared, STRING, STRING, None)?;
-        let (a, b) = (self.bits_of(a), self.bits_of(b));
+        if let (Some(a), Some(b)) = (self.only_byte(a), self.only_byte(b)) {
+            self.decide_numbers(relation, Val::Typed(Tag::Integer, a), Val::Typed(Tag::Integer, b));
+            return Err(Gone);
+        }
+        let (is_free, a, b) = (a.is_static() || b.is_static(), self.bits_of(a), self.bits_of(b));
         let order = self.helper(Helper::CompareStrings, &[self.vm, a, b]);
-        self.after_unknown_charge();
+        if !is_free {
+            self.after_unknown_charge();
+        }
         let condition = self.emit.compare(IntCC::SignedLessThan, order, or_equal.into());
         Err(self.decide(condition))
     }

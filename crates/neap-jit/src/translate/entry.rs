@@ -1,7 +1,7 @@
 //! The ways into a compiled function: a call, a loop's back edge, and the return of a call that was suspended.
 
 use super::{Emitted, Translator};
-use crate::emit::Address;
+use crate::emit::{Address, Emitter};
 use crate::state::{Batch, Cell, Content, State, Top, Types, Val};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
@@ -9,6 +9,18 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use neap_compiler::bytecode::Op;
 use neap_vm::tier::abi::{self, Caller, FrameLink, HEADER, Helper, Tag, VALUE_BYTES, offset};
 use std::ops::Range;
+
+/// Sets to nil the parameters from `passed` on, of which there is at least one.
+fn clear_missing(emit: &mut Emitter, origin: Value, passed: Value, parameters: Value) {
+    let turn = emit.next_block();
+    emit.jump(turn, &[passed]);
+    emit.enter(turn);
+    let index = emit.add_parameter(turn, I64);
+    let (slot, nil, next) = (emit.element(origin, index, VALUE_BYTES), emit.byte(Tag::Nil as u8), emit.add(index, 1));
+    emit.store(Address(slot, offset::VALUE_TAG), nil);
+    let is_over = emit.same(next, parameters);
+    emit.stay_if(is_over, turn, &[next]);
+}
 
 impl Translator<'_, '_> {
     /// ```text
@@ -37,13 +49,13 @@ impl Translator<'_, '_> {
         self.emit.ins().return_(&[outcome]);
         self.emit.enter(checks);
         self.check_on_entry(origin, way, wanted, refused);
-        self.emit.jump(begin, &[]);
+        self.emit.jump(if self.has_only_loops { refused } else { begin }, &[]);
 
         self.emit.enter(begin);
         let parameters = self.emit.word(function.parameters.into());
         if function.parameters > 0 {
             let lacks_some = self.emit.ins().icmp(IntCC::UnsignedLessThan, way, parameters);
-            self.emit.when(lacks_some, true, |emit| emit.call_rarely(Helper::Clear, [origin, way, parameters]));
+            self.emit.when(lacks_some, true, |emit| clear_missing(emit, origin, way, parameters));
         }
         if function.is_vararg {
             // The body and the ways must share one value for the base, so a call passes the fork too.

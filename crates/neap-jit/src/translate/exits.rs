@@ -92,6 +92,10 @@ impl Translator<'_, '_> {
         Gone
     }
 
+    pub(super) fn leave_to_interpreter(&mut self) {
+        self.write_exit(true);
+    }
+
     /// Passes on an outcome that says to unwind. Everything has been flushed.
     pub(super) fn unwind_if_asked(&mut self, outcome: Value) {
         let unwind = self.exits.unwind.unwrap_or_else(|| {
@@ -115,13 +119,13 @@ impl Translator<'_, '_> {
     }
 
     fn checkpoint(&mut self) -> Block {
-        let exit = self.state.checkpoint.unwrap_or_else(|| self.aside(Self::write_exit));
+        let exit = self.state.checkpoint.unwrap_or_else(|| self.aside(|this| this.write_exit(false)));
         self.state.checkpoint = Some(exit);
         exit
     }
 
-    fn write_exit(&mut self) {
-        let (mut words, state) = (Vec::new(), self.state.clone());
+    fn write_exit(&mut self, is_planned: bool) {
+        let (mut words, state) = (Vec::new(), &self.state);
         let mut describe = |value: Val| match value {
             Val::Constant(tag, bits) => Source::Constant(tag, bits),
             Val::Text(link) => Source::Link(link),
@@ -153,7 +157,8 @@ impl Translator<'_, '_> {
         });
         let top = if let Top::At(top) = state.top { Some(top as u16) } else { None };
         let (base, pc) = (self.current().base as u16, self.pc() as u32);
-        let exit = Arc::new(Exit { writes: writes.collect(), tables, base, pc, charge: state.pending, top });
+        let exit =
+            Arc::new(Exit { writes: writes.collect(), tables, base, pc, charge: state.pending, top, is_planned });
 
         let area = &mut self.emit.cursor.func.sized_stack_slots[self.exits.words];
         area.size = area.size.max(8 * words.len() as u32);

@@ -6,7 +6,7 @@ use crate::emit::Address;
 use crate::state::{Fact, Link, Place, Types, Val};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use neap_vm::tier::LinkSpec;
+use neap_vm::tier::Names;
 use neap_vm::tier::abi::{Event, Helper, MAX_INLINE_VALUES, Tag, offset, seen, table_flag};
 
 impl Translator<'_, '_> {
@@ -30,9 +30,9 @@ impl Translator<'_, '_> {
         let is_open_ended = is_open_ended || goes_to_helper;
         let mut cases: Vec<(Link, Option<Link>)> = Vec::new();
         for case in site.shapes.iter().filter(|_| !goes_to_helper) {
-            let (names, shape) = (&self.snapshot.shapes[case.shape], self.shape_link(case.shape));
+            let (shape, count) = (self.shape_link(&case.names), case.names.iter().count());
             let before =
-                if case.is_added { self.link(LinkSpec::Shape(names[..names.len() - 1].to_vec())) } else { shape };
+                if case.is_added { self.shape_link(&Names::new(case.names.iter().take(count - 1))) } else { shape };
             cases.push((before, case.is_added.then_some(shape)));
         }
         if let Some(known) = self.state.shape_of(table) {
@@ -52,6 +52,18 @@ impl Translator<'_, '_> {
         }
         if !is_open_ended {
             return Err(self.fail());
+        }
+        let (place, value) = (Place::Field(table, name), self.get(self.op().a));
+        let mut found = self.state.found_at(place);
+        if found.is_none()
+            && site.seen & (seen::HASHED | seen::MANY) != 0
+            && site.seen & seen::MISS == 0
+            && self.has_room()
+        {
+            found = Some(self.find_among(table, name, &[], site.seen)?.0);
+        }
+        if let Some(address) = found {
+            self.overwrite_found(table, place, address, value)?;
         }
         let value = self.get(self.op().a);
         let (key, tag, bits) = (self.load_link(name), self.tag_of(value), self.bits_of(value));
@@ -78,8 +90,8 @@ impl Translator<'_, '_> {
             return Ok(true);
         }
         let value = self.expect_present(value)?;
-        let names = [self.names(description.shape), &[self.bytes(name)]].concat();
-        let shape = self.link(LinkSpec::Shape(names));
+        let names = Names::new(self.names(description.shape).iter().chain([&*self.bytes(name)]));
+        let shape = self.shape_link(&names);
         let table = self.state.virtual_table_mut(id);
         table.fields.push(value);
         (table.shape, table.layout.field_room) =
@@ -100,7 +112,7 @@ impl Translator<'_, '_> {
         if extended.is_some() {
             value = self.guessing(|this| this.expect_present(value))?;
             self.expect_open(table);
-            self.make_room_for_field(table, self.names(shape).len());
+            self.make_room_for_field(table, self.names(shape).iter().count());
         } else {
             old = self.field_of_shape(table, shape, name);
             if self.site().seen & seen::MISS == 0 {
@@ -117,6 +129,7 @@ impl Translator<'_, '_> {
             Fact::Holds(Place::Field(_, other) | Place::Inherited(_, other), _) => *other == name,
             Fact::Holds(Place::Item(_, key), _) => key.types().has(Tag::String),
             Fact::Shape(_, other) => extended.is_some() && *other == shape,
+            Fact::Found(..) => extended.is_some(),
             _ => false,
         });
         self.state.facts.push(Fact::Holds(Place::Field(table, name), value));

@@ -6,8 +6,8 @@ use crate::state::{Fact, Link, Place, Types, Val};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{BlockArg, InstBuilder, Value};
 use neap_compiler::bytecode::Op;
-use neap_vm::tier::LinkSpec;
 use neap_vm::tier::abi::{self, Event, Helper, Tag, VALUE_BYTES, offset, seen};
+use neap_vm::tier::{LinkSpec, Names};
 use std::sync::Arc;
 
 const TABLE: Types = Types::of(Tag::Table);
@@ -18,11 +18,11 @@ impl Translator<'_, '_> {
         self.link(LinkSpec::String(name.into()))
     }
 
-    pub(super) fn shape_link(&mut self, shape: usize) -> Link {
-        self.link(LinkSpec::Shape(self.snapshot.shapes[shape].clone()))
+    pub(super) fn shape_link(&mut self, names: &Names) -> Link {
+        self.link(LinkSpec::Shape(names.clone()))
     }
 
-    pub(super) fn names(&self, shape: Link) -> &[Arc<[u8]>] {
+    pub(super) fn names(&self, shape: Link) -> &Names {
         let LinkSpec::Shape(names) = &self.links[shape as usize] else { unreachable!("a shape") };
         names
     }
@@ -33,7 +33,8 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn index_in(&self, shape: Link, name: Link) -> Option<usize> {
-        self.names(shape).iter().position(|other| *other == self.bytes(name))
+        let name = self.bytes(name);
+        self.names(shape).iter().position(|other| *other == *name)
     }
 
     pub(super) fn object_and_name(&mut self) -> (Val, Link) {
@@ -249,7 +250,7 @@ impl Translator<'_, '_> {
             return Ok(value);
         }
         let is_open_ended = seen & (seen::HASHED | seen::MANY) != 0;
-        let shapes: Vec<Link> = self.site().shapes.iter().map(|case| self.shape_link(case.shape)).collect();
+        let shapes: Vec<Link> = self.site().shapes.iter().map(|case| self.shape_link(&case.names)).collect();
         let only = shapes.first().copied().filter(|_| shapes.len() == 1 && !is_open_ended);
         if let Some(shape) = self.state.shape_of(table).or(only) {
             self.expect_shape(table, shape)?;
@@ -259,11 +260,15 @@ impl Translator<'_, '_> {
             return self.find_among(table, name, &shapes, seen).map(|_| Val::NIL);
         }
         let shapes = if seen & seen::MANY != 0 { &[] } else { &shapes[..] };
-        self.remembered(Place::Field(table, name), |this| this.find_among(table, name, shapes, seen))
+        self.remembered(Place::Field(table, name), |this| {
+            let address = this.find_among(table, name, shapes, seen)?;
+            this.state.facts.extend(is_open_ended.then_some(Fact::Found(Place::Field(table, name), address.0)));
+            Ok(address)
+        })
     }
 
     /// Where the value is, in a table of one of `shapes`, or of any kind if the site has seen others.
-    fn find_among(&mut self, table: Value, name: Link, shapes: &[Link], seen: u8) -> Emitted<Address> {
+    pub(super) fn find_among(&mut self, table: Value, name: Link, shapes: &[Link], seen: u8) -> Emitted<Address> {
         let is_open_ended = seen & (seen::HASHED | seen::MANY) != 0;
         if shapes.is_empty() && !is_open_ended {
             return Err(self.fail());

@@ -52,8 +52,8 @@ impl Translator<'_, '_> {
             Callee::Native { native, .. } => native
                 .intrinsic()
                 .is_some_and(|known| !matches!(known, Intrinsic::Yield | Intrinsic::ProtectedCall | Intrinsic::Next)),
-            Callee::Lua { profile: None, .. } => false,
-            Callee::Lua { profile: Some(index), .. } => {
+            Callee::Lua { id } => {
+                let Some(index) = self.snapshot.index_of(id) else { return false };
                 let profile = &self.snapshot.profiles[index];
                 let is_small =
                     depth < 3 && cost(profile) <= self.allowance.callee && self.analysis(index).loops.is_empty();

@@ -31,6 +31,9 @@ pub fn has_never_run(profile: &Profile, pc: usize) -> bool {
 
 impl Translator<'_, '_> {
     pub(super) fn instruction(&mut self) {
+        if self.has_only_loops && self.is_in_root() && !self.current().analysis.is_in_loop[self.pc()] {
+            return self.leave_to_interpreter();
+        }
         if self.snapshot.trusts_feedback && has_never_run(self.current().profile, self.pc()) {
             self.exit();
             return;
@@ -195,15 +198,6 @@ impl Translator<'_, '_> {
         self.state.facts.push(Fact::Holds(place, value));
         self.state.checkpoint = None;
         self.forget_assigned_captures();
-    }
-
-    fn new_closure(&mut self) -> Val {
-        let (k, base) = (self.op().k, self.current().base);
-        self.function().reads(self.pc(), |register| self.store_slot(base + usize::from(register)));
-        let (frame, parent, child) = (self.pointer_to(base), self.closure(), self.emit.word(k.into()));
-        let closure = self.helper(Helper::NewClosure, &[self.vm, frame, parent, child]);
-        self.state.checkpoint = None;
-        Val::Typed(Tag::Closure, closure)
     }
 
     /// Whether any variable of the function may have to be closed.

@@ -11,11 +11,10 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use neap_compiler::bytecode::Instruction;
 use neap_vm::api::Native;
 use neap_vm::builtins;
-use neap_vm::tier::abi::{self, Event, HEADER, Helper, Tag, offset, seen, table_flag};
+use neap_vm::tier::abi::{self, Event, HEADER, Tag, offset, seen, table_flag};
 use neap_vm::tier::{Intrinsic, LinkSpec};
 
 const TABLE: Types = Types::of(Tag::Table);
-const STRING: Types = Types::of(Tag::String);
 const SEQUENCE_EVENTS: u8 = Event::Index.bit() | Event::NewIndex.bit() | Event::Length.bit();
 
 fn native_value(native: &'static Native) -> Val {
@@ -27,7 +26,7 @@ impl Translator<'_, '_> {
     pub(super) fn intrinsic(&mut self, call: CallSite, native: &'static Native) -> Option<Emitted> {
         use Intrinsic::*;
         let Arguments::Fixed(count @ 1..FREE_VALUES) = call.arguments else { return None };
-        let (intrinsic, first) = (native.intrinsic().filter(|_| !self.is_blamed())?, call.callee + HEADER);
+        let (intrinsic, first) = (native.intrinsic()?, call.callee + HEADER);
         let has_numbers = self.site().seen & seen::NUMBERS != 0 && self.site().seen & seen::STRINGS == 0;
         let write: fn(&mut Self, Intrinsic, usize, usize) -> Emitted<Vec<Val>> = match (intrinsic, count) {
             (Assert, _) => Self::assert,
@@ -39,8 +38,12 @@ impl Translator<'_, '_> {
             (SetMetatable, 2) => Self::set_metatable,
             (GetMetatable, _) => Self::get_metatable,
             (Abs | Ceil | Floor | Sqrt | OfFloat(_), 1) | (Max | Min, 2) if has_numbers => Self::maths,
-            (StringByte, 1 | 2) => Self::string_byte,
-            (StringSub, 3) => Self::substring,
+            (Max | Min, 3 | 4) if has_numbers => Self::extreme_of_several,
+            (NumberType, 1) => Self::number_type,
+            (RawGet, 2) => Self::raw_get,
+            (StringChar, 1) => Self::string_char,
+            (StringByte, 1..=3) => Self::string_byte,
+            (StringSub, 2 | 3) => Self::substring,
             (StringLen, _) => Self::string_len,
             (TableInsert, 2) => Self::append,
             (TableRemove, 1) => Self::remove_last,
@@ -53,12 +56,12 @@ impl Translator<'_, '_> {
         }))
     }
 
-    fn argument(&mut self, slot: usize, wanted: Types) -> Emitted<Val> {
+    pub(super) fn argument(&mut self, slot: usize, wanted: Types) -> Emitted<Val> {
         let value = self.get_slot(slot);
         self.expect_types(value, wanted)
     }
 
-    fn unboxed_argument(&mut self, slot: usize, tag: Tag) -> Emitted<cranelift_codegen::ir::Value> {
+    pub(super) fn unboxed_argument(&mut self, slot: usize, tag: Tag) -> Emitted<cranelift_codegen::ir::Value> {
         let value = self.get_slot(slot);
         self.expect(value, tag)
     }
@@ -206,6 +209,38 @@ impl Translator<'_, '_> {
         Ok(vec![self.merge_carried(edges)?])
     }
 
+    /// The feedback covers only the first two arguments, so it is a guess that the others are like them.
+    fn extreme_of_several(&mut self, intrinsic: Intrinsic, first: usize, count: usize) -> Emitted<Vec<Val>> {
+        let types = match self.site().seen & seen::NUMBERS {
+            _ if self.is_blamed() => Types::NUMBER,
+            seen::INTEGERS => INTEGER,
+            seen::FLOATS => FLOAT,
+            _ => Types::NUMBER,
+        };
+        let mut best = self.argument(first, types)?;
+        for slot in first + 1..first + count {
+            let candidate = self.argument(slot, types)?;
+            best = self.extreme(intrinsic, best, candidate);
+        }
+        Ok(vec![best])
+    }
+
+    fn number_type(&mut self, _: Intrinsic, first: usize, _: usize) -> Emitted<Vec<Val>> {
+        let (number, integer, float) = (self.argument(first, Types::NUMBER)?, self.text("integer"), self.text("float"));
+        let Val::Boxed { tag, .. } = number else {
+            return Ok(vec![if number.types() == INTEGER { integer } else { float }]);
+        };
+        let (is_integer, integer, float) =
+            (self.emit.is(tag, Tag::Integer as i64), self.bits_of(integer), self.bits_of(float));
+        Ok(vec![Val::Typed(Tag::String, self.emit.ins().select(is_integer, integer, float))])
+    }
+
+    fn raw_get(&mut self, _: Intrinsic, first: usize, _: usize) -> Emitted<Vec<Val>> {
+        let (table, key) = (self.unboxed_argument(first, Tag::Table)?, self.get_allocated(first + 1));
+        let address = self.find_item(table, key, seen::HIT | seen::STRINGS);
+        Ok(vec![self.load_value(address, Types::ANY)])
+    }
+
     fn of_one_number(&mut self, intrinsic: Intrinsic, number: Val) -> Val {
         let (is_integer, value) = (number.types() == INTEGER, self.unboxed(number));
         let whole = match intrinsic {
@@ -241,31 +276,6 @@ impl Translator<'_, '_> {
         }
     }
 
-    fn string_len(&mut self, _: Intrinsic, first: usize, _: usize) -> Emitted<Vec<Val>> {
-        let string = self.argument(first, STRING)?;
-        Ok(vec![self.string_length(string)])
-    }
-
-    fn string_byte(&mut self, _: Intrinsic, first: usize, count: usize) -> Emitted<Vec<Val>> {
-        let string = self.unboxed_argument(first, Tag::String)?;
-        let position = if count == 1 { self.emit.word(1) } else { self.unboxed_argument(first + 1, Tag::Integer)? };
-        let (index, len) = (self.emit.add(position, -1), self.emit.load(string, offset::STRING_LEN));
-        let is_inside = self.emit.ins().icmp(IntCC::UnsignedLessThan, index, len);
-        self.guard(is_inside);
-        let address = self.emit.ins().iadd(string, index);
-        let byte = self.emit.load_byte(address, offset::STRING_BYTES);
-        Ok(vec![Val::Typed(Tag::Integer, self.emit.widen(byte))])
-    }
-
-    fn substring(&mut self, _: Intrinsic, first: usize, _: usize) -> Emitted<Vec<Val>> {
-        let string = self.unboxed_argument(first, Tag::String)?;
-        let (from, to) =
-            (self.unboxed_argument(first + 1, Tag::Integer)?, self.unboxed_argument(first + 2, Tag::Integer)?);
-        let part = self.helper(Helper::ShortPart, &[self.vm, string, from, to]);
-        self.guard(part);
-        Ok(vec![Val::Typed(Tag::String, part)])
-    }
-
     /// A table argument with no metamethod that a sequence could use, and its border.
     fn plain_sequence(&mut self, slot: usize) -> Emitted<(cranelift_codegen::ir::Value, cranelift_codegen::ir::Value)> {
         let table = self.unboxed_argument(slot, Tag::Table)?;
@@ -297,7 +307,15 @@ impl Translator<'_, '_> {
         let key = Val::Typed(Tag::Integer, border);
         let address = self.item_address(table, key);
         let item = self.load_value(address, Types::ANY.without(Types::of(Tag::Nil)));
+        let (mut done, mut others) = (Vec::new(), Vec::new());
+        if self.has_room() {
+            self.remove_item(table, key, &mut done, &mut others)
+        } else {
+            others.push(self.park())
+        }
+        self.merge(others)?;
         self.store_by_helper(table, key, Val::NIL);
-        Ok(vec![item])
+        done.push(self.park());
+        self.merge(done).map(|()| vec![item])
     }
 }

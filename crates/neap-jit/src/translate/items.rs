@@ -89,19 +89,29 @@ impl Translator<'_, '_> {
             let is_inside = self.is_in_array(table, integer);
             self.guard(is_inside);
             self.item_address(table, key)
-        } else if key.types() != INTEGER && !self.has_room() {
-            let (tag, bits) = (self.tag_of(key), self.bits_of(key));
-            Address(self.find_by_helper(table, key, tag, bits), 0)
         } else {
-            self.find_anywhere(table, key, seen)
+            let address = self.find_item(table, key, seen);
+            self.state.facts.push(Fact::Found(Place::Item(table, key), address.0));
+            address
         };
         let value = self.load_value(address, Types::ANY);
         self.state.facts.push(Fact::Holds(Place::Item(table, key), value));
         Ok(value)
     }
 
+    pub(super) fn find_item(&mut self, table: Value, key: Val, seen: u8) -> Address {
+        if key.types() == INTEGER || self.has_room() {
+            return self.find_anywhere(table, key, seen);
+        }
+        let (tag, bits) = (self.tag_of(key), self.bits_of(key));
+        Address(self.find_by_helper(table, key, tag, bits), 0)
+    }
+
     /// Guards that the key is not one that is charged for.
     pub(super) fn find_by_helper(&mut self, table: Value, key: Val, tag: Value, bits: Value) -> Value {
+        if key.types() == INTEGER {
+            return self.helper(Helper::FindInteger, &[table, bits]);
+        }
         let address = self.helper(Helper::Find, &[table, tag, bits]);
         if key.types().has(Tag::String) {
             self.guard(address);
@@ -113,9 +123,10 @@ impl Translator<'_, '_> {
     fn find_anywhere(&mut self, table: Value, key: Val, seen: u8) -> Address {
         let (found, facts) = (self.emit.next_block(), self.state.facts.clone());
         let (tag, bits, general) = (self.tag_of(key), self.bits_of(key), self.emit.next_block());
-        for (wanted, is_likely) in
-            [(Tag::Integer, seen & (seen::HIT | seen::BEYOND) != 0), (Tag::String, seen & seen::STRINGS != 0)]
-        {
+        for (wanted, is_likely) in [
+            (Tag::Integer, seen & (seen::HIT | seen::BEYOND | seen::HASHED) != 0),
+            (Tag::String, seen & seen::STRINGS != 0),
+        ] {
             if !is_likely || !key.types().has(wanted) {
                 continue;
             }
@@ -132,7 +143,11 @@ impl Translator<'_, '_> {
                     (self.emit.load_byte(table, offset::TABLE_FLAGS), self.emit.word(abi::absent_address() as i64));
                 let is_dictionary = self.emit.and(flags, table_flag::DICTIONARY.into());
                 self.emit.stay_if(is_dictionary, found, &[absent]);
-                self.emit.jump(general, &[]);
+                if seen & seen::HASHED != 0 && self.has_room() {
+                    self.search_dictionary(table, Tag::Integer, bits, found);
+                } else {
+                    self.emit.jump(general, &[]);
+                }
             } else {
                 let len = self.emit.load(bits, offset::STRING_LEN);
                 let is_short = self.emit.compare(IntCC::UnsignedLessThanOrEqual, len, MAX_SHORT_STRING as i64);
@@ -161,12 +176,17 @@ impl Translator<'_, '_> {
         }
         let table = self.expect_register(op.b, Tag::Table)?;
         let (key, mut others) = (self.key(), Vec::new());
+        if let Some(address) = self.state.found_at(Place::Item(table, key)) {
+            self.overwrite_found(table, Place::Item(table, key), address, value)?;
+        }
         let mut done = Vec::new();
         if seen & (seen::HIT | seen::BEYOND) == 0 || seen != seen::HIT && !self.has_room() {
             others.push(self.park());
         } else if let Ok(key) = self.require(key, INTEGER, (seen & seen::STRINGS != 0).then_some(&mut others)) {
             let (value, may_grow) = (self.get(op.a), seen & (seen::MISS | seen::BEYOND | seen::HASHED) != 0);
-            if may_grow {
+            if value == Val::NIL {
+                self.remove_item(table, key, &mut done, &mut others);
+            } else if may_grow {
                 self.store_item(table, key, value, &mut done, &mut others);
             } else if self.overwrite_item(table, key, value).is_ok() {
                 done.push(self.park());
@@ -177,6 +197,60 @@ impl Translator<'_, '_> {
         let (key, value) = (self.key(), self.get(op.a));
         self.store_by_helper(table, key, value);
         Ok(())
+    }
+
+    /// Ends the instruction if it replaces one value with another at `address` (T4). Otherwise it goes on.
+    pub(super) fn overwrite_found(&mut self, table: Value, place: Place, address: Value, value: Val) -> Emitted {
+        let mut others = Vec::new();
+        if let Ok(value) = self.narrow(value, PRESENT, &mut others) {
+            let old = self.emit.load_byte(address, offset::VALUE_TAG);
+            others.push(self.branch(old));
+            let flags = self.emit.load_byte(table, offset::TABLE_FLAGS);
+            let is_plain = self.emit.lacks(flags, table_flag::WATCHED | table_flag::VEILED);
+            others.push(self.branch(is_plain));
+            self.write_item(table, Address(address, 0), value, None);
+            self.state.forget(|fact| match (place, fact) {
+                (Place::Field(_, name), Fact::Holds(Place::Field(_, other) | Place::Inherited(_, other), _)) => {
+                    name == *other
+                }
+                (Place::Item(_, key), Fact::Holds(Place::Field(..) | Place::Inherited(..), _)) => {
+                    key.types().has(Tag::String)
+                }
+                _ => false,
+            });
+            self.end_case(Ok(()));
+        }
+        self.merge(others)
+    }
+
+    /// Removes an item if that moves the border by one at most. Otherwise control goes to `others`.
+    pub(super) fn remove_item(&mut self, table: Value, key: Val, done: &mut Vec<Edge>, others: &mut Vec<Edge>) {
+        let integer = self.unboxed(key);
+        let is_inside = self.is_in_array(table, integer);
+        others.push(self.branch(is_inside));
+        let address = self.item_address(table, key);
+        let old = self.emit.load_byte(address.0, address.1 + offset::VALUE_TAG);
+        others.push(self.branch(old));
+        let (write, hard, emit) = (self.emit.next_block(), self.emit.next_block(), &mut self.emit);
+        let border = emit.load_u32(table, offset::TABLE_BORDER);
+        let (is_last, moves, before) = (emit.same(border, integer), emit.next_block(), emit.add(integer, -1));
+        emit.stay_if(is_last, write, &[]);
+        emit.stay_if(before, moves, &[]);
+        let previous = emit.load_byte(address.0, address.1 - VALUE_BYTES + offset::VALUE_TAG);
+        emit.ins().brif(previous, moves, &[], hard, &[]);
+        emit.enter(moves);
+        emit.store_u32(Address(table, offset::TABLE_BORDER), before);
+        emit.jump(write, &[]);
+        emit.enter(write);
+        others.push(Edge { block: hard, state: self.state.clone() });
+        self.state.run = self.fresh_number();
+        self.write_item(table, address, Val::NIL, None);
+        self.forget_borders();
+        done.push(self.park());
+    }
+
+    pub(super) fn forget_borders(&mut self) {
+        self.state.forget(|fact| matches!(fact, Fact::Word(Address(_, offset::TABLE_BORDER), _)));
     }
 
     fn overwrite_item(&mut self, table: Value, key: Val, value: Val) -> Emitted {
@@ -193,7 +267,7 @@ impl Translator<'_, '_> {
         Ok(())
     }
 
-    fn write_item(&mut self, table: Value, address: Address, value: Val, stored_tag: Option<Tag>) {
+    pub(super) fn write_item(&mut self, table: Value, address: Address, value: Val, stored_tag: Option<Tag>) {
         self.store_value(address, value, stored_tag);
         self.barrier(table, value);
         self.state.forget(|fact| matches!(fact, Fact::Holds(Place::Item(..), _)));
@@ -244,7 +318,7 @@ impl Translator<'_, '_> {
         others.push(Edge { block: hard, state: self.state.clone() });
         self.state.run = self.fresh_number();
         self.write_item(table, address, value, None);
-        self.state.forget(|fact| matches!(fact, Fact::Word(Address(_, offset::TABLE_BORDER), _)));
+        self.forget_borders();
         done.push(self.park());
     }
 

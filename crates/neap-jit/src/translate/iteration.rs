@@ -4,8 +4,9 @@ use super::arithmetic::{FLOAT, INTEGER};
 use super::calls::{Arguments, CallSite};
 use super::{Emitted, Gone, Translator};
 use crate::state::{Types, Val};
-use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, Value};
 use neap_compiler::bytecode::ITER_VARS;
 use neap_vm::api::Native;
 use neap_vm::builtins;
@@ -21,7 +22,8 @@ impl Translator<'_, '_> {
         }
         let (first, step) = (self.expect_register(a, Tag::Integer)?, self.expect_register(a + 2, Tag::Integer)?);
         let constant = self.get(a + 2).as_integer();
-        if seen & seen::INTEGER_FLOAT != 0 || constant == Some(0) {
+        let has_float_limit = seen & seen::INTEGER_FLOAT != 0;
+        if has_float_limit && (constant.is_none_or(|step| step < 0) || self.is_blamed()) || constant == Some(0) {
             let (start, stride) = (self.get(a), self.get(a + 2));
             self.step()?;
             self.reload(self.slot(a + 1), INTEGER);
@@ -30,7 +32,7 @@ impl Translator<'_, '_> {
                 .for_each(|(register, value)| self.set(register, value));
             return Ok(());
         }
-        let limit = self.expect_register(a + 1, Tag::Integer)?;
+        let limit = if has_float_limit { self.rising_limit()? } else { self.expect_register(a + 1, Tag::Integer)? };
         let (low, high) = match constant {
             Some(1..) => (first, limit),
             Some(_) => (limit, first),
@@ -43,6 +45,9 @@ impl Translator<'_, '_> {
         let runs = self.emit.ins().icmp(IntCC::SignedLessThanOrEqual, low, high);
         let skipped = self.branch(runs);
         self.send(skipped, self.target());
+        if has_float_limit {
+            self.set(a + 1, Val::Typed(Tag::Integer, limit));
+        }
         if !matches!(constant, Some(1 | -1)) {
             let (span, stride) = (self.emit.ins().isub(high, low), self.emit.ins().iabs(step));
             let turns = self.emit.ins().udiv(span, stride);
@@ -53,6 +58,27 @@ impl Translator<'_, '_> {
         let start = self.get(a);
         self.set(a + 3, start);
         Ok(())
+    }
+
+    /// The last integer that a limit of either type allows. It is a guess that there is one.
+    fn rising_limit(&mut self) -> Emitted<Value> {
+        let (limit, mut floats, mut limits) = (self.get(self.op().a + 1), Vec::new(), Vec::new());
+        let limit = self.guessing(|this| this.expect_types(limit, Types::NUMBER))?;
+        if let Ok(integer) = self.narrow(limit, INTEGER, &mut floats) {
+            limits.push(self.park_with(integer));
+        }
+        if self.merge(floats).is_ok() {
+            let float = self.expect_register(self.op().a + 1, Tag::Float)?;
+            let (least, beyond) =
+                (self.emit.ins().f64const(i64::MIN as f64), self.emit.ins().f64const(-(i64::MIN as f64)));
+            let has_integer = self.emit.ins().fcmp(FloatCC::LessThanOrEqual, least, float);
+            self.guess(has_integer);
+            let (whole, fits) = (self.emit.ins().floor(float), self.emit.ins().fcmp(FloatCC::LessThan, float, beyond));
+            let (integer, most) = (self.emit.ins().fcvt_to_sint_sat(I64, whole), self.emit.word(i64::MAX));
+            let integer = self.emit.ins().select(fits, integer, most);
+            limits.push(self.park_with(Val::Typed(Tag::Integer, integer)));
+        }
+        self.merge_carried(limits).map(|limit| self.unboxed(limit))
     }
 
     pub(super) fn count(&mut self) -> Emitted {

@@ -1,12 +1,23 @@
 //! Finding a short string in a table whose shape is not known, or through a chain of `__index` tables.
 
 use super::{Emitted, Translator};
-use crate::emit::{Address, WORD_BYTES};
+use crate::emit::{Address, Emitter, WORD_BYTES};
 use crate::state::{Link, Place, Val};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
 use neap_vm::tier::abi::{self, Helper, Tag, VALUE_BYTES, offset, table_flag};
+
+/// As a dictionary hashes a key that is no string.
+fn hash_bits(emit: &mut Emitter, dictionary: Value, bits: Value) -> Value {
+    let (seed, group) = (emit.load_u32(dictionary, offset::DICTIONARY_SEED), emit.ins().ushr_imm_u(bits, 4));
+    let (seed, multiplier) = (emit.ins().imul_imm_s(seed, 0x1_0000_0001), emit.word(abi::KEY_MULTIPLIER as i64));
+    let seeded = emit.ins().bxor(group, seed);
+    let (high, low) = (emit.ins().umulhi(seeded, multiplier), emit.ins().imul(seeded, multiplier));
+    let middle = emit.ins().ushr_imm_u(low, 32);
+    let mixed = emit.ins().bxor(high, middle);
+    emit.ins().iadd(mixed, bits)
+}
 
 impl Translator<'_, '_> {
     /// Looks up a short string in any table, and jumps to `found` with the value's address.
@@ -15,7 +26,7 @@ impl Translator<'_, '_> {
             let (flags, shaped) = (self.emit.load_byte(table, offset::TABLE_FLAGS), self.emit.next_block());
             let is_dictionary = self.emit.and(flags, table_flag::DICTIONARY.into());
             self.emit.stay_if(is_dictionary, shaped, &[]);
-            self.search_dictionary(table, key, found);
+            self.search_dictionary(table, Tag::String, key, found);
             self.emit.enter(shaped);
         }
         let (collided, emit) = (self.emit.new_block(true), &mut self.emit);
@@ -53,11 +64,13 @@ impl Translator<'_, '_> {
         self.emit.jump(found, &[address]);
     }
 
-    fn search_dictionary(&mut self, table: Value, key: Value, found: Block) {
+    /// For a short string or an integer.
+    pub(super) fn search_dictionary(&mut self, table: Value, tag: Tag, key: Value, found: Block) {
         let emit = &mut self.emit;
         let dictionary = emit.load(table, offset::TABLE_FIELDS);
-        let (hash, mask) =
-            (emit.load_u32(key, offset::STRING_HASH), emit.load_u32(dictionary, offset::DICTIONARY_MASK));
+        let hash =
+            if tag == Tag::String { emit.load_u32(key, offset::STRING_HASH) } else { hash_bits(emit, dictionary, key) };
+        let mask = emit.load_u32(dictionary, offset::DICTIONARY_MASK);
         let (bucket, buckets) = (emit.ins().band(hash, mask), emit.load(dictionary, offset::DICTIONARY_BUCKETS));
         let bucket = emit.element(buckets, bucket, size_of::<u32>() as i32);
         let (first, chain, onward) = (emit.load_u32(bucket, 0), emit.next_block(), emit.next_block());
@@ -70,9 +83,9 @@ impl Translator<'_, '_> {
         let bits = emit.load(entry, offset::PAIR_KEY_BITS);
         let has_bits = emit.same(bits, key);
         emit.stay_if(has_bits, onward, &[]);
-        let tag = emit.load_byte(entry, offset::PAIR_KEY_TAG);
-        let is_string = emit.is(tag, Tag::String as i64);
-        emit.stay_if(is_string, onward, &[]);
+        let actual = emit.load_byte(entry, offset::PAIR_KEY_TAG);
+        let has_tag = emit.is(actual, tag as i64);
+        emit.stay_if(has_tag, onward, &[]);
         emit.jump(found, &[entry]);
         emit.enter(onward);
         let next = emit.load_u32(entry, offset::PAIR_NEXT);
@@ -81,7 +94,8 @@ impl Translator<'_, '_> {
         let (unmoved, unsure) = (emit.load_u32(dictionary, offset::DICTIONARY_UNMOVED), emit.new_block(true));
         emit.ins().brif(unmoved, unsure, &[], found, &[BlockArg::Value(absent)]);
         emit.enter(unsure);
-        let address = self.helper(Helper::FindShort, &[table, key]);
+        let address =
+            self.helper(if tag == Tag::String { Helper::FindShort } else { Helper::FindInteger }, &[table, key]);
         self.emit.jump(found, &[address]);
     }
 

@@ -7,11 +7,12 @@
 //! second has a head that keeps whatever that turn found out, so it repeats no guard or load that cannot change, and a
 //! sum that starts as the integer 0 is a float from then on.
 
-use super::{Emitted, Gone, Translator};
+use super::{Edge, Emitted, Gone, Translator};
 use crate::analysis::Loop;
 use crate::state::{Cell, Content, Fact, FactKind, State, Top, Types, Val};
 use cranelift_codegen::ir::Block;
 use neap_compiler::bytecode::Op;
+use neap_vm::tier::Profile;
 use neap_vm::tier::abi::{Tag, seen};
 use std::collections::HashSet;
 
@@ -70,9 +71,25 @@ pub struct Peeling {
     inlined_before: usize,
 }
 
+pub fn is_hot_back_edge(profile: &Profile, pc: usize) -> bool {
+    matches!(profile.function.code[pc].op, Op::Loop | Op::ForLoop) && profile.sites[pc].seen & seen::HIT != 0
+}
+
 impl Translator<'_, '_> {
+    /// Has the walk come to the outermost loops that have run, with nothing known. Frames come only by their ways.
+    pub(super) fn reach_loops(&mut self) {
+        let (profile, mut next) = (self.current().profile, 0);
+        for (&head, found) in &self.current().analysis.loops {
+            if head >= next && found.back_edges.iter().any(|&pc| is_hot_back_edge(profile, pc)) {
+                let edge = Edge { block: self.emit.new_block(false), state: State::on_entry(self.fresh_number()) };
+                self.send(edge, head);
+                next = found.end();
+            }
+        }
+    }
+
     pub(super) fn enter_loop_head(&mut self) {
-        let (analysis, pc, sites) = (self.current().analysis, self.pc(), &self.current().profile.sites);
+        let (analysis, pc, profile) = (self.current().analysis, self.pc(), self.current().profile);
         let Some(found) = analysis.loops.get(&pc) else { return };
         let peeled = self.current_mut().peeling.take().filter(|peeling| peeling.head == pc);
         match peeled {
@@ -100,7 +117,7 @@ impl Translator<'_, '_> {
         let cells = self.cells_at_head(&head, has_way);
         self.jump_to_head(&head);
 
-        let is_taken = |pc: &usize| sites[*pc].seen & seen::HIT != 0 || !self.snapshot.trusts_feedback;
+        let is_taken = |pc: &usize| is_hot_back_edge(profile, *pc) || !self.snapshot.trusts_feedback;
         let taken: Vec<usize> = found.back_edges.iter().copied().filter(is_taken).collect();
         if has_way && !taken.is_empty() && self.open_way(taken, &cells, Top::Closed).is_ok() {
             self.jump_to_head(&head);
@@ -237,7 +254,8 @@ impl Translator<'_, '_> {
                 head.first_copy.as_ref().inspect(|first| _ = self.agrees_with(first));
                 self.jump_to_head(&head);
             }
-            // Only a `goto` past the head leads here.
+            // A `goto` has led past the head, so the walk goes back for it.
+            None if self.current().analysis.is_tangled => _ = self.go_to(target),
             None => {
                 self.state.checkpoint = None;
                 self.exit();

@@ -94,8 +94,8 @@ impl Translator<'_, '_> {
     fn handler_of(&mut self, table: Val, event: Event) -> Emitted<Val> {
         let (metatable, name) = (self.expect_metatable(table)?, self.name_link(event.name().as_bytes()));
         let handler = match self.site().shapes[..] {
-            [only] if self.op().op.arithmetic().is_some() => {
-                let shape = self.shape_link(only.shape);
+            [ref only] if self.op().op.arithmetic().is_some() => {
+                let shape = self.shape_link(&only.names);
                 self.expect_shape(metatable, shape)?;
                 self.field_of_shape(metatable, shape, name)
             }

@@ -14,6 +14,7 @@ mod allocation;
 mod arithmetic;
 mod budget;
 mod calls;
+mod closures;
 mod comparisons;
 mod entry;
 mod exits;
@@ -30,6 +31,7 @@ mod loops;
 mod metamethods;
 mod pairs;
 mod slots;
+mod strings;
 mod values;
 mod varargs;
 
@@ -46,6 +48,8 @@ use std::sync::Arc;
 
 /// If the walk writes more, the function stays interpreted: Cranelift's time grows faster than this does.
 const MAX_EMITTED: usize = 60_000;
+/// Of a longer main chunk, which is mostly run once, only the loops are compiled.
+const MAX_WHOLE_CHUNK: usize = 2000;
 /// Older facts are forgotten, since each branch copies them all and each merge compares them all.
 const MAX_FACTS: usize = 256;
 
@@ -64,7 +68,9 @@ impl Allowance {
         match effort {
             Effort::Least => Allowance { room: 0, room_in_loops: 1000, callee: 24, callees: 60 },
             Effort::Usual => Allowance { room: 500, room_in_loops: 3000, callee: 48, callees: 160 },
-            Effort::Full => Allowance { room: 12_000, room_in_loops: 16_000, callee: 90, callees: 500 },
+            Effort::Full | Effort::Utmost => {
+                Allowance { room: 12_000, room_in_loops: 16_000, callee: 90, callees: 500 }
+            }
         }
     }
 }
@@ -75,12 +81,15 @@ pub struct Translation {
     pub ways: Vec<u32>,
     pub extent: u16,
     pub is_frugal: bool,
+    pub has_only_loops: bool,
     /// The code holds their addresses.
     pub exits: Vec<Arc<Exit>>,
 }
 
 /// The current block has ended, and nothing follows on this path.
 struct Gone;
+
+type Map<K, V> = HashMap<K, V, foldhash::fast::FixedState>;
 
 type Emitted<T = ()> = Result<T, Gone>;
 
@@ -104,7 +113,7 @@ struct Activation<'s> {
     is_replaced: bool,
     /// Jumps to instructions that the walk has not reached.
     ahead: BTreeMap<usize, Vec<Edge>>,
-    heads: HashMap<usize, loops::Head>,
+    heads: Map<usize, loops::Head>,
     peeling: Option<loops::Peeling>,
 }
 
@@ -132,6 +141,7 @@ struct Translator<'s, 'f> {
     base: Value,
     link_table: Value,
     links: Vec<LinkSpec>,
+    link_numbers: Map<LinkSpec, Link>,
     exits: exits::Exits,
     /// The instruction and the block of each way back in.
     ways: Vec<(u32, Block)>,
@@ -141,21 +151,29 @@ struct Translator<'s, 'f> {
     allowance: Allowance,
     /// More effort would have made faster code.
     is_frugal: Cell<bool>,
+    has_only_loops: bool,
     makes_calls: bool,
     /// What each shared check of the budget asks for so far.
-    batches: HashMap<Value, u32>,
+    batches: Map<Value, u32>,
     /// By tag: a guard that it is not nil, and the run in which that stands. A later guard may tighten it.
-    loose_guards: HashMap<Value, (Value, u32)>,
+    loose_guards: Map<Value, (Value, u32)>,
     last_number: u32,
 }
 
 pub fn translate(snapshot: &Snapshot, host: emit::Host) -> Option<Translation> {
-    let translation =
-        translate_with(snapshot, host, snapshot.effort).or_else(|| translate_with(snapshot, host, Effort::Least))?;
-    Some(Translation { is_frugal: translation.is_frugal && snapshot.effort != Effort::Full, ..translation })
+    let root = &snapshot.profiles[0];
+    let is_long_chunk = root.function.first_line == 0 && root.sites.len() > MAX_WHOLE_CHUNK;
+    let attempts = [(snapshot.effort, false), (Effort::Least, false), (snapshot.effort, true), (Effort::Least, true)];
+    let has_loops = root.sites.iter().enumerate().any(|(pc, _)| loops::is_hot_back_edge(root, pc));
+    let suits =
+        |&(_, has_only_loops): &(Effort, bool)| if has_only_loops { has_loops } else { !is_long_chunk || !has_loops };
+    attempts
+        .into_iter()
+        .filter(suits)
+        .find_map(|(effort, has_only_loops)| translate_with(snapshot, host, effort, has_only_loops))
 }
 
-fn translate_with(snapshot: &Snapshot, host: emit::Host, effort: Effort) -> Option<Translation> {
+fn translate_with(snapshot: &Snapshot, host: emit::Host, effort: Effort, has_only_loops: bool) -> Option<Translation> {
     let analyses: Vec<_> = snapshot.profiles.iter().map(|_| OnceCell::new()).collect();
     let mut plans = loops::Plans::default();
     loop {
@@ -177,14 +195,16 @@ fn translate_with(snapshot: &Snapshot, host: emit::Host, effort: Effort) -> Opti
             base,
             link_table,
             links: vec![LinkSpec::Owner],
+            link_numbers: Map::default(),
             ways: Vec::new(),
             extent: 0,
             inlined_instructions: 0,
             allowance: Allowance::of(effort),
             is_frugal: Cell::new(false),
+            has_only_loops,
             makes_calls: false,
-            batches: HashMap::new(),
-            loose_guards: HashMap::new(),
+            batches: Map::default(),
+            loose_guards: Map::default(),
             last_number: 0,
         };
         translator.whole_function(way);
@@ -201,6 +221,7 @@ fn translate_with(snapshot: &Snapshot, host: emit::Host, effort: Effort) -> Opti
                 extent: (extent - HEADER) as u16,
                 exits: exits.tables,
                 is_frugal: is_frugal.get(),
+                has_only_loops,
             });
         }
     }
@@ -213,9 +234,9 @@ impl<'s> Translator<'s, '_> {
 
     /// Walks a function from its start, where the current block and state stand.
     fn walk(&mut self, profile: usize, origin: usize, base: usize, sink: Option<usize>) {
-        let (analysis, profile) = (self.analysis(profile), &self.snapshot.profiles[profile]);
+        let (analysis, profile) = (self.analysis(profile), &*self.snapshot.profiles[profile]);
         self.extent = self.extent.max(base + usize::from(profile.function.frame_size));
-        let (ahead, heads) = (BTreeMap::from([(0, vec![self.park()])]), HashMap::new());
+        let (ahead, heads) = (BTreeMap::from([(0, vec![self.park()])]), Map::default());
         self.activations.push(Activation {
             profile,
             analysis,
@@ -228,6 +249,9 @@ impl<'s> Translator<'s, '_> {
             ahead,
             heads,
         });
+        if self.has_only_loops && self.is_in_root() {
+            self.reach_loops();
+        }
         let outer_slow = self.slow.take();
         while self.emit.cursor.func.dfg.num_insts() <= MAX_EMITTED
             && let Some((pc, mut edges)) = self.current_mut().ahead.pop_first()
@@ -280,13 +304,7 @@ impl<'s> Translator<'s, '_> {
 
     /// Whether a long sequence is worth its compile time here, when a call to a helper would do.
     fn has_room(&self) -> bool {
-        let is_in_loop = |frame: &Activation| {
-            frame
-                .analysis
-                .loops
-                .range(..=frame.pc)
-                .any(|(_, found)| found.back_edges.last().is_some_and(|&end| frame.pc <= end))
-        };
+        let is_in_loop = |frame: &Activation| frame.analysis.is_in_loop[frame.pc];
         let limit =
             if self.activations.iter().any(is_in_loop) { self.allowance.room_in_loops } else { self.allowance.room };
         let (is_warm, fits) = (!self.emit.is_cold(self.emit.block()), self.emit.cursor.func.dfg.num_insts() < limit);
@@ -313,10 +331,10 @@ impl<'s> Translator<'s, '_> {
     }
 
     fn link(&mut self, spec: LinkSpec) -> Link {
-        self.links.iter().position(|known| *known == spec).unwrap_or_else(|| {
-            self.links.push(spec);
-            self.links.len() - 1
-        }) as Link
+        *self.link_numbers.entry(spec).or_insert_with_key(|spec| {
+            self.links.push(spec.clone());
+            self.links.len() as Link - 1
+        })
     }
 
     fn load_link(&mut self, link: Link) -> Value {

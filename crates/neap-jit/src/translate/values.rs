@@ -43,7 +43,7 @@ impl Translator<'_, '_> {
         self.header_field(Address(object, offset), |this| this.emit.load_u32(object, offset))
     }
 
-    fn header_field(&mut self, address: Address, load: impl FnOnce(&mut Self) -> Value) -> Value {
+    pub(super) fn header_field(&mut self, address: Address, load: impl FnOnce(&mut Self) -> Value) -> Value {
         let known = self.state.facts.iter().find_map(|fact| match fact {
             Fact::Word(other, value) if *other == address => Some(*value),
             _ => None,

@@ -22,7 +22,7 @@ static FUNCTIONS: [Native; 18] = [
     native!("loadfile", load::loadfile),
     native!("print", print),
     native!("rawequal", raw::rawequal),
-    native!("rawget", raw::rawget),
+    native!("rawget", raw::rawget).known_as(Intrinsic::RawGet),
     native!("rawlen", raw::rawlen),
     native!("rawset", raw::rawset),
     native!("select", select).known_as(Intrinsic::Select),

@@ -53,7 +53,7 @@ pub fn fmod(call: &mut Call<'_>) -> Result<Flow> {
         (Some(dividend), Some(divisor)) => call.ret(dividend.wrapping_rem(divisor)),
         _ => {
             let (dividend, divisor) = (call.check_float(0)?, call.check_float(1)?);
-            call.ret(dividend % divisor)
+            call.ret(neap_compiler::number::truncated_remainder(dividend, divisor))
         }
     }
 }

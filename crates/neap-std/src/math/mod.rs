@@ -37,7 +37,7 @@ static FUNCTIONS: [Native; 31] = [
     native!("math.fmod", integer::fmod),
     native!("math.modf", integer::modf),
     native!("math.tointeger", integer::tointeger),
-    native!("math.type", integer::number_type),
+    native!("math.type", integer::number_type).known_as(Intrinsic::NumberType),
     native!("math.ult", integer::ult),
     unary!("math.sin", f64::sin),
     unary!("math.cos", f64::cos),

@@ -54,7 +54,7 @@ fn execute(call: &mut Call<'_>) -> Result<Flow> {
 
 fn getenv(call: &mut Call<'_>) -> Result<Flow> {
     let name = call.check_string(0)?;
-    let value = system::with_variable(name.as_c_str(), |value| call.string(value));
+    let value = system::with_variable(name.as_c_str(call), |value| call.string(value));
     call.charge(4 + name.bytes().len() / BYTES_PER_REDUCTION);
     call.ret(value)
 }

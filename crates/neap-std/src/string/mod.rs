@@ -18,7 +18,7 @@ use neap_vm::native;
 
 static FUNCTIONS: [Native; 17] = [
     native!("string.byte", bytes::byte).known_as(Intrinsic::StringByte),
-    native!("string.char", bytes::char),
+    native!("string.char", bytes::char).known_as(Intrinsic::StringChar),
     native!("string.dump", dump),
     native!("string.find", find::find),
     native!("string.format", format::format),

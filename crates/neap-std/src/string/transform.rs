@@ -10,12 +10,16 @@ use std::ops::Range;
 const SHORT: usize = 64;
 
 pub fn sub(call: &mut Call<'_>) -> Result<Flow> {
-    let bytes = call.check_string(0)?.bytes();
+    let whole = call.check_string(0)?;
+    let bytes = whole.bytes();
     let start = position::start(call.check_integer(1)?, bytes.len());
     let end = position::end(position::optional(call, 2, -1)?, bytes.len());
     let slice = bytes.get(start..end).unwrap_or_default();
     if slice.len() == bytes.len() {
         return call.ret(call.get(0));
+    }
+    if let Some(shared) = call.share(whole, start..end) {
+        return call.ret(shared);
     }
     if slice.len() > PORTION {
         return transform_long(call, start..end, End::Front, |_| {});

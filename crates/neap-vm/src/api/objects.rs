@@ -17,10 +17,13 @@ impl<'h> Call<'h> {
     /// Charges nothing: the caller does, for all of its work.
     #[inline(always)]
     pub fn string(&mut self, bytes: impl AsRef<[u8]>) -> Str<'h> {
-        Str::new(match bytes.as_ref() {
-            &[byte] => self.vm.heap.single_byte_string(byte),
-            bytes => self.vm.heap.string(bytes),
-        })
+        Str::new(self.vm.heap.string(bytes.as_ref()))
+    }
+
+    /// These bytes of `whole` as a string, if they need not be copied.
+    #[inline(always)]
+    pub fn share(&mut self, whole: Str<'h>, range: std::ops::Range<usize>) -> Option<Str<'h>> {
+        self.vm.heap.share(whole.raw, range).map(Str::new)
     }
 
     /// The parts joined, with one copy. They must add up to `len`.

@@ -181,10 +181,20 @@ impl<'h> Str<'h> {
         self.raw.has_bytes(bytes)
     }
 
+    /// Where its bytes are with a NUL after them, for as long as it lives. Only one that shares its bytes needs `call`.
+    #[inline(always)]
+    pub fn terminated<'c>(self, call: impl FnOnce() -> &'c mut super::Call<'h>) -> *const std::ffi::c_char
+    where
+        'h: 'c,
+    {
+        let is_shared = self.raw.form.get() == crate::excerpt::Form::Excerpt;
+        (if is_shared { call().vm.heap.terminated(self.raw) } else { self.raw }).trailing()
+    }
+
     /// As C reads it: up to the first NUL.
-    pub fn as_c_str(self) -> &'h std::ffi::CStr {
-        // SAFETY: a NUL follows every string's bytes, and by A1 the string outlives `'h`.
-        unsafe { std::ffi::CStr::from_ptr(self.raw.trailing()) }
+    pub fn as_c_str(self, call: &mut super::Call<'h>) -> &'h std::ffi::CStr {
+        // SAFETY: by A1 the string outlives `'h`.
+        unsafe { std::ffi::CStr::from_ptr(self.terminated(|| call)) }
     }
 
     /// The same for equal strings of one isolate. It is seeded at random, so nothing visible may depend on it.

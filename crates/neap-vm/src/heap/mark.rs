@@ -96,7 +96,8 @@ impl Heap {
         self.set_mark(object);
         if object.kind == Kind::String {
             // SAFETY: the kind was just tested.
-            self.pacing.live += unsafe { object.cast::<Str>() }.size();
+            let bytes = unsafe { object.cast::<Str>() }.trace(self);
+            self.pacing.live += bytes;
         } else {
             self.gray.push(object);
         }

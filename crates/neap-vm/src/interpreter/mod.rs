@@ -20,12 +20,14 @@ macro_rules! dispatch {
 
 mod access;
 mod calls;
+mod concat;
 mod handlers;
 mod operators;
 mod single;
 mod steps;
 
-pub use operators::{finish_operator, join};
+pub use concat::join;
+pub use operators::finish_operator;
 pub use single::{prepare_return, run_one};
 pub use steps::{new_closure, step_for};
 

@@ -1,15 +1,13 @@
 //! The steps of operators that may call a metamethod, and how each goes on with the metamethod's result.
 
 use super::calls::value_count;
+use super::concat::join;
 use super::handlers::{arithmetic_operands, ordered_operands};
 use super::steps::Stepped;
 use crate::Vm;
-use crate::format::NumberText;
 use crate::frame::{Caller, HEADER, Link, Unwind};
-use crate::heap::Heap;
 use crate::meta::{Applied, Arguments, Event, Fault, is_text};
 use crate::site::{Pc, seen};
-use crate::string::MAX_STRING;
 use crate::thread::Next;
 use crate::value::{Slot, Tag, Value};
 use neap_compiler::bytecode::{MULTI, Op};
@@ -145,11 +143,16 @@ pub fn order(vm: &mut Vm, base: Slot, pc: Pc) -> Stepped {
 }
 
 pub fn concat(vm: &mut Vm, base: Slot, pc: Pc) -> Stepped {
-    concat_values(vm, base, pc, pc.b.into())
+    let Some(joined) = join(&mut vm.heap, base.at(pc.a), pc.b.into()) else {
+        return concat_values(vm, base, pc, pc.b.into());
+    };
+    pc.see(seen::STRINGS);
+    base.at(pc.a).set(joined);
+    Ok(false)
 }
 
 /// Works from the right. A metamethod is called just above the `count` values that are left, which records the count.
-#[inline(always)]
+#[inline(never)]
 fn concat_values(vm: &mut Vm, base: Slot, pc: Pc, mut count: usize) -> Stepped {
     let first = base.at(pc.a);
     while count > 1 {
@@ -176,36 +179,6 @@ fn concat_values(vm: &mut Vm, base: Slot, pc: Pc, mut count: usize) -> Stepped {
         count -= 1;
     }
     Ok(false)
-}
-
-/// Joins strings and numbers. `None` if the result would be too long.
-#[inline(always)]
-pub fn join(heap: &mut Heap, first: Slot, count: usize) -> Option<Value> {
-    // A short result is put together here, so that its numbers never become strings of their own.
-    let (mut buffer, mut len) = ([0u8; 128], 0);
-    let mut append = |part: &[u8]| {
-        buffer.get_mut(len..len + part.len())?.copy_from_slice(part);
-        len += part.len();
-        Some(())
-    };
-    let fits = first.values(count).try_for_each(|value| match value.as_number() {
-        Some(number) => append(NumberText::new(number).as_bytes()),
-        None => append(value.as_string()?.bytes()),
-    });
-    if fits.is_some() { Some(heap.string(&buffer[..len]).into()) } else { join_long(heap, first, count) }
-}
-
-#[inline(never)]
-fn join_long(heap: &mut Heap, first: Slot, count: usize) -> Option<Value> {
-    for slot in (0..count).map(|index| first.at(index)) {
-        if let Some(number) = slot.get().as_number() {
-            slot.set(crate::meta::number_to_string(heap, number));
-        }
-    }
-    let parts = first.values(count).filter_map(Value::as_string).map(|string| string.bytes());
-    let len = Some(parts.clone().map(<[u8]>::len).sum()).filter(|&len| len <= MAX_STRING && !heap.refuses(len))?;
-    heap.meter.charge_bytes(len);
-    Some(heap.join(len, parts).into())
 }
 
 /// For `Close`, and for a `Return` that closes.

@@ -19,6 +19,7 @@ use crate::string::Str;
 use crate::value::{Slot, Tag, Value};
 use std::cell::Cell;
 
+pub const KEY_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 /// Keeps offsets in 32 bits.
 pub(super) const MAX_CAPACITY: usize = 1 << 27;
 /// Old buckets whose chains are moved at a time.
@@ -41,7 +42,7 @@ pub struct DictionaryHeader {
     integer_keys: Cell<u32>,
     /// Unless this is zero, a miss is not final.
     pub unmoved: Cell<u32>,
-    seed: u32,
+    pub seed: u32,
 }
 
 impl DictionaryHeader {
@@ -293,8 +294,10 @@ impl Dictionary {
 
     #[inline(always)]
     fn hash_bits(self, bits: u64) -> u32 {
-        let product = u128::from(bits ^ (u64::from(self.header().seed) * 0x1_0000_0001)) * 0x9e37_79b9_7f4a_7c15;
-        ((product >> 64) as u64 ^ product as u64 >> 32) as u32
+        // Compiled code does the same. A run of close keys goes to a run of buckets, with no collisions among them.
+        let product =
+            u128::from((bits >> 4) ^ (u64::from(self.header().seed) * 0x1_0000_0001)) * u128::from(KEY_MULTIPLIER);
+        ((product >> 64) as u64 ^ product as u64 >> 32).wrapping_add(bits) as u32
     }
 
     #[inline(always)]

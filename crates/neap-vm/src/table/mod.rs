@@ -18,7 +18,7 @@ mod iterate;
 mod tests;
 mod veil;
 
-pub use dictionary::{Dictionary, DictionaryHeader, EntryData, kill_entry};
+pub use dictionary::{Dictionary, DictionaryHeader, EntryData, KEY_MULTIPLIER, kill_entry};
 pub use inherited::{Inherited, InheritedEntry};
 
 use crate::heap::{Gc, Header, Heap, Kind};
@@ -283,7 +283,9 @@ impl Gc<Table> {
         if let Some(slot) = slot.filter(|slot| !slot.get().is_nil() && key.event_bit.get() == 0) {
             return slot.set(value);
         }
-        if slot.is_none() && value.is_nil() {
+        // Many constructors set their class's `__index` again for each object, which must not empty the caches.
+        let is_same = |old: Value| old.tag() == Tag::Table && value.tag() == Tag::Table && old.bits() == value.bits();
+        if slot.map_or(value.is_nil(), |slot| is_same(slot.get())) {
             return;
         }
         if self.has(flag::VEILED) {

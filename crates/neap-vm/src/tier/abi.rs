@@ -7,7 +7,7 @@ pub use crate::heap::CELL_ALIGN;
 pub use crate::meta::Event;
 pub use crate::shape::MAX_FIELDS;
 pub use crate::site::seen;
-pub use crate::table::{TableLayout, flag as table_flag};
+pub use crate::table::{KEY_MULTIPLIER, TableLayout, flag as table_flag};
 pub use crate::value::Tag;
 
 use crate::function::Native;
@@ -19,7 +19,7 @@ pub mod offset {
     use crate::Vm;
     use crate::function::{Closure, Native, NativeClosure, Proto, Upvalue};
     use crate::shape::Shape;
-    use crate::string::Str;
+    use crate::string::{SingleByte, Str};
     use crate::table::{DictionaryHeader, EntryData, InheritedEntry, Table};
     use crate::thread::Thread;
     use crate::userdata::Userdata;
@@ -75,6 +75,7 @@ pub mod offset {
         DICTIONARY_BUCKETS = DictionaryHeader.buckets;
         DICTIONARY_MASK = DictionaryHeader.mask;
         DICTIONARY_UNMOVED = DictionaryHeader.unmoved;
+        DICTIONARY_SEED = DictionaryHeader.seed;
         DICTIONARY_USED = DictionaryHeader.used;
         DICTIONARY_PAIRS = DictionaryHeader;
         PAIR_BYTES = EntryData;
@@ -83,13 +84,16 @@ pub mod offset {
         PAIR_NEXT = EntryData.next;
         STRING_HASH = Str.hash;
         STRING_LEN = Str.len;
+        STRING_FORM = Str.form;
         STRING_BYTES = Str;
+        SINGLE_BYTE_STRING_BYTES = SingleByte;
         CLOSURE_PROTO = Closure.proto;
         CLOSURE_UPVALUES = Closure;
         UPVALUE_SLOT = Upvalue.slot;
         PROTO_ID = Proto.id;
         PROTO_CODE = Proto.code;
         PROTO_CONSTANTS = Proto.constants;
+        PROTO_CHILDREN = Proto.children;
         PROTO_ENTRY = Proto.entry;
         PROTO_LINKS = Proto.links;
         NATIVE_CLOSURE_NATIVE = NativeClosure.native;
@@ -111,6 +115,19 @@ pub const MAX_BATCH: u32 = 64;
 /// A nil that lookups point at for a key with no place.
 pub fn absent_address() -> usize {
     crate::value::Slot::absent().pointer() as usize
+}
+
+/// The form of a string that holds the address of its bytes where they would start.
+pub const EXCERPT: u8 = crate::excerpt::Form::Excerpt as u8;
+
+/// The strings of one byte lie in a row, which all isolates share.
+pub fn single_byte_strings() -> usize {
+    crate::string::single_byte_string(0).address()
+}
+
+/// The first eight bytes of a new closure.
+pub fn closure_header(upvalues: usize) -> u64 {
+    crate::heap::Kind::Closure as u64 | (upvalues as u64) << (8 * std::mem::offset_of!(crate::function::Closure, count))
 }
 
 pub fn native_address(native: &'static Native) -> u64 {

@@ -1,13 +1,15 @@
 //! What all isolates that run a function share: its bytecode, its heat and its machine code.
 
+use super::{Names, Profile, Refusal};
 use crate::Vm;
 use crate::frame::Outcome;
 use crate::value::Slot;
 use neap_compiler::bytecode::MAX_SHORT_STRING;
 use neap_compiler::{Constant, Function};
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Calls machine code at `entry`. `way` is the number of arguments, or the negated number of a way back in.
 pub type Trampoline =
@@ -34,7 +36,16 @@ pub enum LinkSpec {
     /// Its first site.
     Sites,
     String(Arc<[u8]>),
-    Shape(Vec<Arc<[u8]>>),
+    Shape(Names),
+}
+
+#[derive(Clone, Copy)]
+pub struct Quality {
+    pub bytes: u32,
+    /// More [`Effort`](super::Effort) would have made it faster.
+    pub is_frugal: bool,
+    /// The rest of the function is left to the interpreter.
+    pub has_only_loops: bool,
 }
 
 pub struct Code {
@@ -45,8 +56,7 @@ pub struct Code {
     pub(crate) ways: Vec<u32>,
     /// The slots that it uses above the base, inlined frames included.
     pub(crate) extent: u16,
-    /// Its length, if more effort would have made it faster.
-    pub(crate) frugal_bytes: Option<u32>,
+    pub(crate) quality: Quality,
     _memory: Box<dyn Any + Send + Sync>,
 }
 
@@ -61,22 +71,10 @@ impl Code {
         links: Vec<LinkSpec>,
         ways: Vec<u32>,
         extent: u16,
+        quality: Quality,
         memory: Box<dyn Any + Send + Sync>,
     ) -> Code {
-        Code {
-            entry,
-            trampoline: trampoline.unwrap_or(call_plainly),
-            links,
-            ways,
-            extent,
-            frugal_bytes: None,
-            _memory: memory,
-        }
-    }
-
-    /// Says that more [`Effort`](super::Effort) would make faster code than these `bytes`.
-    pub fn frugal(self, bytes: u32) -> Code {
-        Code { frugal_bytes: Some(bytes), ..self }
+        Code { entry, trampoline: trampoline.unwrap_or(call_plainly), links, ways, extent, quality, _memory: memory }
     }
 }
 
@@ -98,7 +96,19 @@ pub struct Shared {
     pub(crate) fingerprint: AtomicU64,
     /// How many times it has been compiled.
     pub(crate) version: AtomicU32,
-    newest: Mutex<Option<Arc<Code>>>,
+    /// Times that its code has been left for the interpreter, roughly.
+    pub(crate) exits: AtomicU64,
+    /// Slices that have ended in its newest code.
+    pub(crate) samples: AtomicU32,
+    learnt: Mutex<Learnt>,
+}
+
+#[derive(Default)]
+pub(super) struct Learnt {
+    pub newest: Option<Arc<Code>>,
+    pub refusal: Option<Refusal>,
+    pub profile: Option<Arc<Profile>>,
+    pub blamed: BTreeSet<u64>,
 }
 
 impl Shared {
@@ -120,7 +130,9 @@ impl Shared {
             is_queued: AtomicBool::new(false),
             fingerprint: AtomicU64::new(0),
             version: AtomicU32::new(0),
-            newest: Mutex::new(None),
+            exits: AtomicU64::new(0),
+            samples: AtomicU32::new(0),
+            learnt: Mutex::default(),
         })
     }
 
@@ -129,10 +141,19 @@ impl Shared {
         self.heat.load(Relaxed)
     }
 
-    /// Ends a compilation. With no code, the function is not offered again.
-    pub fn publish(&self, code: Option<Code>) {
-        let Some(code) = code else { return };
-        *self.newest.lock().expect("nothing panics under this lock") = Some(Arc::new(code));
+    /// Its source, as messages give that, and its first line.
+    pub fn place(&self) -> (String, u32) {
+        let source = neap_compiler::short_source(self.function.source.as_deref().unwrap_or(b"=?"));
+        (String::from_utf8_lossy(&source).into_owned(), self.function.first_line)
+    }
+
+    /// Ends a compilation. After a refusal, the function is not offered again.
+    pub fn publish(&self, compiled: Result<Code, Refusal>) {
+        match compiled {
+            Ok(code) => self.learnt().newest = Some(Arc::new(code)),
+            Err(refusal) => return self.learnt().refusal = Some(refusal),
+        }
+        self.samples.store(0, Relaxed);
         self.version.fetch_add(1, Relaxed);
         self.rest();
     }
@@ -143,7 +164,7 @@ impl Shared {
         self.is_queued.store(false, Relaxed);
     }
 
-    pub(crate) fn newest(&self) -> Option<Arc<Code>> {
-        self.newest.lock().expect("nothing panics under this lock").clone()
+    pub(super) fn learnt(&self) -> MutexGuard<'_, Learnt> {
+        self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -23,6 +23,8 @@ pub struct Exit {
     pub charge: u32,
     /// Where an open list of values ends, if the code has not stored that.
     pub top: Option<u16>,
+    /// No guess has failed: what follows was left to the interpreter.
+    pub is_planned: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -131,11 +133,11 @@ pub(super) extern "C" fn leave(
     vm.heap.meter.charge(exit.charge as usize);
     let blame = std::mem::take(&mut vm.blame);
     // With so little left, it was most likely the check of the budget.
-    if vm.heap.meter.budget > MAX_BATCH.into() || blame != 0 {
+    if vm.heap.meter.budget <= MAX_BATCH.into() && blame == 0 {
+        vm.sample(reader.link(super::OWNER_LINK));
+    } else if !exit.is_planned {
         vm.compiled_exits += 1;
         vm.count_exit(reader.link(super::OWNER_LINK), blame);
-    } else {
-        vm.sample(reader.link(super::OWNER_LINK));
     }
     let (base, proto) = (slots.at(exit.base), slots.at(exit.base).proto());
     vm.stop(base, base.at(proto.frame_size), Next::Run(proto.code.get().offset(exit.pc as isize))).into()

@@ -13,7 +13,7 @@ use crate::value::{Slot, Value};
 use neap_compiler::bytecode::Op;
 
 /// Shapes or callees that one site is specialised for.
-const MAX_CASES: usize = 4;
+pub const MAX_CASES: usize = 4;
 /// A call that has been resumed this often gets a way back into compiled code.
 pub const OFTEN_RESUMED: usize = 8;
 /// Callers of a resumed frame that are taken to be resumed too.

@@ -3,7 +3,7 @@
 //! Only those that give an [`Outcome`] look at frames or can run other code.
 
 use crate::frame::{HEADER, Outcome};
-use crate::function::Closure;
+use crate::function::{Closure, Upvalue};
 use crate::heap::{Gc, Header};
 use crate::meta::Event;
 use crate::meter::{BYTES_PER_REDUCTION, is_costly_key};
@@ -11,7 +11,7 @@ use crate::string::Str;
 use crate::table::Table;
 use crate::thread::Next;
 use crate::value::{Slot, Tag, Value};
-use crate::{Vm, builtins, interpreter};
+use crate::{Vm, builtins, interpreter, position};
 use neap_compiler::bytecode::Op;
 use neap_compiler::number;
 
@@ -88,6 +88,11 @@ helpers! {
         interpreter::new_closure(vm, base, parent, child)
     }
 
+    /// The upvalue of a register.
+    Capture(vm: &mut Vm, register: Slot) -> Gc<Upvalue> {
+        vm.thread.capture(&mut vm.heap, register)
+    }
+
     Refill(vm: &mut Vm, class: usize) {
         vm.heap.free[class] = vm.heap.refill(class).as_ptr();
     }
@@ -116,10 +121,14 @@ helpers! {
         vm.heap.inherit(metatable, key).unwrap_or(Slot::NULL)
     }
 
-    /// `string.sub` for positions that count from the front. Zero if the part is long enough to be charged for.
+    /// `string.sub`. Zero if the part is long enough to be charged for.
     ShortPart(vm: &mut Vm, string: Gc<Str>, from: i64, to: i64) -> usize {
-        let part = string.bytes().get((from as usize).wrapping_sub(1)..(to as usize).min(string.len)).unwrap_or_default();
-        if from < 1 || to < 0 || part.len() >= BYTES_PER_REDUCTION { 0 } else { vm.heap.string(part).address() }
+        let part = string.bytes().get(position::start(from, string.len)..position::end(to, string.len)).unwrap_or_default();
+        if part.len() >= BYTES_PER_REDUCTION { 0 } else { vm.heap.string(part).address() }
+    }
+
+    FindInteger(table: Gc<Table>, key: i64) -> Slot {
+        table.find_integer(key).unwrap_or(Slot::absent())
     }
 
     FindShort(table: Gc<Table>, key: Gc<Str>) -> Slot {
@@ -161,8 +170,7 @@ helpers! {
 
     /// The string, or zero unless all are strings or numbers. Charges for a long result.
     Concat(vm: &mut Vm, first: Slot, count: usize) -> u64 {
-        let are_text = first.values(count).all(crate::meta::is_text);
-        are_text.then(|| interpreter::join(&mut vm.heap, first, count)).flatten().map_or(0, Value::bits)
+        interpreter::join(&mut vm.heap, first, count).map_or(0, Value::bits)
     }
 
     /// -1, 0 or 1. Charges for long strings.
@@ -173,6 +181,10 @@ helpers! {
     /// Zero, with nothing done, if `next` would raise. Charges for a long run of empty slots.
     StepPairs(vm: &mut Vm, state: Slot) -> usize {
         builtins::step_pairs(state, &mut vm.heap.meter).into()
+    }
+
+    ShiftLeft(value: i64, distance: i64) -> i64 {
+        number::shift_left(value, distance)
     }
 
     FloatModulo(a: f64, b: f64) -> f64 {

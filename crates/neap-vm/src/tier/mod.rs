@@ -9,11 +9,15 @@ mod code;
 mod exit;
 mod feedback;
 mod helpers;
+mod profile;
+mod report;
 mod snapshot;
 mod warmth;
 
-pub use code::{Code, LinkSpec, Shared, Trampoline};
-pub use snapshot::{Callee, Effort, Profile, ShapeUse, SiteProfile, Snapshot};
+pub use code::{Code, LinkSpec, Quality, Shared, Trampoline};
+pub use profile::{Callee, Names, Profile, ShapeUse, SiteProfile};
+pub use report::{JitReport, Refusal};
+pub use snapshot::{Effort, Snapshot};
 pub(crate) use warmth::{Warmth, cool_loop, no_trampoline};
 
 use std::sync::Arc;
@@ -22,8 +26,8 @@ use std::sync::Arc;
 pub const OWNER_LINK: u32 = 0;
 
 pub trait Compiler: Send + Sync {
-    /// Compiles on the calling thread. `None` if the function is not worth it or too large.
-    fn compile(&self, snapshot: &Snapshot) -> Option<Code>;
+    /// Compiles on the calling thread.
+    fn compile(&self, snapshot: &Snapshot) -> Result<Code, Refusal>;
 
     /// How many functions wait for the other thread, or are on it.
     fn backlog(&self) -> u32;
@@ -47,6 +51,7 @@ pub enum Warmup {
 pub struct Jit {
     pub compiler: Arc<dyn Compiler>,
     pub warmup: Warmup,
+    pub report: Option<JitReport>,
 }
 
 /// A built-in that compiled code may do for itself in the common cases. In those, with fewer than 16 values and no
@@ -58,6 +63,7 @@ pub enum Intrinsic {
     Select,
     GetMetatable,
     SetMetatable,
+    RawGet,
     Next,
     Pairs,
     Ipairs,
@@ -70,9 +76,11 @@ pub enum Intrinsic {
     Max,
     Min,
     Sqrt,
+    NumberType,
     /// Given one number, it returns this function of it.
     OfFloat(extern "C" fn(f64) -> f64),
     StringByte,
+    StringChar,
     StringLen,
     StringSub,
     TableInsert,

@@ -1,15 +1,10 @@
-//! A copy of a function's feedback, and of its callees', that refers to no heap.
+//! All that a compiler is given: the profiles of a function and of its callees, as they were at one moment.
 
 use super::Shared;
-use super::feedback::{Note, OFTEN_RESUMED};
-use crate::function::{Native, Proto};
+use super::profile::{Contribution, Profile};
+use crate::function::Proto;
 use crate::heap::Gc;
-use crate::shape::Shape;
-use crate::site::{ADDS, Site, Target, has_name, is_call};
-use neap_compiler::Function;
-use std::collections::HashMap;
-use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 /// Callees longer than this are never inlined, so their feedback is not needed.
 const MAX_CALLEE_INSTRUCTIONS: usize = 120;
@@ -18,9 +13,7 @@ const MAX_INSTRUCTIONS: usize = 2000;
 pub struct Snapshot {
     pub shared: Arc<Shared>,
     /// The function to compile comes first.
-    pub profiles: Vec<Profile>,
-    /// The field names of each shape.
-    pub shapes: Vec<Vec<Arc<[u8]>>>,
+    pub profiles: Vec<Arc<Profile>>,
     /// How many times it has been compiled before.
     pub version: u32,
     /// The [`blame`](super::abi::blame) of each instruction where a guard keeps failing.
@@ -31,126 +24,75 @@ pub struct Snapshot {
 }
 
 /// How much compile time a function is worth.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 pub enum Effort {
     /// Others are waiting.
     Least,
     Usual,
-    /// Its code has run for longer than this will take.
+    /// It has earned the utmost, but its code keeps failing, and the next is needed soon.
     Full,
+    /// Its code has run for longer than this will take.
+    Utmost,
 }
 
 impl Effort {
-    pub(super) const ALL: [Effort; 3] = [Effort::Least, Effort::Usual, Effort::Full];
+    pub(super) const ALL: [Effort; 4] = [Effort::Least, Effort::Usual, Effort::Full, Effort::Utmost];
 }
 
-pub struct Profile {
-    pub function: Arc<Function>,
-    pub id: u64,
-    pub sites: Vec<SiteProfile>,
-}
-
-#[derive(Clone, Default)]
-pub struct SiteProfile {
-    /// Bits of [`seen`](super::abi::seen).
-    pub seen: u8,
-    /// For a call: it often returns after a yield or a wait.
-    pub is_resumed: bool,
-    pub shapes: Vec<ShapeUse>,
-    pub callees: Vec<Callee>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct ShapeUse {
-    pub shape: usize,
-    /// A store made this shape, by adding its last field.
-    pub is_added: bool,
-}
-
-#[derive(Clone, Copy)]
-pub enum Callee {
-    Lua { id: u64, profile: Option<usize> },
-    Native { native: &'static Native, has_state: bool },
-}
-
-#[derive(Default)]
-struct Copier {
-    protos: Vec<Gc<Proto>>,
+/// The functions that a snapshot takes in, breadth first.
+struct Reached<T> {
+    functions: Vec<T>,
+    ids: Vec<u64>,
     instructions: usize,
-    shape_numbers: HashMap<usize, usize>,
-    shapes: Vec<Vec<Arc<[u8]>>>,
+}
+
+impl<T> Reached<T> {
+    fn new(root: T, id: u64) -> Reached<T> {
+        Reached { functions: vec![root], ids: vec![id], instructions: 0 }
+    }
+
+    fn offer(&mut self, shared: &Shared, function: impl FnOnce() -> Option<T>) {
+        let length = shared.function.code.len();
+        let fits = length <= MAX_CALLEE_INSTRUCTIONS && self.instructions + length <= MAX_INSTRUCTIONS;
+        if let Some(function) = (fits && !self.ids.contains(&shared.id)).then(function).flatten() {
+            self.functions.push(function);
+            self.ids.push(shared.id);
+            self.instructions += length;
+        }
+    }
 }
 
 impl Snapshot {
     pub(crate) fn of(proto: Gc<Proto>, version: u32, effort: Effort, trusts_feedback: bool) -> Snapshot {
-        let (mut copier, mut profiles) = (Copier { protos: vec![proto], ..Copier::default() }, Vec::new());
-        while let Some(&next) = copier.protos.get(profiles.len()) {
-            let (body, empty) = (next.body(), Note::default());
-            let notes = &body.warmth.borrow().notes;
-            let sites =
-                (0..).zip(&body.sites).map(|(pc, site)| copier.site(site, notes.get(&pc).unwrap_or(&empty))).collect();
-            profiles.push(Profile { function: next.shared.function.clone(), id: next.shared.id, sites });
+        let (shared, mut contribution) = (proto.shared.clone(), Contribution::default());
+        let mut own = Reached::new(proto, shared.id);
+        for index in 0.. {
+            let Some(&next) = own.functions.get(index) else { break };
+            contribution.add(next, |callee| own.offer(&callee.shared, || callee.has_body().then_some(callee)));
         }
-        let blamed = proto.body().warmth.borrow().blamed();
-        Snapshot {
-            shared: proto.shared.clone(),
-            profiles,
-            shapes: copier.shapes,
-            version,
-            blamed,
-            effort,
-            trusts_feedback,
+        let (root, blamed) = {
+            let mut learnt = shared.learnt();
+            learnt.blamed.extend(proto.body().warmth.borrow().blamed());
+            (learnt.profile.clone().expect("it has just been added to"), learnt.blamed.iter().copied().collect())
+        };
+        let mut all = Reached::new(root, shared.id);
+        for index in 0.. {
+            let Some(next) = all.functions.get(index).cloned() else { break };
+            for callee in next.callees.iter().filter_map(Weak::upgrade) {
+                all.offer(&callee, || callee.learnt().profile.clone());
+            }
         }
+        Snapshot { shared, profiles: all.functions, version, blamed, effort, trusts_feedback }
+    }
+
+    /// Where the function with this number is in `profiles`.
+    pub fn index_of(&self, id: u64) -> Option<usize> {
+        self.profiles.iter().position(|profile| profile.id == id)
     }
 
     /// Changes when anything new has been seen.
     pub(crate) fn fingerprint(&self) -> u64 {
-        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-        (self.blamed.len(), self.trusts_feedback, self.effort == Effort::Full).hash(&mut hasher);
-        for site in self.profiles.iter().flat_map(|profile| &profile.sites) {
-            (site.seen, site.is_resumed, site.shapes.len(), site.callees.len()).hash(&mut hasher);
-        }
-        hasher.finish()
-    }
-}
-
-impl Copier {
-    fn site(&mut self, site: &Site, note: &Note) -> SiteProfile {
-        let cached = has_name(site.op).then(|| site.cached_shape()).flatten();
-        let cached =
-            cached.map(|shape| (shape, site.cache.get() & ADDS != 0)).filter(|case| !note.shapes.contains(case));
-        let shapes = note.shapes.iter().copied().chain(cached);
-        let target =
-            is_call(site.op).then(|| site.cached_target()).flatten().filter(|case| !note.targets.contains(case));
-        SiteProfile {
-            seen: site.seen(),
-            is_resumed: is_call(site.op) && site.operand() >= OFTEN_RESUMED,
-            shapes: shapes.map(|(shape, is_added)| ShapeUse { shape: self.shape(shape), is_added }).collect(),
-            callees: note.targets.iter().copied().chain(target).map(|target| self.callee(target)).collect(),
-        }
-    }
-
-    fn shape(&mut self, shape: Gc<Shape>) -> usize {
-        *self.shape_numbers.entry(shape.address()).or_insert_with(|| {
-            self.shapes.push(shape.keys().map(|key| key.bytes().into()).collect());
-            self.shapes.len() - 1
-        })
-    }
-
-    fn callee(&mut self, target: Target) -> Callee {
-        let Some(proto) = target.as_proto() else {
-            let (native, has_state) = target.as_native().expect("a target is one or the other");
-            return Callee::Native { native, has_state };
-        };
-        let length = proto.function().code.len();
-        let profile = self.protos.iter().position(|known| *known == proto).or_else(|| {
-            let fits = length <= MAX_CALLEE_INSTRUCTIONS && self.instructions + length <= MAX_INSTRUCTIONS;
-            (fits && proto.has_body()).then(|| {
-                self.instructions += length;
-                self.protos.push(proto);
-                self.protos.len() - 1
-            })
-        });
-        Callee::Lua { id: proto.shared.id, profile }
+        let revisions: u64 = self.profiles.iter().map(|profile| profile.revision + 1).sum();
+        (revisions + self.blamed.len() as u64) << 1 | u64::from(self.trusts_feedback)
     }
 }

@@ -1,7 +1,7 @@
 //! When a function is compiled, and how a frame gets into its code.
 
 use super::feedback::{Note, OFTEN_RESUMED};
-use super::{Code, Effort, Jit, LinkSpec, Snapshot, Warmup};
+use super::{Code, Effort, Jit, LinkSpec, Refusal, Snapshot, Warmup};
 use crate::frame::Outcome;
 use crate::function::Proto;
 use crate::heap::{Gc, Header, Heap};
@@ -23,7 +23,7 @@ const HOT: u32 = 4;
 /// With more exits than this per sample, and nothing new in the feedback, the feedback is no longer trusted.
 const TOLERABLE_EXITS: u32 = 16;
 /// Longer functions stay interpreted, which also bounds the pause for a snapshot.
-const MAX_COMPILED: usize = 6000;
+const MAX_COMPILED: usize = 100_000;
 /// The last version trusts no feedback, so it has no need of another.
 const MAX_VERSIONS: u32 = 40;
 const OFTEN_FAILED: u32 = 3;
@@ -40,6 +40,15 @@ fn backlog(jit: &Jit) -> u32 {
 /// In a call's operand, above the count of resumptions.
 const WAY_SHIFT: u32 = 8;
 
+/// Why a function may be due to be compiled.
+#[derive(Clone, Copy, PartialEq)]
+enum Reason {
+    /// It has run in the interpreter.
+    Heat,
+    /// Its code has run for long.
+    Time,
+}
+
 /// One isolate's feedback and code for one function.
 #[derive(Default)]
 pub struct Warmth {
@@ -47,6 +56,8 @@ pub struct Warmth {
     /// The last is in use. Native frames may still be running the others.
     installed: Vec<Installed>,
     pub(super) version: u32,
+    /// How much feedback there was when it was last added to the shared profile.
+    pub(super) contributed: Option<usize>,
     /// Both since the code was installed.
     exits: u32,
     samples: u32,
@@ -65,8 +76,8 @@ impl Warmth {
         self.installed.iter().for_each(|installed| installed.trace(heap));
     }
 
-    pub(super) fn blamed(&self) -> Vec<u64> {
-        self.blames.iter().filter(|(_, failures)| **failures >= OFTEN_FAILED).map(|(blame, _)| *blame).collect()
+    pub(super) fn blamed(&self) -> impl Iterator<Item = u64> {
+        self.blames.iter().filter(|(_, failures)| **failures >= OFTEN_FAILED).map(|(blame, _)| *blame)
     }
 }
 
@@ -115,8 +126,9 @@ impl Vm {
 
     #[cold]
     fn call_count_ran_out(&mut self, proto: Gc<Proto>) -> bool {
-        if !proto.has_body() {
-            proto.make_body(&mut self.heap);
+        let is_first = !proto.has_body();
+        if is_first {
+            self.begin_running(proto);
         }
         if proto.is_gated() {
             proto.heat.set(0);
@@ -127,8 +139,21 @@ impl Vm {
             Some(Warmup::Hasty) => 1,
             Some(Warmup::Eager) | None => i32::MAX,
         });
-        self.tick(proto);
+        // One call says nothing, however many isolates make it. But another may have had the function compiled.
+        if is_first && self.warmup() == Some(Warmup::Background) {
+            self.compile_if(proto, Reason::Heat, |_, _| false);
+        } else {
+            self.tick(proto);
+        }
         self.is_compiled(proto)
+    }
+
+    /// The function is about to run for the first time in this isolate.
+    pub(crate) fn begin_running(&mut self, proto: Gc<Proto>) {
+        proto.make_body(&mut self.heap);
+        if let Some(report) = self.options.jit.as_ref().and_then(|jit| jit.report.as_ref()) {
+            report.add(&proto.shared);
+        }
     }
 
     /// Gives the way into compiled code from this back edge, which has just been taken.
@@ -210,6 +235,8 @@ impl Vm {
             warmth.exits
         };
         if exits.is_multiple_of(EXITS_PER_TICK) || self.warmup() == Some(Warmup::Hasty) {
+            let counted = if self.warmup() == Some(Warmup::Hasty) { 1 } else { EXITS_PER_TICK };
+            proto.shared.exits.fetch_add(counted.into(), Relaxed);
             self.tick(proto);
         }
     }
@@ -217,24 +244,26 @@ impl Vm {
     /// The budget has run out in the function's code, which happens in proportion to the time spent there. Code
     /// that was compiled in haste and has since run for longer than compiling takes is compiled with more effort.
     pub(super) fn sample(&mut self, proto: Gc<Proto>) {
-        let (samples, wanted) = {
+        let quality = {
             let mut warmth = proto.body().warmth.borrow_mut();
             warmth.samples = warmth.samples.saturating_add(1);
-            let Some(bytes) = warmth.installed.last().and_then(|installed| installed.code.frugal_bytes) else { return };
-            (warmth.samples, MIN_SAMPLES + bytes / BYTES_PER_SAMPLE)
+            warmth.installed.last().map(|installed| installed.code.quality)
         };
-        if samples >= wanted {
-            self.compile_if(proto, |jit, _| {
-                let is_due = jit.warmup == Warmup::Background && samples >> backlog(jit) >= wanted;
-                proto.shared.is_scorching.fetch_or(is_due, Relaxed);
-                is_due
-            });
-        }
+        let Some(quality) = quality.filter(|quality| quality.is_frugal) else { return };
+        self.compile_if(proto, Reason::Time, |jit, _| {
+            let (samples, wanted) =
+                (proto.shared.samples.fetch_add(1, Relaxed), MIN_SAMPLES + quality.bytes / BYTES_PER_SAMPLE);
+            let is_due = jit.warmup == Warmup::Background && samples >= wanted && samples >> backlog(jit) >= wanted;
+            if is_due {
+                proto.shared.is_scorching.store(true, Relaxed);
+            }
+            is_due
+        });
     }
 
     /// Adds a unit of heat, and compiles if that is enough.
     fn tick(&mut self, proto: Gc<Proto>) {
-        self.compile_if(proto, |jit, version| {
+        self.compile_if(proto, Reason::Heat, |jit, version| {
             let (heat, hot) = (proto.shared.heat.fetch_add(1, Relaxed), (0..version).fold(HOT, |hot, _| hot + hot / 4));
             match jit.warmup {
                 Warmup::Eager => version == 0,
@@ -245,26 +274,27 @@ impl Vm {
     }
 
     /// Installs newer code if there is any. Otherwise compiles if `is_due`, which is told the current version.
-    fn compile_if(&mut self, proto: Gc<Proto>, is_due: impl FnOnce(&Jit, u32) -> bool) {
+    fn compile_if(&mut self, proto: Gc<Proto>, reason: Reason, is_due: impl FnOnce(&Jit, u32) -> bool) {
         let Some(jit) = self.options.jit.as_ref().filter(|_| !proto.is_gated()) else { return };
-        if proto.function().code.len() > MAX_COMPILED {
-            return;
-        }
         let (shared, version) = (&proto.shared, proto.shared.version.load(Relaxed));
         if version == proto.body().warmth.borrow().version {
             if !is_due(jit, version) || version >= MAX_VERSIONS || shared.is_queued.swap(true, Relaxed) {
                 return;
             }
+            if proto.function().code.len() > MAX_COMPILED {
+                return shared.publish(Err(Refusal::TooLong));
+            }
             let effort = match jit.warmup {
                 // So that tests meet each kind of code.
                 Warmup::Hasty => Effort::ALL[(shared.function.code.len() + version as usize) % Effort::ALL.len()],
+                _ if reason == Reason::Time => Effort::Utmost,
                 _ if shared.is_scorching.load(Relaxed) => Effort::Full,
                 _ if backlog(jit) > 0 => Effort::Least,
                 _ => Effort::Usual,
             };
             let trusts = jit.warmup != Warmup::Eager && version + 1 < MAX_VERSIONS && !shared.is_doubted.load(Relaxed);
             let mut snapshot = Snapshot::of(proto, version, effort, trusts);
-            if shared.fingerprint.load(Relaxed) == snapshot.fingerprint() {
+            if reason == Reason::Heat && shared.fingerprint.load(Relaxed) == snapshot.fingerprint() {
                 // The same code would come out, so whatever keeps failing is not in the feedback.
                 let warmth = proto.body().warmth.borrow();
                 if !trusts || warmth.exits / TOLERABLE_EXITS <= warmth.samples {
@@ -284,7 +314,7 @@ impl Vm {
 
     fn install(&mut self, proto: Gc<Proto>) {
         let version = proto.shared.version.load(Relaxed);
-        let Some(code) = proto.shared.newest() else { return };
+        let Some(code) = proto.shared.learnt().newest.clone() else { return };
         let body = proto.body();
         let links: Box<[_]> = code.links.iter().map(|spec| self.link(proto, spec)).collect();
         let mut warmth = body.warmth.borrow_mut();

@@ -20,3 +20,9 @@ print((c.buffer(2, function() return 1.5 end)))
 local long, dashes, replaced = c.buffer(300, function() return ("v"):rep(40) end)
 print(#long, long:sub(-60), #dashes, replaced)
 print(c.results())
+-- C reads up to a NUL, which a string that shares its bytes does not have.
+local part = long:sub(1, #long - 30)
+for _ = 1, 2 do
+  print(#select(2, pcall(c.check, "o", part)))
+  collectgarbage()
+end
