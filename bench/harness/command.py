@@ -12,7 +12,8 @@ TIERS = {"compute": "neap", "interpreter": "neap-off"}
 DEFAULT_PARTS = [*TIERS, "concurrency", "startup"]
 # One measurement gives both: the geometric mean of the library's cases, and the worst of them.
 LIBRARY_PARTS = ["library", "library-worst"]
-OTHER_PARTS = ["c-modules", "collector", *LIBRARY_PARTS, *concurrency.WORKLOADS]
+IDIOM_PARTS = ["idioms", "idioms-worst"]
+OTHER_PARTS = ["published", *IDIOM_PARTS, "c-modules", "collector", *LIBRARY_PARTS, *concurrency.WORKLOADS]
 
 
 def main() -> int:
@@ -45,6 +46,13 @@ def _measure(parts: list[str], options: argparse.Namespace) -> dict[str, float]:
         programs = compute.find_programs(options.program)
         means = compute.compare(list(ours), options.against or compute.PEERS, programs, options.scale, options.runs)
         leads |= {ours[engine]: mean for engine, mean in means.items()}
+
+    if neap and "published" in parts:
+        leads |= compute.compare_published(options.runs)
+
+    if neap and any(part in parts for part in IDIOM_PARTS):
+        figures = compute.compare_idioms(options.runs, options.all_cases)
+        leads |= {part: lead for part, lead in figures.items() if part in parts}
 
     for part in parts:
         if workload := concurrency.WORKLOADS.get(part):
@@ -84,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--program", action="append", default=[], metavar="NAME|FILE", help="compute: time only this; repeatable")
     add("--scale", type=float, default=1.0, metavar="X", help="compute: multiply each program's work")
     add("--library", action="append", default=[], metavar="NAME", help="library: time only this one; repeatable")
-    add("--all-cases", action="store_true", help="library: print every case, not only the worst")
+    add("--all-cases", action="store_true", help="library, idioms: print every case, not only the worst")
     add("--shape", action="append", default=[], metavar="NAME", help="collector: time only this one; repeatable")
     add("--plot", type=Path, metavar="FILE", help="collector: write the plot there, as SVG")
     add("--size", type=_count, metavar="N", help="how many tasks, messages, connections or objects")

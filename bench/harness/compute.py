@@ -1,13 +1,28 @@
-"""Whole-process times: of the compute workloads, and of an empty program."""
+"""Whole-process times: of the compute workloads, of published programs, of small idioms, and of an empty program."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from .engines import BENCH, BenchError, lua_engine
+from .engines import BENCH, BenchError, Command, lua_engine
 from .measure import best_of, print_row, run
 
 WORKLOADS = BENCH / "workloads"
+PUBLISHED = BENCH / "published"
+IDIOMS = BENCH / "idioms"
+IDIOM_DRIVER = BENCH / "harness/run_idiom.lua"
+WORST_SHOWN = 10
+# Debian files its pure Lua modules under every version that it has tried them with, and always under this one.
+DEBIAN_MODULES = Path("/usr/share/lua/5.1")
+DEBIAN_PACKAGES = {
+    "lua-basexx": "basexx.lua",
+    "lua-check": "luacheck",
+    "lua-dkjson": "dkjson.lua",
+    "lua-inspect": "inspect.lua",
+    "lua-markdown": "markdown.lua",
+    "lua-messagepack": "MessagePack.lua",
+    "lua-penlight": "pl",
+}
 PEERS = ["lua54", "luau-interrupt", "luajit"]
 
 # One launch is too short to time, so a run of `startup` is the median of this many.
@@ -28,11 +43,48 @@ def compare(
     ours: Sequence[str], peers: Sequence[str], programs: Sequence[Path], scale: float, runs: int
 ) -> dict[str, float]:
     """Returns the mean speed-up of each of our engines over the first peer."""
-    times = [_time_program(program, [*ours, *peers], scale, runs) for program in programs]
+    times = []
+    for program in programs:
+        able = [peer for peer in peers if peer == "lua54" or not program.read_text().startswith("-- Needs Lua 5.4.")]
+        expected = _recorded_output(program) if scale == 1 else None
+        times.append(_time_program(program.stem, [*ours, *able], [program, f"{scale:g}"], runs, expected))
+        print_row(program.stem, "s", times[-1], decimals=3)
+    return _leads(ours, peers, times)
+
+
+def compare_published(runs: int) -> dict[str, float]:
+    """Returns the mean lead over Lua 5.4."""
+    if missing := [package for package, name in DEBIAN_PACKAGES.items() if not (DEBIAN_MODULES / name).exists()]:
+        raise BenchError(f"the published programs come from Debian's packages: apt-get install {' '.join(missing)}")
+    # That folder's lua-MessagePack knows no integers.
+    folders = [DEBIAN_MODULES.with_name("5.3"), DEBIAN_MODULES]
+    path = ";".join(f"{folder}/?.lua;{folder}/?/init.lua" for folder in folders)
+    ours, setup, times = ["neap", "neap-off"], ["-e", f"package.path, package.cpath = [[{path}]], ''"], []
+    for program in sorted(PUBLISHED.glob("*.lua")):
+        times.append(_time_program(program.stem, [*ours, "lua54"], [*setup, program], runs))
+        print_row(program.stem, "s", times[-1], decimals=3)
+    return {"published": _leads(ours, ["lua54"], times)["neap"]}
+
+
+def compare_idioms(runs: int, shows_all: bool) -> dict[str, float]:
+    """Returns the mean lead over Lua 5.4, and the least."""
+    times = {}
+    for path in sorted(IDIOMS.glob("*.lua")):
+        for name in run([*lua_engine("lua54"), IDIOM_DRIVER, path])[1].splitlines():
+            times[name] = _time_program(name, ["neap", "lua54"], [IDIOM_DRIVER, path, name], runs)
+    lead = {name: seconds["lua54"] / seconds["neap"] for name, seconds in times.items()}
+    for name in sorted(lead, key=lead.__getitem__)[: None if shows_all else WORST_SHOWN]:
+        print(f"  {name:<32} ms  neap {1e3 * times[name]['neap']:>6.1f}  {lead[name]:.2f}x")
+    return {"idioms": _leads(["neap"], ["lua54"], list(times.values()))["neap"], "idioms-worst": min(lead.values())}
+
+
+def _leads(ours: Sequence[str], peers: Sequence[str], times: Sequence[dict[str, float]]) -> dict[str, float]:
     leads: dict[str, float] = {}
     for engine in ours:
         for peer in peers:
-            speedups = [seconds[peer] / seconds[engine] for seconds in times]
+            speedups = [seconds[peer] / seconds[engine] for seconds in times if peer in seconds]
+            if not speedups:
+                continue
             mean = geometric_mean(speedups)
             print(f"{engine} over {peer}: {mean:.2f}x (worst {min(speedups):.2f}x)")
             leads.setdefault(engine, mean)
@@ -50,9 +102,11 @@ def startup(engines: Sequence[str], runs: int) -> dict[str, float]:
     return milliseconds
 
 
-def _time_program(program: Path, engines: Sequence[str], scale: float, runs: int) -> dict[str, float]:
-    commands = {engine: [*lua_engine(engine), program, f"{scale:g}"] for engine in engines}
-    expected = _recorded_output(program) if scale == 1 else None
+def _time_program(
+    name: str, engines: Sequence[str], arguments: Command, runs: int, expected: str | None = None
+) -> dict[str, float]:
+    """With nothing `expected`, all engines must print the same."""
+    commands = {engine: [*lua_engine(engine), *arguments] for engine in engines}
 
     def sample(engine: str) -> float:
         nonlocal expected
@@ -60,12 +114,10 @@ def _time_program(program: Path, engines: Sequence[str], scale: float, runs: int
         if expected is None:
             expected = output
         if output != expected:
-            raise BenchError(f"{program.name} printed {output[-200:]!r} on {engine}, not {expected[-200:]!r}")
+            raise BenchError(f"{name} printed {output[-200:]!r} on {engine}, not {expected[-200:]!r}")
         return seconds
 
-    seconds = best_of(runs, engines, sample)
-    print_row(program.stem, "s", seconds, decimals=3)
-    return seconds
+    return best_of(runs, engines, sample)
 
 
 def _recorded_output(program: Path) -> str | None:

@@ -62,7 +62,7 @@ pub fn join(heap: &mut Heap, first: Slot, count: usize) -> Option<Value> {
 /// The digits of a number below 10,000, and how many they are. It has no branch to mispredict.
 #[inline(always)]
 fn small_digits(number: u32) -> ([u8; 4], usize) {
-    let digits = number / 1000 | (number / 100 % 10) << 8 | (number / 10 % 10) << 16 | (number % 10) << 24;
+    let digits = u32::from_le_bytes([1000, 100, 10, 1].map(|unit| (number / unit % 10) as u8));
     let zeros = (digits | 1 << 24).trailing_zeros() / 8;
     (((digits | u32::from_le_bytes([b'0'; 4])) >> (8 * zeros)).to_le_bytes(), 4 - zeros as usize)
 }
