@@ -41,12 +41,33 @@ impl Vm {
     }
 
     /// The outermost driver: runs the task whose innermost thread is `thread`, on the current slice.
-    #[inline]
     pub(crate) fn run(&mut self, thread: Gc<Thread>) -> Stop {
+        self.start_run(thread);
+        self.run_to_stop(Outcome::UNWIND)
+    }
+
+    /// With [`Vm::finish_run`], the same for a caller that takes the first step itself.
+    #[inline(always)]
+    pub(crate) fn start_run(&mut self, thread: Gc<Thread>) {
         self.native_limit = native_stack_pointer().saturating_sub(NATIVE_STACK_BYTES);
         self.switch_to(thread);
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish_run(&mut self, outcome: Outcome) -> Stop {
+        if self.pause.take_if(|pause| *pause == Pause::Wait).is_some() {
+            return Stop::Waiting;
+        }
+        if self.thread.parent.get().is_none() && self.pause.take_if(|pause| *pause == Pause::Left).is_some() {
+            return Stop::Ended;
+        }
+        self.run_to_stop(outcome)
+    }
+
+    #[inline(never)]
+    fn run_to_stop(&mut self, mut outcome: Outcome) -> Stop {
         loop {
-            match self.run_thread() {
+            match self.drive(std::mem::replace(&mut outcome, Outcome::UNWIND)) {
                 Pause::Wait => return Stop::Waiting,
                 Pause::Left => match self.thread.parent.get() {
                     Some(parent) => self.return_to(parent),
@@ -62,13 +83,20 @@ impl Vm {
         }
     }
 
-    /// The first step of `run`, for a thread that has not begun. Gives the number of its results if it has returned them,
-    /// and otherwise `run` goes on.
+    /// A first step: the built-in at `base` returns `results` straight to the instruction that called it. `None`, with
+    /// nothing done, if the driver has to deliver them.
     #[inline(always)]
-    pub(crate) fn begin(&mut self, thread: Gc<Thread>, base: Slot, count: usize) -> Option<usize> {
-        self.native_limit = native_stack_pointer().saturating_sub(NATIVE_STACK_BYTES);
-        self.switch_to(thread);
-        self.call(base, count).count().ok()
+    pub(crate) fn return_to_instruction<const N: usize>(&mut self, base: Slot, results: [Value; N]) -> Option<Outcome> {
+        let link = base.link();
+        if !link.is_plain_call() || self.thread.has(flag::HOOKED) {
+            return None;
+        }
+        // Those that it does not want land where the built-in's own header was.
+        const { assert!(N <= HEADER) };
+        results.into_iter().enumerate().for_each(|(index, value)| base.callee().at(index).set(value));
+        base.callee().clear_range(N, link.wanted().into());
+        self.is_resuming = true;
+        Some(self.resume_after_call(base.below(link.distance()), link.instruction()))
     }
 
     /// Makes `child`, which is suspended or new, the running thread.
@@ -102,13 +130,7 @@ impl Vm {
         self.switch_to(parent);
     }
 
-    /// Runs the current thread, or whichever it leaves current, until that pauses.
-    #[inline(always)]
-    pub(crate) fn run_thread(&mut self) -> Pause {
-        self.drive(Outcome::UNWIND)
-    }
-
-    /// As `run_thread`, after a first step with this outcome.
+    /// After a first step with this outcome, runs the current thread, or whichever it leaves current, until that pauses.
     #[inline(always)]
     pub(crate) fn run_on(&mut self, outcome: Outcome) -> Pause {
         self.pause.take().unwrap_or_else(|| self.drive_apart(outcome))

@@ -17,6 +17,7 @@ use crate::function::{Closure, Proto};
 use crate::heap::Gc;
 use crate::site::Pc;
 use crate::value::{Slot, Tag, Value};
+use neap_compiler::bytecode::MULTI;
 
 /// Slots from a callee to its base.
 pub const HEADER: usize = neap_compiler::bytecode::CALL_ARGS as usize;
@@ -140,8 +141,9 @@ impl Link {
     /// Whether it is from a call instruction that wants a fixed number of results.
     #[inline(always)]
     pub fn is_plain_call(self) -> bool {
-        matches!(self.caller(), Caller::Interpreter | Caller::Instruction)
-            && self.wanted() != neap_compiler::bytecode::MULTI
+        const _: () = assert!(Caller::Interpreter as u8 == 0 && Caller::Instruction as u8 == 1 && MULTI == u8::MAX);
+        // Any other caller, or that count, sets a bit or carries into one.
+        (u64::from(self.word as u32) + (1 << 24)) & (1 << 32 | 0xfe << 8) == 0
     }
 
     #[inline(always)]

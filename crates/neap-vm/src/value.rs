@@ -368,6 +368,15 @@ impl Slot {
         }
     }
 
+    /// Copies a few whole slots to another block. Unlike after a call of memmove, they can be read back without a stall.
+    #[inline(always)]
+    pub fn copy_few(self, to: Slot, count: usize) {
+        for index in 0..count {
+            self.at(index).copy_to(to.at(index), 1);
+            keep_as_written();
+        }
+    }
+
     /// Copies whole slots, which may overlap.
     #[inline(always)]
     pub fn copy_to(self, to: Slot, count: usize) {

@@ -226,9 +226,15 @@ impl Heap {
     /// Puts `object` in the heap with `extra` bytes after it, which the caller fills.
     #[inline(always)]
     pub fn allocate<T>(&mut self, object: T, extra: usize) -> Gc<T> {
+        self.allocate_with(extra, || object)
+    }
+
+    /// The same, for an object that would otherwise be put together on the stack and copied.
+    #[inline(always)]
+    pub fn allocate_with<T>(&mut self, extra: usize, make: impl FnOnce() -> T) -> Gc<T> {
         let cell = self.allocate_cell(size_of::<T>() + extra).cast::<T>();
         // SAFETY: the cell is unused, aligned, and at least this large.
-        unsafe { cell.write(object) };
+        unsafe { cell.write(make()) };
         Gc(cell)
     }
 

@@ -87,6 +87,12 @@ impl Gc<Channel> {
         self.has_buffer.then(|| unsafe { &*self.trailing::<Buffer>() })
     }
 
+    #[inline(always)]
+    pub fn is_open_rendezvous(self) -> bool {
+        !self.is_closed.get() && !self.has_buffer
+    }
+
+    #[inline(always)]
     pub fn len(self) -> usize {
         self.buffer().map_or(0, |buffer| buffer.len.get())
     }

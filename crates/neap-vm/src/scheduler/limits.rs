@@ -129,7 +129,7 @@ impl Vm {
     pub fn set_limits(&mut self, limits: Limits) {
         self.settle_accounts();
         self.scheduler.calls.isolate = Allowance::new(&limits, || 0);
-        self.scheduler.adjusts_turns = true;
+        self.scheduler.keeps_accounts = true;
         self.apply_limits();
     }
 

@@ -106,7 +106,7 @@ pub struct Scheduler {
     current: Gc<Task>,
     main: Option<Gc<Task>>,
     queue: run_queue::RunQueue,
-    timers: timers::Timers,
+    timers: OnDemand<timers::Timers>,
     futures: futures::Futures,
     clock: clock::Clock,
     calls: calls::Calls,
@@ -117,8 +117,12 @@ pub struct Scheduler {
     counted: u64,
     /// Reductions spent at which the timers are next looked at.
     next_tick: u64,
-    /// Whether an option has a say in each slice.
-    adjusts_turns: bool,
+    /// Whether a seed, a stress mode or a recording has a say in each turn.
+    watches_turns: bool,
+    /// Whether there are, or may come to be, limits or a host's calls.
+    keeps_accounts: bool,
+    /// With more tasks than this, those that wait may be packed.
+    crowd: usize,
     pub switches: u64,
     spawned: u32,
     /// Tasks that have not ended, apart from daemons.
@@ -157,11 +161,9 @@ impl Scheduler {
             origins: Default::default(),
             counted: 0,
             next_tick: 0,
-            adjusts_turns: options.seed.is_some()
-                || options.limits != Limits::new()
-                || options.is_embedded
-                || options.stress.collect
-                || options.stress.move_stack,
+            watches_turns: options.seed.is_some() || options.stress.collect || options.stress.move_stack,
+            keeps_accounts: options.limits != Limits::new() || options.is_embedded,
+            crowd: if options.stress.move_stack { 0 } else { stacks::CROWD },
             switches: 0,
             spawned: 0,
             foreground: 0,

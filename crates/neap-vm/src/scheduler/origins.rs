@@ -2,6 +2,7 @@
 
 use crate::frame::Frame;
 use crate::traceback;
+use crate::value::Slot;
 use std::collections::HashMap;
 
 /// Zero stands for none: the host spawned the task, or the numbers have run out.
@@ -22,7 +23,15 @@ impl Origins {
     /// For the nearest Lua code below a built-in's frame.
     #[inline(always)]
     pub fn below(&mut self, frame: Frame) -> Origin {
-        let Some((caller, pc)) = frame.walk().find_map(|frame| Some((frame, frame.pc?))) else { return 0 };
+        let link = frame.base.link();
+        let place = || (frame.base.below(link.distance()).proto().id.get(), link.instruction().address());
+        if link.is_plain_call() && place() == self.last.0 { self.last.1 } else { self.search(frame.base) }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, base: Slot) -> Origin {
+        let mut frames = Frame { base, top: base, pc: None }.walk();
+        let Some((caller, pc)) = frames.find_map(|frame| Some((frame, frame.pc?))) else { return 0 };
         let place = (caller.base.proto().id.get(), pc.address());
         if place != self.last.0 {
             self.last = (place, self.number(place, caller));
@@ -30,7 +39,6 @@ impl Origins {
         self.last.1
     }
 
-    #[inline(never)]
     fn number(&mut self, place: Place, caller: Frame) -> Origin {
         if let Some(&known) = self.numbers.get(&place) {
             return known;

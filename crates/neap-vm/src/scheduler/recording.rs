@@ -62,7 +62,7 @@ impl Vm {
     pub fn start_recording(&mut self, tracer: Option<Box<dyn Tracer>>, profiles: bool) {
         let profiler = profiles.then(|| Profiler::new(self.heap.meter.spent()));
         self.scheduler.recorder = Some(Box::new(Recorder { tracer, profiler, turn_began: None }));
-        self.scheduler.adjusts_turns = true;
+        self.scheduler.watches_turns = true;
     }
 
     pub fn end_recording(&mut self) -> Recorded {

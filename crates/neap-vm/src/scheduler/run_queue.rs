@@ -8,7 +8,7 @@
 use super::Task;
 use super::random::Random;
 use super::task::flag;
-use crate::heap::Gc;
+use crate::heap::{Gc, prefetch};
 use std::collections::VecDeque;
 
 /// Ready tasks that make a crowd.
@@ -19,6 +19,8 @@ const MAX_BROOD: usize = 256;
 const SHUFFLED: usize = 4;
 /// The most tasks in one piece of the queue, so that growing it never takes a long copy.
 const PIECE: usize = 16 << 10;
+/// In a queue that long, tasks have left the cache, and are fetched this far ahead.
+const LOOKAHEAD: usize = 12;
 
 #[derive(Default)]
 pub struct RunQueue {
@@ -56,6 +58,17 @@ impl RunQueue {
         self.brood = 0;
     }
 
+    /// False if the queue would have to grow.
+    #[inline(always)]
+    pub fn try_push(&mut self, task: Gc<Task>) -> bool {
+        let has_room = self.ordinary.len() != self.ordinary.capacity();
+        if has_room {
+            self.ordinary.push_back(task);
+            self.brood = 0;
+        }
+        has_room
+    }
+
     #[inline(always)]
     pub fn push_new(&mut self, task: Gc<Task>) {
         self.push_back(task);
@@ -64,8 +77,11 @@ impl RunQueue {
 
     #[inline(always)]
     fn push_back(&mut self, task: Gc<Task>) {
-        if self.ordinary.len() == self.ordinary.capacity() && self.ordinary.len() >= PIECE {
-            self.start_piece();
+        if self.ordinary.len() == self.ordinary.capacity() {
+            std::hint::cold_path();
+            if self.ordinary.len() >= PIECE {
+                self.start_piece();
+            }
         }
         self.ordinary.push_back(task);
     }
@@ -80,7 +96,9 @@ impl RunQueue {
     }
 
     fn pop_front(&mut self) -> Option<Gc<Task>> {
-        let task = self.earlier.front_mut().unwrap_or(&mut self.ordinary).pop_front();
+        let front = self.earlier.front_mut().unwrap_or(&mut self.ordinary);
+        front.get(LOOKAHEAD).inspect(|task| prefetch(task.address()));
+        let task = front.pop_front();
         self.earlier.pop_front_if(|piece| piece.is_empty());
         task
     }

@@ -8,7 +8,7 @@ use super::{Task, TraceEvent};
 use crate::Vm;
 use crate::frame::{Caller, Frame, HEADER, Link, TAIL_CALLED};
 use crate::function::Closure;
-use crate::heap::{Gc, Heap};
+use crate::heap::{Gc, Heap, prefetch};
 use crate::thread::{self, Next, Role, Status, Thread};
 use crate::value::{Slot, Value};
 
@@ -16,7 +16,7 @@ use crate::value::{Slot, Value};
 const MAX_SPARE_THREADS: usize = 32;
 const MAX_SPARE_SLOTS: usize = 64;
 /// Tasks that make a crowd.
-const CROWD: usize = 1024;
+pub const CROWD: usize = 1024;
 /// Waits are timed in units of 8,192 switches. After a few of those, the stack has left the cache anyway.
 const WAIT_UNIT_SHIFT: u32 = 13;
 const LONG_WAIT: u8 = 3;
@@ -37,7 +37,7 @@ impl Packed {
         packed.block = heap.allocate_buffer(packed.bytes()).cast();
         // SAFETY: the block starts with room for it.
         unsafe { packed.block.write(function) };
-        slots.copy_to(packed.slots(), packed.len());
+        slots.copy_few(packed.slots(), packed.len());
         packed
     }
 
@@ -116,15 +116,6 @@ pub fn chain(innermost: Gc<Thread>) -> impl Iterator<Item = Gc<Thread>> + Clone 
 }
 
 #[inline(always)]
-fn prefetch(_address: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: it reads nothing, and every x86-64 processor has it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address as *const i8);
-    }
-}
-
-#[inline(always)]
 fn is_anonymous(thread: Gc<Thread>) -> bool {
     !thread.has(thread::flag::EXPOSED | thread::flag::OVERFLOWED) && thread.rare_if_any().is_none()
 }
@@ -192,39 +183,43 @@ impl Vm {
         if needed > thread.size() {
             thread.resize(&mut self.heap, needed);
         }
-        thread.stack.get().set(function);
+        let base = thread.stack.get().at(HEADER);
+        base.callee().set(function);
         // It may have been traced while it was spare.
-        thread.base().set_link(Link::ROOT);
+        base.set_link(Link::ROOT);
         thread
     }
 
     /// The thread that a task goes on with. The caller puts it back in the body, or runs it.
     #[inline(always)]
     pub(super) fn take_thread(&mut self, task: Gc<Task>) -> Gc<Thread> {
-        let thread = task.thread().unwrap_or_else(|| self.give_thread(task));
+        let thread = match (task.thread(), task.function()) {
+            (Some(thread), _) => thread,
+            (_, Some(function)) => self.first_thread(task, function),
+            _ => self.unpack_for_good(task),
+        };
         task.set_body(Body::Nothing);
         thread
     }
 
-    #[inline(never)]
-    fn give_thread(&mut self, task: Gc<Task>) -> Gc<Thread> {
-        match task.body() {
-            Body::Function(function) => {
-                let thread = self.thread_for(function, 1);
-                if task.has(flag::HAS_ARGUMENT) {
-                    thread.base().set(task.value());
-                    thread.set_top(thread.base().at(1u8));
-                    task.set(flag::HAS_ARGUMENT, false);
-                }
-                thread
-            }
-            Body::Packed(packed) => {
-                let thread = self.unpack(task, packed);
-                packed.free(&mut self.heap);
-                thread
-            }
-            _ => unreachable!("a task that has not ended has something to run"),
+    #[inline(always)]
+    fn first_thread(&mut self, task: Gc<Task>, function: Gc<Closure>) -> Gc<Thread> {
+        let thread = self.thread_for(function, 1);
+        if task.has(flag::HAS_ARGUMENT) {
+            let base = thread.base();
+            base.set(task.value());
+            thread.set_top(base.at(1u8));
+            task.set(flag::HAS_ARGUMENT, false);
         }
+        thread
+    }
+
+    #[inline(never)]
+    fn unpack_for_good(&mut self, task: Gc<Task>) -> Gc<Thread> {
+        let Body::Packed(packed) = task.body() else { unreachable!("a task that has not ended has something to run") };
+        let thread = self.unpack(task, packed);
+        packed.free(&mut self.heap);
+        thread
     }
 
     #[inline(always)]
@@ -250,7 +245,7 @@ impl Vm {
     /// The current task has begun to wait.
     #[inline(always)]
     pub(super) fn park(&mut self, task: Gc<Task>) {
-        if (self.heap.tasks.len() > CROWD || self.options.stress.move_stack) && self.pack_if_worthwhile(task) {
+        if self.heap.tasks.len() > self.scheduler.crowd && self.pack_if_worthwhile(task) {
             return;
         }
         self.put_thread(task, self.thread);
@@ -288,7 +283,7 @@ impl Vm {
     fn unpack(&mut self, task: Gc<Task>, packed: Packed) -> Gc<Thread> {
         let thread = self.thread_for(packed.function(), packed.len());
         let (stack, bottom) = (thread.stack.get(), thread.base());
-        packed.slots().copy_to(bottom, packed.len());
+        packed.slots().copy_few(bottom, packed.len());
         thread.save(stack.at(packed.base), stack.at(packed.top), Next::Call);
         let (mut base, mut end) = (thread.base(), thread.top());
         while base != bottom {

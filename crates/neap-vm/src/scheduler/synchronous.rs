@@ -107,7 +107,8 @@ impl Vm {
             thread.save(base, base.at(count), Next::Call);
             return self.go_on_from_outside(id, task, None);
         }
-        let results = self.begin(thread, base, count);
+        self.start_run(thread);
+        let results = self.call(base, count).count().ok();
         let is_simple = task.is_as_it_began() && self.scheduler.spawned == task.id.get();
         if results.is_none() || !is_simple || self.scheduler.calls.is_task_exposed || !is_reusable(thread) {
             return self.go_on_from_outside(id, task, results);

@@ -9,7 +9,7 @@ use super::origins::Origin;
 use super::stacks::Packed;
 use super::wait_queue::WaitQueue;
 use crate::function::Closure;
-use crate::heap::{Gc, Header, Heap, Kind, List};
+use crate::heap::{Gc, Header, Heap, Kind, List, prefetch};
 use crate::string::Str;
 use crate::thread::Thread;
 use crate::value::{Slot, Value};
@@ -180,7 +180,7 @@ const ADDRESS_MASK: usize = usize::MAX >> Origin::BITS;
 impl Heap {
     #[inline(always)]
     pub fn task(&mut self, id: u32) -> Gc<Task> {
-        let task = Task {
+        self.allocate_with(0, || Task {
             header: Header::new(Kind::Task),
             state: Cell::new(State::Paused),
             form: Cell::new(Form::Nothing),
@@ -196,8 +196,7 @@ impl Heap {
             waited_at: Cell::new(0),
             packed_base: Cell::new(0),
             packed_top: Cell::new(0),
-        };
-        self.allocate(task, 0)
+        })
     }
 
     pub(super) fn stand_in(&mut self, body: Body) -> Gc<Task> {
@@ -248,6 +247,12 @@ impl Gc<Task> {
         self.own_slot().get()
     }
 
+    /// The same, at the start of its turn, when its state no longer says so.
+    #[inline(always)]
+    pub(super) fn given(self) -> Value {
+        self.own_slot().get()
+    }
+
     #[inline(always)]
     pub fn set_value(self, heap: &mut Heap, value: Value) {
         self.own_slot().set(value);
@@ -265,7 +270,7 @@ impl Gc<Task> {
     #[inline(always)]
     pub fn set_body(self, body: Body) {
         let (form, address) = match body {
-            Body::Nothing => (Form::Nothing, 0),
+            Body::Nothing => return self.form.set(Form::Nothing),
             Body::Function(closure) => (Form::Function, closure.address()),
             Body::Packed(packed) => {
                 self.packed_base.set(packed.base);
@@ -273,7 +278,7 @@ impl Gc<Task> {
                 (Form::Packed, packed.block as usize)
             }
             Body::Thread(thread) => (Form::Thread, thread.address()),
-            Body::Value => (Form::Value, 0),
+            Body::Value => return self.form.set(Form::Value),
             Body::Results(first, count) => {
                 self.awaited.set(count as u64);
                 (Form::Results, first.pointer() as usize)
@@ -330,12 +335,24 @@ impl Gc<Task> {
         (self.form.get() == Form::Thread).then(|| unsafe { Gc::from_address(self.body_address()) })
     }
 
+    #[inline(always)]
+    pub(super) fn function(self) -> Option<Gc<Closure>> {
+        // SAFETY: as in `body`.
+        (self.form.get() == Form::Function).then(|| unsafe { Gc::from_address(self.body_address()) })
+    }
+
     /// The task that a stand-in stands for.
     #[inline(always)]
     pub fn owner(self) -> Option<Gc<Task>> {
         let is_stand_in = matches!(self.form.get(), Form::Case | Form::Region | Form::Permit);
         // SAFETY: as in `body`.
         is_stand_in.then(|| unsafe { Gc::from_address(self.body_address()) })
+    }
+
+    /// False for a stand-in.
+    #[inline(always)]
+    pub(super) fn is_task_in(self, state: State) -> bool {
+        self.state.get() == state && self.owner().is_none()
     }
 
     /// The channel in whose queue it is, or whose permit it is.
@@ -401,6 +418,8 @@ impl Gc<Task> {
     }
 }
 
+const LOOKAHEAD: usize = 12;
+
 /// The tasks that have not ended (Q1).
 #[derive(Default)]
 pub struct Tasks {
@@ -432,6 +451,8 @@ impl Tasks {
         self.all.swap_remove(index as usize);
         if let Some(moved) = self.all.get(index as usize) {
             moved.index.set(index);
+            // It is about to be moved too, if many tasks end in a row.
+            self.all.get(self.all.len().wrapping_sub(LOOKAHEAD)).inspect(|task| prefetch(task.address()));
         }
     }
 

@@ -5,6 +5,7 @@ use super::task::{State, flag};
 use super::{Preemption, Task};
 use crate::Vm;
 use crate::driver::Stop;
+use crate::frame::{Caller, Outcome, Unwind};
 use crate::heap::Gc;
 use crate::thread::{Next, Thread};
 use crate::value::Value;
@@ -30,46 +31,78 @@ impl Vm {
     pub(super) fn take_turn(&mut self, task: Gc<Task>) {
         self.scheduler.switches += u64::from(task != self.scheduler.current);
         self.scheduler.current = task;
-        let (state, thread) = (task.state.get(), self.take_thread(task));
-        self.answer(task, state, thread);
-        task.state.set(State::Running);
-        self.thread = thread;
+        let (state, thread) = (task.state.replace(State::Running), self.take_thread(task));
         self.heap.meter.refill(self.options.slice.into());
-        let is_holding = self.scheduler.holding.is_active();
-        let is_adjusted = task.has(flag::INTERRUPTED) || self.scheduler.adjusts_turns || is_holding;
-        if is_adjusted {
-            self.adjust_turn(task, state);
+        if task.has(flag::INTERRUPTED) || self.scheduler.watches_turns || self.scheduler.holding.is_active() {
+            return self.take_watched_turn(task, state, thread);
         }
-        self.run_turn(task, is_holding);
-        if is_adjusted {
-            self.end_adjusted_turn(is_holding);
+        if self.scheduler.keeps_accounts {
+            self.open_accounts(task);
+        }
+        self.start_run(thread);
+        let base = thread.base();
+        let outcome = match state {
+            State::Sent | State::Rested => self.return_to_instruction(base, []),
+            State::Received => self.return_to_instruction(base, [task.given(), true.into()]),
+            State::Paused
+                if !task.has_started()
+                    && base.link().caller() == Caller::Root
+                    && matches!(thread.next(), Next::Call) =>
+            {
+                let results = self.call(base, thread.top().above(base)).count();
+                Some(results.map_or(Unwind, |count| self.end_thread(count)).into())
+            }
+            _ => None,
+        };
+        let outcome = outcome.unwrap_or_else(|| {
+            self.answer(task, state, thread);
+            // The stack may have moved.
+            self.stack_end = thread.end();
+            Outcome::UNWIND
+        });
+        let stop = self.finish_run(outcome);
+        if !self.end_turn(task, stop, false) {
+            self.run_turn(task, false);
         }
     }
 
     #[inline(never)]
-    fn end_adjusted_turn(&mut self, is_holding: bool) {
+    fn take_watched_turn(&mut self, task: Gc<Task>, state: State, thread: Gc<Thread>) {
+        let is_holding = self.scheduler.holding.is_active();
+        self.answer(task, state, thread);
+        self.thread = thread;
+        self.adjust_turn(task, state);
+        self.run_turn(task, is_holding);
         self.record_turn_end();
         if is_holding {
             self.serve_urgent();
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn run_turn(&mut self, task: Gc<Task>, is_holding: bool) {
         loop {
             let stop = self.run(self.thread);
-            self.count_reductions();
-            let is_plain = !task.has(flag::INTERRUPTED) && !is_holding && !self.may_be_unable_to_wait();
-            match stop {
-                Stop::Waiting if is_plain && !matches!(task.state.get(), State::Running | State::Blocked) => {
-                    return self.park(task);
-                }
-                Stop::Waiting if self.attend(task) => {}
-                Stop::Waiting => return,
-                Stop::SliceEnded => return self.preempt(task),
-                Stop::Ended => return self.finish(task),
+            if self.end_turn(task, stop, is_holding) {
+                return;
             }
         }
+    }
+
+    /// False if the turn goes on after all.
+    #[inline(always)]
+    fn end_turn(&mut self, task: Gc<Task>, stop: Stop, is_holding: bool) -> bool {
+        self.count_reductions();
+        let is_plain = || !task.has(flag::INTERRUPTED) && !is_holding && !self.may_be_unable_to_wait();
+        match stop {
+            Stop::Waiting if is_plain() && !matches!(task.state.get(), State::Running | State::Blocked) => {
+                self.park(task)
+            }
+            Stop::Waiting => return !self.attend(task),
+            Stop::SliceEnded => self.preempt(task),
+            Stop::Ended => self.finish(task),
+        }
+        true
     }
 
     /// Brings the current task's count up to date.
@@ -81,26 +114,17 @@ impl Vm {
     }
 
     /// Puts what the task's call returns in that call's frame (Q3).
-    #[inline(always)]
-    fn answer(&mut self, task: Gc<Task>, state: State, thread: Gc<Thread>) {
-        if state == State::Received {
-            self.give(thread, [task.value(), true.into()]);
-        } else if matches!(state, State::Sent | State::Rested) {
-            self.give(thread, []);
-        } else if state != State::Paused {
-            self.answer_rare(task, state, thread);
-        }
-    }
-
     #[inline(never)]
-    fn answer_rare(&mut self, task: Gc<Task>, state: State, thread: Gc<Thread>) {
+    fn answer(&mut self, task: Gc<Task>, state: State, thread: Gc<Thread>) {
         match state {
-            State::Granted => {}
-            State::Answered => self.give(thread, [task.value()]),
+            State::Paused | State::Granted => {}
+            State::Sent | State::Rested => self.give(thread, []),
+            State::Received => self.give(thread, [task.given(), true.into()]),
+            State::Answered => self.give(thread, [task.given()]),
             State::Drained => self.give(thread, [Value::NIL, false.into()]),
             _ => {
                 let (case, is_open) = (task.awaited.get() as i64 >> 1, task.awaited.get() & 1 != 0);
-                self.give(thread, [(case + 1).into(), task.value(), is_open.into()]);
+                self.give(thread, [(case + 1).into(), task.given(), is_open.into()]);
             }
         }
     }
@@ -117,6 +141,12 @@ impl Vm {
     }
 
     #[inline(never)]
+    fn open_accounts(&mut self, task: Gc<Task>) {
+        self.settle_accounts();
+        self.scheduler.calls.running = task.call();
+        self.apply_limits();
+    }
+
     fn adjust_turn(&mut self, task: Gc<Task>, state: State) {
         if self.scheduler.holding.is_active() {
             self.set_gates(task);
@@ -125,9 +155,7 @@ impl Vm {
             let slice = self.scheduler.random.slice(self.options.slice.into());
             self.heap.meter.refill(slice as i64);
         }
-        self.settle_accounts();
-        self.scheduler.calls.running = task.call();
-        self.apply_limits();
+        self.open_accounts(task);
         if task.has(flag::INTERRUPTED) {
             self.interrupt(task, if state <= State::Rested { Occasion::SliceEnd } else { Occasion::None });
         }
@@ -206,7 +234,7 @@ impl Vm {
         } else {
             self.scheduler.queue.push(task);
         }
-        if self.scheduler.adjusts_turns {
+        if self.scheduler.keeps_accounts {
             self.enforce_limits(task);
         }
     }

@@ -22,13 +22,20 @@ impl Vm {
         self.stop(base, base.at(count), Next::Call).into()
     }
 
+    #[inline(always)]
+    pub(super) fn wait_on(&mut self, channel: Gc<Channel>, state: State, base: Slot, count: usize) -> Outcome {
+        let outcome = self.wait(base, count);
+        self.queue_on(self.scheduler.current, state, channel);
+        outcome
+    }
+
     /// `object` holds the queue.
     #[inline(always)]
     fn enqueue<T>(&mut self, waiter: Gc<Task>, state: State, object: Gc<T>, queue: &WaitQueue) {
         waiter.state.set(state);
         waiter.awaited.set(object.address() as u64);
-        self.heap.barrier_object(waiter, object);
         queue.push(waiter);
+        self.heap.barrier_object(waiter, object);
     }
 
     #[inline(always)]
@@ -64,8 +71,15 @@ impl Vm {
 
     #[inline(always)]
     pub(super) fn wake(&mut self, task: Gc<Task>, state: State) {
-        self.trace(|_| TraceEvent::Woken { task: task.id.get() });
         task.state.set(state);
+        if self.scheduler.recorder.is_some() || task.has(flag::RESERVED) || !self.scheduler.queue.try_push(task) {
+            self.wake_slowly(task);
+        }
+    }
+
+    #[inline(never)]
+    fn wake_slowly(&mut self, task: Gc<Task>) {
+        self.trace(|_| TraceEvent::Woken { task: task.id.get() });
         if !task.has(flag::RESERVED) {
             self.scheduler.queue.push(task);
         }

@@ -36,7 +36,39 @@ pub fn closed_error(call: &mut Call<'_>) -> Error {
     call.error("send on a closed channel")
 }
 
+/// This and `enter_receive` take only the cases that need no saved register: a wait, and a hand-off to a plain waiter.
 extern "C" fn enter_send(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+    let Some(channel) = (count > 1).then(|| base.get().as_channel()).flatten() else { return send(vm, base, count) };
+    match channel.waiters.first() {
+        None if channel.is_open_rendezvous() => vm.wait_on(channel, State::Sending, base, 2),
+        Some(receiver) if receiver.is_task_in(State::Receiving) && !vm.heap.needs_barrier(receiver) => {
+            channel.waiters.remove(receiver);
+            receiver.set_value(&mut vm.heap, base.at(1u8).get());
+            vm.wake(receiver, State::Received);
+            Outcome::results(0)
+        }
+        _ => send(vm, base, count),
+    }
+}
+
+extern "C" fn enter_receive(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+    let channel = (count > 0).then(|| base.get().as_channel()).flatten();
+    let Some(channel) = channel.filter(|channel| channel.len() == 0) else { return receive(vm, base, count) };
+    match channel.waiters.first() {
+        None if !channel.is_closed.get() => vm.wait_on(channel, State::Receiving, base, 0),
+        Some(sender) if let Some(thread) = sender.thread().filter(|_| sender.state.get() == State::Sending) => {
+            base.callee().set(thread.base().at(1u8).get());
+            base.below(1).set(true);
+            channel.waiters.remove(sender);
+            vm.wake(sender, State::Sent);
+            Outcome::results(2)
+        }
+        _ => receive(vm, base, count),
+    }
+}
+
+#[inline(never)]
+extern "C" fn send(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
     let channel = (count > 1).then(|| base.get().as_channel()).flatten();
     let Some(channel) = channel.filter(|channel| !channel.is_closed.get()) else {
         return slowly(vm, base, count, |call| {
@@ -48,19 +80,18 @@ extern "C" fn enter_send(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
     if vm.try_send(channel, base.at(1u8).get()) {
         return Outcome::results(0);
     }
-    vm.queue_on(vm.scheduler.current, State::Sending, channel);
-    vm.wait(base, 2)
+    vm.wait_on(channel, State::Sending, base, 2)
 }
 
-extern "C" fn enter_receive(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+#[inline(never)]
+extern "C" fn receive(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
     let Some(channel) = (count > 0).then(|| base.get().as_channel()).flatten() else {
         return slowly(vm, base, count, |call| Err(call.type_error(0, "channel")));
     };
     let value = vm.try_receive(channel);
     if value.is_none() && !channel.is_closed.get() {
-        vm.queue_on(vm.scheduler.current, State::Receiving, channel);
         // The call is never made again, so its frame keeps nothing.
-        return vm.wait(base, 0);
+        return vm.wait_on(channel, State::Receiving, base, 0);
     }
     base.callee().set(value.unwrap_or(Value::NIL.raw));
     base.below(1).set(value.is_some());
