@@ -3,31 +3,13 @@
 use crate::recording::Paths;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use neap_vm::tier::Warmup;
-use neap_vm::{ClockKind, Console, Limits, Options, Preemption, Stress};
+use neap::program::Action;
+use neap::{ClockKind, Limits, LuaOptions, Preemption, Rights, Stress, Warmup};
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 use std::time::Duration;
-
-/// One thing to do, in the order that they are done.
-pub enum Action {
-    Execute {
-        code: Vec<u8>,
-        name: Vec<u8>,
-    },
-    /// With no path, standard input.
-    RunFile {
-        path: Option<Vec<u8>>,
-        is_script: bool,
-    },
-    Require {
-        global: Vec<u8>,
-        module: Vec<u8>,
-    },
-    EnableWarnings,
-    Interact,
-}
 
 pub struct Arguments {
     pub words: Vec<Vec<u8>>,
@@ -41,11 +23,12 @@ pub struct Arguments {
     pub shows_step_times: bool,
     pub recording: Paths,
     pub uses_environment: bool,
-    pub is_sandboxed: bool,
-    /// `None` turns the JIT off.
-    pub warmup: Option<Warmup>,
-    pub options: Options,
+    #[cfg_attr(not(feature = "net"), expect(dead_code))]
+    pub workers: Option<NonZeroUsize>,
+    pub options: LuaOptions,
 }
+
+const MAX_WORKERS: i64 = 4096;
 
 const ENVIRONMENT_HELP: &str = "\
 With no script, -e or -v, neap runs standard input, or prompts if that is a terminal.
@@ -93,6 +76,10 @@ fn command() -> Command {
                 .value_name("MODE")
                 .value_parser(["safe", "all", "none"])
                 .help("Interleave tasks except inside one library (the default), anywhere, or only where they wait"),
+            long("workers")
+                .value_name("N")
+                .value_parser(value_parser!(u16).range(1..=MAX_WORKERS))
+                .help("Threads that run isolates; the default is one for each core"),
             long("max-reductions")
                 .value_name("N")
                 .value_parser(value_parser!(u64))
@@ -105,7 +92,7 @@ fn command() -> Command {
                 .value_name("SIZE")
                 .value_parser(parse_size)
                 .help("Raise a memory error when live data passes this many bytes, or K, M or G"),
-            flag("sandbox", "Give scripts no files, processes, environment, network, binary chunks or debug")
+            flag("sandbox", "Give scripts no files, processes, environment, network, isolates, binary chunks or debug")
                 .long("sandbox"),
             long("clock")
                 .value_name("KIND")
@@ -139,9 +126,6 @@ impl Arguments {
             let is_stdin = words[at] == b"-" && words[at - 1] != b"--";
             Action::RunFile { path: (!is_stdin).then(|| words[at].clone()), is_script: true }
         }));
-        let stresses = |kind: &str| matches.get_raw("stress").is_some_and(|mut kinds| kinds.any(|one| one == kind));
-        let choice = |name: &str| matches.get_one::<String>(name).map(String::as_str);
-        let defaults = Options::default();
         Ok(Arguments {
             words,
             script,
@@ -152,24 +136,35 @@ impl Arguments {
             recording: Paths { trace: matches.get_one("trace").cloned(), profile: matches.get_one("profile").cloned() },
             shows_step_times: matches.get_flag("step-times"),
             uses_environment: !matches.get_flag("no-environment") && !matches.get_flag("sandbox"),
-            is_sandboxed: matches.get_flag("sandbox"),
-            warmup: matches.get_one("jit").copied().flatten(),
-            options: Options {
-                slice: matches.get_one("slice").copied().unwrap_or(defaults.slice),
-                preemption: match choice("preempt") {
-                    Some("all") => Preemption::All,
-                    Some("none") => Preemption::None,
-                    _ => Preemption::Safe,
-                },
-                limits: limits(&matches),
-                clock: if choice("clock") == Some("virtual") { ClockKind::Virtual } else { ClockKind::Real },
-                seed: matches.get_one("seed").copied(),
-                console: Console { flush: neap_std::console::flush_console, ..defaults.console },
-                stress: Stress { collect: stresses("collect"), move_stack: stresses("stack") },
-                ..defaults
-            },
+            workers: matches.get_one::<u16>("workers").and_then(|count| NonZeroUsize::new((*count).into())),
+            options: options(&matches),
         })
     }
+}
+
+fn options(matches: &ArgMatches) -> LuaOptions {
+    let stresses = |kind: &str| matches.get_raw("stress").is_some_and(|mut kinds| kinds.any(|one| one == kind));
+    let choice = |name: &str| matches.get_one::<String>(name).map(String::as_str);
+    let warmup: Option<Warmup> = matches.get_one("jit").copied().flatten();
+    let mut options = LuaOptions::new()
+        .grant(if matches.get_flag("sandbox") { Rights::empty() } else { Rights::all() })
+        .jit(warmup.is_some())
+        .warmup(warmup.unwrap_or(Warmup::Background))
+        .preemption(match choice("preempt") {
+            Some("all") => Preemption::All,
+            Some("none") => Preemption::None,
+            _ => Preemption::Safe,
+        })
+        .limits(limits(matches))
+        .clock(if choice("clock") == Some("virtual") { ClockKind::Virtual } else { ClockKind::Real })
+        .stress_with(Stress { collect: stresses("collect"), move_stack: stresses("stack") });
+    if let Some(slice) = matches.get_one("slice") {
+        options = options.slice(*slice);
+    }
+    if let Some(seed) = matches.get_one("seed") {
+        options = options.seed(*seed);
+    }
+    options
 }
 
 fn limits(matches: &ArgMatches) -> Limits {

@@ -3,34 +3,20 @@
 
 mod allocator;
 mod arguments;
-mod environment;
-mod program;
+mod editor;
 mod recording;
-mod repl;
 mod report;
 mod step_times;
 
 use arguments::Arguments;
-use neap_std::host::{self, signals};
-use neap_std::{Granted, Rights, console};
-use neap_vm::api::{Call, Flow, Native, Result};
-use neap_vm::tier::{Jit, Warmup};
-use neap_vm::{Cause, Options, Vm, native};
-use program::Program;
+use neap::program::{Action, Program};
 use recording::Recording;
 use std::ffi::{CStr, OsStr, c_char, c_int};
+use std::io::IsTerminal;
 use std::os::unix::ffi::OsStrExt;
 use step_times::StepTimes;
 
-#[cfg(feature = "jit")]
-fn jit(warmup: Warmup) -> Option<Jit> {
-    Some(neap_jit::jit(warmup))
-}
-
-#[cfg(not(feature = "jit"))]
-fn jit(_: Warmup) -> Option<Jit> {
-    None
-}
+const VERSION: &str = concat!("neap ", env!("CARGO_PKG_VERSION"), " (Lua 5.4)\n");
 
 /// Rust's own start-up would allocate too soon, take a twentieth of an empty run, and ignore SIGPIPE, so that
 /// `neap script | head` would run on with nobody listening.
@@ -41,82 +27,57 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     // SAFETY: the C runtime passes `count` strings, which last as long as the process.
     let words = (0..count as usize).map(|index| unsafe { CStr::from_ptr(*words.add(index)) });
     let words = words.map(|word| OsStr::from_bytes(word.to_bytes()).to_owned());
-    let arguments = match Arguments::parse(words.collect()) {
-        Ok(arguments) => arguments,
-        Err(error) => return c_int::from(error.print().is_err() || error.use_stderr()),
-    };
-    let shows_statistics = arguments.shows_statistics;
-    let mut isolate = Vm::new(Options {
-        jit: arguments.warmup.and_then(jit),
-        commons: Some(neap_std::commons()),
-        ..arguments.options.clone()
-    });
-    let vm = &mut *isolate;
-    let step_times = arguments.shows_step_times.then(|| StepTimes::observe(vm));
-    vm.set_warning_sink(Box::new(report::warning_sink()));
-    if Recording::start(vm, arguments.recording.clone()).is_err() {
-        return 1;
+    match Arguments::parse(words.collect()) {
+        Ok(arguments) => run(arguments),
+        Err(error) => c_int::from(error.print().is_err() || error.use_stderr()),
     }
-    if arguments.is_sandboxed {
-        *vm.state() = Granted(Rights::empty());
-    }
+}
+
+fn run(mut arguments: Arguments) -> c_int {
+    let mut program = Program::new(arguments.options.clone());
     #[cfg(feature = "capi")]
-    if !arguments.is_sandboxed {
-        // SAFETY: the command runs what its user asks for, and keeps the isolate on this thread.
-        unsafe {
-            neap_capi::enable(vm);
+    // SAFETY: the command runs what its user asks for, and keeps the isolate on this thread. A sandbox loads no C.
+    unsafe { program.lua().enable_c_modules() }.expect("nothing is running yet");
+    #[cfg(feature = "net")]
+    arguments.workers.into_iter().for_each(neap::set_workers);
+    let step_times = arguments.shows_step_times.then(|| StepTimes::observe(&mut program));
+    let Ok(recording) = Recording::start(&mut program, std::mem::take(&mut arguments.recording)) else { return 1 };
+    let shows_statistics = arguments.shows_statistics;
+    program.on_exit(move |statistics, recorded| {
+        editor::restore_terminal();
+        if shows_statistics {
+            report::write_statistics(&statistics);
         }
-    }
-    *vm.state() = Program::new(arguments);
-    *vm.state() = console::BeforeExit(Some(before_exit));
-    signals::install();
-    let mut failure = run(vm, &program::MAIN);
-    while signals::stopped_by() == Some(libc::SIGINT) && repl::has_started(vm) {
-        signals::forgive();
-        failure = run(vm, &repl::RESUME);
-    }
-    // After a limit no more Lua code runs, not even a finalizer.
-    let late_failure = if matches!(failure, Some(Cause::Reductions | Cause::Timeout | Cause::Memory)) {
-        None
-    } else {
-        run(vm, &CLOSE)
-    };
-    console::flush_isolate(vm);
-    if shows_statistics {
-        report::write_statistics(&vm.statistics());
-    }
-    let recorded = std::mem::take(vm.state::<Recording>()).finish(vm.end_recording());
+        recording.finish(recorded).is_ok()
+    });
+    plan(&mut program, arguments);
+    program.catch_signals();
+    let exit = program.run();
     match step_times {
-        Some(times) => times.finish(isolate),
+        Some(times) => times.finish(program),
         // The system takes back a large heap far sooner than we could free it.
-        None => std::mem::forget(isolate),
+        None => std::mem::forget(program),
     }
-    // So that a shell knows what ended it, and stops its own loop too.
-    signals::stopped_by().into_iter().for_each(signals::act_by_default);
-    c_int::from(failure.or(late_failure).is_some() || recorded.is_err())
+    exit.pass_on()
 }
 
-fn before_exit(call: &mut Call<'_>) {
-    if call.state::<Program>().shows_statistics {
-        report::write_statistics(&call.statistics());
+/// With no code to run, it prompts on a terminal, and otherwise runs standard input.
+fn plan(program: &mut Program, arguments: Arguments) {
+    let Arguments { words, script, actions, is_interactive, shows_version, uses_environment, .. } = arguments;
+    let has_code = actions.iter().any(|action| matches!(action, Action::Execute { .. } | Action::RunFile { .. }));
+    let uses_stdin = !has_code && !shows_version;
+    let prompts_unasked = uses_stdin && std::io::stdin().is_terminal();
+    program.set_arguments(words, script.unwrap_or(0));
+    if shows_version || prompts_unasked {
+        program.push(Action::Write(VERSION.into()));
     }
-    if std::mem::take(call.state::<Recording>()).finish(call.end_recording()).is_err() {
-        std::process::exit(1);
+    if uses_environment {
+        program.use_environment();
     }
-}
-
-/// Tells why it failed, if it did.
-fn run(vm: &mut Vm, task: &'static Native) -> Option<Cause> {
-    let failure = host::run_main(vm, task).err()?;
-    if !std::mem::take(&mut vm.state::<Program>().has_reported) || failure.cause != Cause::Error {
-        let end: &[u8] = if failure.traceback.is_empty() { b"" } else { b"\n" };
-        report::write(&[b"neap: ", &failure.message, b"\n", &failure.traceback, end]);
+    actions.into_iter().for_each(|action| program.push(action));
+    if is_interactive || prompts_unasked {
+        program.push(Action::Interact(editor::open()));
+    } else if uses_stdin {
+        program.push(Action::RunFile { path: None, is_script: false });
     }
-    Some(failure.cause)
-}
-
-static CLOSE: Native = native!("close", close).hidden();
-
-fn close(call: &mut Call<'_>) -> Result<Flow> {
-    call.finalize_all_then(|_| Ok(Flow::returning(0)))
 }

@@ -4,18 +4,17 @@ mod profile;
 mod trace;
 
 use crate::report;
-use neap_vm::{Recorded, Tracer, Vm};
+use neap::program::{Program, Recorded, Tracer};
 use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Paths {
     pub trace: Option<PathBuf>,
     pub profile: Option<PathBuf>,
 }
 
-#[derive(Default)]
 pub struct Recording {
     paths: Paths,
     profile: Option<BufWriter<File>>,
@@ -33,16 +32,15 @@ fn reporting<T>(path: &Path, result: io::Result<T>) -> Result<T, Reported> {
 
 impl Recording {
     /// Makes the files at once, so that a bad path does not cost a whole run.
-    pub fn start(vm: &mut Vm, paths: Paths) -> Result<(), Reported> {
+    pub fn start(program: &mut Program, paths: Paths) -> Result<Recording, Reported> {
         let create = |path: &PathBuf| reporting(path, File::create(path).map(BufWriter::new));
         let trace = paths.trace.as_ref().map(create).transpose()?;
         let profile = paths.profile.as_ref().map(create).transpose()?;
         if trace.is_some() || profile.is_some() {
             let tracer = trace.map(|file| Box::new(trace::Writer::new(file)) as Box<dyn Tracer>);
-            vm.start_recording(tracer, profile.is_some());
-            *vm.state() = Recording { paths, profile };
+            program.start_recording(tracer, profile.is_some());
         }
-        Ok(())
+        Ok(Recording { paths, profile })
     }
 
     pub fn finish(self, recorded: Recorded) -> Result<(), Reported> {

@@ -1,7 +1,7 @@
 //! `--step-times`: how much processor time each of the collector's steps takes.
 
 use crate::report;
-use neap_vm::Vm;
+use neap::program::Program;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -19,10 +19,10 @@ fn thread_time() -> Duration {
 }
 
 impl StepTimes {
-    pub fn observe(vm: &mut Vm) -> StepTimes {
+    pub fn observe(program: &mut Program) -> StepTimes {
         let (times, mut start) = (StepTimes::default(), Duration::ZERO);
         let shared = times.clone();
-        vm.observe_steps(Box::new(move |begins| if begins { start = thread_time() } else { shared.add_since(start) }));
+        program.observe_collector(move |begins| if begins { start = thread_time() } else { shared.add_since(start) });
         times
     }
 
@@ -38,9 +38,9 @@ impl StepTimes {
     }
 
     /// Also frees the isolate, and times the steps of that.
-    pub fn finish(self, vm: Box<Vm>) {
+    pub fn finish(self, program: Program) {
         self.write("collector-step-us");
-        let (times, mut remains, mut is_done) = (StepTimes::default(), vm.into_remains(), false);
+        let (times, mut remains, mut is_done) = (StepTimes::default(), program.into_remains(), false);
         while !is_done {
             let start = thread_time();
             is_done = remains.free_some();

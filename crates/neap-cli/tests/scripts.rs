@@ -119,12 +119,14 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// Writes out each example of the README and of the pages on tasks and on sockets as a script.
+/// Writes out each example of the README and of the pages on tasks, sockets and isolates as a script.
 fn examples() -> impl Iterator<Item = PathBuf> {
     let tasks = examples_of("tasks", include_str!("../../../docs/tasks.md"), "");
     let net = examples_of("net", include_str!("../../../docs/net.md"), "local net = require 'neap.net'");
     let readme = examples_of("readme", include_str!("../../../README.md"), "");
-    readme.chain(tasks).chain(net.filter(|_| cfg!(feature = "net")))
+    let isolates =
+        examples_of("isolates", include_str!("../../../docs/isolates.md"), "local isolate = require 'neap.isolate'");
+    readme.chain(tasks).chain(net.chain(isolates).filter(|_| cfg!(feature = "net")))
 }
 
 fn examples_of(name: &'static str, page: &'static str, prelude: &'static str) -> impl Iterator<Item = PathBuf> {
@@ -141,7 +143,7 @@ fn examples_of(name: &'static str, page: &'static str, prelude: &'static str) ->
 /// A script is a `.lua` file directly in an area's folder. Deeper ones are for scripts to load.
 fn main() -> ExitCode {
     let areas = entries(Path::new(ROOT)).into_iter().filter(|path| path.is_dir());
-    let areas = areas.filter(|path| cfg!(feature = "net") || !path.ends_with("net"));
+    let areas = areas.filter(|path| cfg!(feature = "net") || !path.ends_with("net") && !path.ends_with("isolates"));
     let paths = areas.flat_map(|area| entries(&area)).filter(|path| path.extension().is_some_and(|end| end == "lua"));
     let mut trials = Vec::new();
     for path in paths.chain(examples()) {

@@ -33,6 +33,8 @@ pub(crate) fn load<'h>(call: &mut Call<'h>, wanted: Wanted<'_>) -> Result<Value<
     // Native code can do whatever any right would allow.
     let is_trusted = crate::rights::has(call, crate::rights::Rights::all());
     let load = call.state::<Loader>().0.filter(|_| is_trusted).ok_or(LoadFailure::Absent)?;
+    #[cfg(feature = "net")]
+    crate::isolate::ask_for_thread(call);
     load(call, wanted)
 }
 

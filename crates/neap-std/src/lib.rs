@@ -7,6 +7,8 @@ mod debug;
 pub mod foreign;
 pub mod host;
 mod io;
+#[cfg(feature = "net")]
+pub mod isolate;
 mod math;
 mod needs;
 #[cfg(feature = "net")]
@@ -19,7 +21,6 @@ mod table;
 pub mod text;
 mod utf8;
 
-pub use math::seed_random;
 pub use needs::Needs;
 pub use package::set_host_searcher;
 pub use rights::{Granted, Rights};
@@ -36,6 +37,8 @@ const ON_DEMAND: &[(&str, Opener)] = &[
     ("neap.signal", host::signals::open),
     #[cfg(feature = "net")]
     ("neap.net", net::open),
+    #[cfg(feature = "net")]
+    ("neap.isolate", isolate::open),
 ];
 
 fn opener_of(call: &mut Call<'_>, name: &[u8]) -> Option<Opener> {

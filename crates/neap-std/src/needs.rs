@@ -19,12 +19,18 @@ const HOST_GLOBALS: usize = 4;
 #[derive(Default)]
 struct Provided(Needs);
 
+impl std::ops::BitOrAssign for Needs {
+    fn bitor_assign(&mut self, other: Needs) {
+        self.0 |= other.0;
+    }
+}
+
 impl Needs {
     pub const ALL: Needs = Needs(u16::MAX);
     /// Only the order of the globals, and `package.loaded._G`, by which tracebacks name global functions.
     const GLOBALS: Needs = Needs(1 << 15);
 
-    fn module(name: &[u8]) -> Option<Needs> {
+    pub(crate) fn module(name: &[u8]) -> Option<Needs> {
         MODULES.iter().position(|(module, _)| module.as_bytes() == name).map(|place| Needs(1 << place))
     }
 
@@ -45,8 +51,13 @@ impl Needs {
     }
 
     pub fn of_chunk(main: &Function) -> Needs {
+        Needs::of_function(main, Some(0))
+    }
+
+    /// `environment` is the upvalue that holds the globals.
+    pub fn of_function(main: &Function, environment: Option<u8>) -> Needs {
         let (mut needs, mut functions, string) = (0, Vec::new(), Needs::string().0);
-        let mut next = Some((main, Some(0)));
+        let mut next = Some((main, environment));
         while let Some((function, environment)) = next {
             for instruction in &function.code {
                 let is_on_environment = Some(instruction.b) == environment;

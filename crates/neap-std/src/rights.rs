@@ -19,6 +19,8 @@ bitflags::bitflags! {
         const DEBUG = 16;
         /// Loading what `string.dump` makes.
         const BINARY_CHUNKS = 32;
+        /// `neap.isolate`
+        const ISOLATES = 64;
     }
 }
 
@@ -37,7 +39,7 @@ pub fn has(call: &mut Call<'_>, needed: Rights) -> bool {
 
 /// What it takes to use a member of a standard module. One that is not named here takes what its module does, so that a
 /// new function is closed until someone opens it.
-fn needed_for(module: &str, member: &[u8]) -> Rights {
+pub fn needed_for(module: &str, member: &[u8]) -> Rights {
     match (module, member) {
         ("_G", b"dofile" | b"loadfile") => Rights::FILES,
         ("io", b"write" | b"type")
@@ -57,6 +59,7 @@ pub fn needed_for_module(name: &str) -> Rights {
     match name {
         "neap.task" => Rights::empty(),
         "neap.net" => Rights::NETWORK,
+        "neap.isolate" => Rights::ISOLATES,
         "neap.signal" => Rights::PROCESSES,
         _ => Rights::all(),
     }

@@ -38,8 +38,8 @@ pub use commons::Commons;
 pub use heap::StepObserver;
 pub use neap_compiler as compiler;
 pub use scheduler::{
-    CallId, Cause, ClockKind, Console, Failure, Interrupt, Limits, Preemption, Progress, Recorded, Sample, TraceEvent,
-    Tracer, Withdrawals,
+    Birth, CallId, Cause, ClockKind, Console, Failure, Interrupt, Life, Limits, Preemption, Progress, Recorded, Sample,
+    TraceEvent, Tracer, Withdrawals,
 };
 pub use trap::Stress;
-pub use vm::{Options, Remains, Statistics, Vm};
+pub use vm::{Options, Remains, Statistics, Vm, WarningSink};

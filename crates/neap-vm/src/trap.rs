@@ -103,6 +103,7 @@ impl Vm {
         if self.may_collect {
             self.collect(Collection::Full);
         }
+        self.share_limits();
         self.heap.review_limit()
     }
 
@@ -124,7 +125,7 @@ impl Vm {
         self.trace(|vm| TraceEvent::CollectorStepEnded { cycles: vm.heap.pacing.cycles });
     }
 
-    fn collect(&mut self, collection: Collection) {
+    pub(crate) fn collect(&mut self, collection: Collection) {
         let charged = match collection {
             Collection::Full => {
                 let bytes = self.heap.bytes_in_use();

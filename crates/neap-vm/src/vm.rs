@@ -53,7 +53,7 @@ impl Default for Options {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Statistics {
     pub reductions: u64,
     /// Times that one task took over from another.
@@ -66,6 +66,8 @@ pub struct Statistics {
     pub gc_cycles: u64,
     pub gc_longest_step: Duration,
     pub peak_bytes: usize,
+    /// Descendants that have ended. The other figures include theirs: the greatest of the last two, and the sum of the rest.
+    pub isolates: u64,
 }
 
 /// Takes a piece of a warning, and whether more of the same warning follows.
@@ -217,7 +219,7 @@ impl Vm {
         self.library_state.len() - 1
     }
 
-    pub fn statistics(&self) -> Statistics {
+    pub(crate) fn own_statistics(&self) -> Statistics {
         Statistics {
             reductions: self.heap.meter.spent(),
             switches: self.scheduler.switches,
@@ -227,6 +229,7 @@ impl Vm {
             gc_cycles: self.heap.pacing.cycles,
             gc_longest_step: self.heap.timing.longest_step,
             peak_bytes: self.heap.peak_bytes(),
+            isolates: 0,
         }
     }
 }

@@ -6,13 +6,12 @@
 use crate::multi::Values;
 use crate::shell::Entry;
 use crate::{Error, FromLuaMulti, IntoLuaMulti, Limits, Lua, MultiValue, Result};
-use futures_timer::Delay;
+use neap_std::host::Alarm;
 use neap_vm::api::Native;
 use neap_vm::{CallId, Progress, Vm, Withdrawals};
 use std::marker::PhantomData;
 use std::pin::Pin;
 use std::task::{Context, Poll};
-use std::time::Instant;
 
 /// Reductions in one poll: about 100 µs.
 const POLL_BUDGET: u64 = 10_000;
@@ -216,28 +215,6 @@ impl Entry<'_> {
             vm.rest();
             progress
         })
-    }
-}
-
-/// Wakes a future when the isolate next has work.
-#[derive(Default)]
-struct Alarm(Option<(Instant, Delay)>);
-
-impl Alarm {
-    fn follow(&mut self, progress: Progress, context: &mut Context<'_>) {
-        let is_due = match progress {
-            Progress::Busy => true,
-            Progress::Idle(Some(time)) => {
-                self.0.take_if(|(set, _)| *set != time);
-                let delay = || (time, Delay::new(time.saturating_duration_since(Instant::now())));
-                Pin::new(&mut self.0.get_or_insert_with(delay).1).poll(context).is_ready()
-            }
-            Progress::Idle(None) | Progress::Done(_) => false,
-        };
-        if is_due {
-            self.0 = None;
-            context.waker().wake_by_ref();
-        }
     }
 }
 

@@ -38,6 +38,16 @@ impl CompiledChunk {
     }
 }
 
+#[cfg(feature = "tokio")]
+pub(crate) fn resolver_for_children(
+    resolve: std::sync::Arc<parking_lot::Mutex<impl Fn(&str) -> Result<Option<CompiledChunk>> + Send + 'static>>,
+) -> neap_std::isolate::Resolve {
+    std::sync::Arc::new(move |name| {
+        let found = crate::guard::catch(|| resolve.lock()(name).map_err(|error| error.to_string()));
+        Ok(found.map_err(|_| "the host's resolver has panicked")??.map(|chunk| chunk.shared))
+    })
+}
+
 pub enum Source<'a> {
     Text(Cow<'a, [u8]>),
     File(Cow<'a, Path>),

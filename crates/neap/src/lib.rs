@@ -32,6 +32,7 @@ mod lock;
 mod lua;
 mod multi;
 mod options;
+pub mod program;
 mod root;
 #[cfg(feature = "serde")]
 mod serde;
@@ -53,7 +54,10 @@ pub use local::LocalLua;
 pub use lua::Lua;
 pub use multi::{FromLuaMulti, IntoLuaMulti, MultiValue, Variadic};
 pub use neap_std::Rights;
-pub use neap_vm::{ClockKind, Interrupt, Limits, Preemption, Statistics};
+#[cfg(feature = "tokio")]
+pub use neap_std::host::workers::set_workers;
+pub use neap_vm::tier::Warmup;
+pub use neap_vm::{ClockKind, Interrupt, Limits, Preemption, Statistics, Stress};
 pub use options::{LuaOptions, Output};
 pub use string::{BorrowedBytes, BorrowedStr, String};
 pub use table::{Table, TablePairs, TableSequence};

@@ -47,7 +47,7 @@ impl Lua {
         self.enter(|entry| Ok(entry.with(run)))
     }
 
-    fn with_vm<R>(&self, run: impl FnOnce(&mut Vm) -> R) -> Result<R> {
+    pub(crate) fn with_vm<R>(&self, run: impl FnOnce(&mut Vm) -> R) -> Result<R> {
         self.enter(|entry| Ok(entry.with_vm(run)))
     }
 
@@ -149,7 +149,8 @@ impl Lua {
         modules.chain(strings).try_for_each(|table| table.freeze())
     }
 
-    /// Has `require` ask `resolve` for a module, after `package.preload` and before any file.
+    /// Has `require` ask `resolve` for a module, after `package.preload` and before any file. Child isolates ask
+    /// it too, on their own threads, one at a time.
     ///
     /// ```
     /// use neap::{CompiledChunk, Lua};
@@ -161,11 +162,16 @@ impl Lua {
     /// # Ok::<(), neap::Error>(())
     /// ```
     pub fn set_resolver(&self, resolve: impl Fn(&str) -> Result<Option<CompiledChunk>> + Send + 'static) -> Result<()> {
-        let searcher = self.create_function(move |lua, name: String| match resolve(&name)? {
+        let resolve = Arc::new(parking_lot::Mutex::new(resolve));
+        #[cfg(feature = "tokio")]
+        let inherited = crate::chunk::resolver_for_children(resolve.clone());
+        let searcher = self.create_function(move |lua, name: String| match { resolve.lock()(&name) }? {
             // `require` gives it its library.
             Some(chunk) => (lua.load(&chunk).interleaved().into_function()?, name).into_lua_multi(lua),
             None => format!("no module '{name}' from the host").into_lua_multi(lua),
         })?;
+        #[cfg(feature = "tokio")]
+        self.with(|call| call.state::<neap_std::isolate::Search>().resolver = Some(inherited))?;
         searcher.0.with(neap_std::set_host_searcher)
     }
 

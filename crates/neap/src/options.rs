@@ -3,9 +3,9 @@
 use crate::guard::{Guarded, postpone_panic};
 use crate::{ClockKind, Limits, Lua, Preemption, Result, Rights};
 use neap_std::Granted;
-use neap_std::console::Diversion;
+use neap_std::console::{Connect, Diversion, Upbringing};
 use neap_vm::tier::Warmup;
-use neap_vm::{Console, Options, Vm};
+use neap_vm::{Console, Options, Stress, Vm};
 use parking_lot::Mutex;
 use std::io::Write;
 use std::sync::Arc;
@@ -87,11 +87,28 @@ impl LuaOptions {
         LuaOptions { uses_jit, ..self }
     }
 
+    /// When functions are compiled, if they are.
+    pub fn warmup(self, warmup: Warmup) -> LuaOptions {
+        LuaOptions { warmup, ..self }
+    }
+
+    /// Varies the lengths of slices and the order of tasks, in the same way for the same seed, to find and replay races.
+    /// It seeds `math.random` too.
+    pub fn seed(mut self, seed: u64) -> LuaOptions {
+        self.machine.seed = Some(seed);
+        self
+    }
+
+    /// Makes rare timing routine, for testing neap itself.
+    pub fn stress_with(mut self, stress: Stress) -> LuaOptions {
+        self.machine.stress = stress;
+        self
+    }
+
     /// Takes a collector step and moves the stack at every check, for this crate's own tests.
     #[doc(hidden)]
-    pub fn stress(mut self) -> LuaOptions {
-        self.machine.stress = neap_vm::Stress { collect: true, move_stack: true };
-        self
+    pub fn stress(self) -> LuaOptions {
+        self.stress_with(Stress { collect: true, move_stack: true })
     }
 
     /// Compiles a function after a few calls, and waits for that, for this crate's own tests.
@@ -100,21 +117,36 @@ impl LuaOptions {
         LuaOptions { warmup: Warmup::Hasty, ..self }
     }
 
-    pub(crate) fn build(self, home: Option<u64>) -> Lua {
+    fn machine(&self, options: Options) -> Box<Vm> {
         #[cfg(feature = "jit")]
         let jit = || Some(neap_jit::jit(self.warmup));
         #[cfg(not(feature = "jit"))]
         let jit = || None;
-        let mut vm = Vm::new(Options {
-            jit: self.uses_jit.then(jit).flatten(),
-            commons: Some(neap_std::commons()),
-            ..self.machine
-        });
-        let sink = vm.state::<SharedSink>().clone();
-        let (printed, warned) = (sink.clone(), sink.clone());
+        let mut vm =
+            Vm::new(Options { jit: self.uses_jit.then(jit).flatten(), commons: Some(neap_std::commons()), ..options });
         *vm.state() = Granted(self.rights);
-        *vm.state() = Diversion(Some(Box::new(move |text| printed.write(Output::Text(text)))));
-        vm.set_warning_sink(Box::new(move |text, is_continued| warned.write(Output::Warning { text, is_continued })));
+        vm
+    }
+
+    /// For a [`Program`](crate::program::Program), which has the process's standard output.
+    pub(crate) fn build_program(self, connect: Connect) -> Lua {
+        let console = Console { flush: neap_std::console::flush_console, ..self.machine.console };
+        let mut vm = self.machine(Options { is_embedded: false, console, ..self.machine.clone() });
+        let sink = vm.state::<SharedSink>().clone();
+        connect(&mut vm);
+        *vm.state() = Upbringing(Some(connect));
+        Lua::around(vm, sink, self.call_limits, None)
+    }
+
+    pub(crate) fn build(self, home: Option<u64>) -> Lua {
+        let mut vm = self.machine(self.machine.clone());
+        let sink = vm.state::<SharedSink>().clone();
+        let printed = sink.clone();
+        *vm.state() = Diversion(Some(Arc::new(move |text| printed.write(Output::Text(text)))));
+        sink.take_warnings(&mut vm);
+        if self.rights.contains(Rights::ISOLATES) {
+            *vm.state() = sink.upbringing();
+        }
         Lua::around(vm, sink, self.call_limits, home)
     }
 }
@@ -159,8 +191,22 @@ impl SharedSink {
         }
     }
 
+    fn take_warnings(&self, vm: &mut Vm) {
+        let sink = self.clone();
+        vm.set_warning_sink(Box::new(move |text, is_continued| sink.write(Output::Warning { text, is_continued })));
+    }
+
+    fn upbringing(&self) -> Upbringing {
+        let sink = self.clone();
+        Upbringing(Some(Arc::new(move |child| {
+            sink.take_warnings(child);
+            *child.state() = sink.clone();
+        })))
+    }
+
     pub fn clear(&self) {
-        let sink = self.0.lock().take();
+        // Descendants may write for a moment longer.
+        let sink = self.0.lock().replace(Sink { write: Box::new(|_| {}), room: 0 });
         drop(Guarded::new(sink));
     }
 }

@@ -11,8 +11,8 @@ use crate::guard::{has_postponed, take_postponed};
 use crate::lock::Lock;
 use crate::options::SharedSink;
 use crate::{Error, Limits, Lua, Result};
-use neap_vm::api::{Call, Flow, Native};
-use neap_vm::{CallId, Vm, native};
+use neap_vm::api::Call;
+use neap_vm::{CallId, Vm};
 use parking_lot::Mutex;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
@@ -72,7 +72,7 @@ impl Drop for Owner {
         let (lua, _unpaused) = (Lua { shell: self.0.clone(), owner: None }, Unpaused::new());
         let state = self.0.state.lock();
         state.is_closing.set(true);
-        if state.depth.get() == 0 {
+        if state.depth.get() == 0 && state.machine.get().is_some() {
             Entry { lua: &lua, state: &state }.leave();
         }
     }
@@ -160,6 +160,13 @@ impl Lua {
             entry.leave();
         }
         result
+    }
+
+    /// Leaves the isolate as if it had been dropped. Not from inside it.
+    pub(crate) fn take_machine(&self) -> Box<Vm> {
+        let state = self.shell.state.lock();
+        assert_eq!(state.depth.get(), 0, "the isolate is in use");
+        Entry { lua: self, state: &state }.take_machine()
     }
 
     /// Cancels or kills a call, as soon as no task is running.
@@ -303,22 +310,25 @@ impl Entry<'_> {
 
     #[cold]
     fn run_finalizers(self) {
-        static CLOSE: Native = native!("close", |call| call.finalize_all_then(|_| Ok(Flow::returning(0)))).hidden();
         if self.with_vm(|vm| vm.has_finalizers()) {
-            self.with(|call| call.transfer(&CLOSE));
+            self.with(|call| call.transfer(&neap_std::host::CLOSE));
             let _ = self.call(self.top() - 1, Some(CLOSING_LIMITS));
         }
     }
 
-    #[cold]
-    fn close(self) {
+    fn take_machine(self) -> Box<Vm> {
         self.state.call.set(null_mut());
         let (vm, call) = self.state.machine.take().expect("only an open isolate is entered");
         // SAFETY: `around` leaked both boxes, and the only paths to them have just been taken away.
         unsafe {
             drop(Box::from_raw(call.as_ptr()));
-            drop(Box::from_raw(vm.as_ptr()));
+            Box::from_raw(vm.as_ptr())
         }
+    }
+
+    #[cold]
+    fn close(self) {
+        drop(self.take_machine());
         self.state.sink.clear();
         self.state.runners.take().into_iter().for_each(Waker::wake);
     }

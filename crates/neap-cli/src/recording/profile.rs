@@ -1,7 +1,7 @@
 //! A profile as folded stacks, or as a flame graph.
 
 use inferno::flamegraph::{self, Options, TextTruncateDirection};
-use neap_vm::Sample;
+use neap::program::Sample;
 use std::io::{self, Write};
 
 pub fn write(samples: &[Sample], is_picture: bool, mut file: impl Write) -> io::Result<()> {

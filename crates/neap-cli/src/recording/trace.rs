@@ -2,7 +2,7 @@
 //!
 //! It is the format's array form, written as it happens, which viewers open even if the process is killed.
 
-use neap_vm::{TraceEvent, Tracer};
+use neap::program::{TraceEvent, Tracer};
 use std::collections::HashMap;
 use std::fmt::Arguments;
 use std::io::{self, Write};

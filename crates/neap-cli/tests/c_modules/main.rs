@@ -108,3 +108,19 @@ fn the_documented_example_runs() {
         example.lines().filter_map(|line| Some(format!("{}\n", line.split_once("--> ")?.1))).collect();
     assert_eq!(output(lua(NEAP).args(["-e", example])), expected);
 }
+
+#[cfg(feature = "net")]
+#[test]
+fn an_isolate_that_blocks_in_c_stalls_no_other() {
+    let source = MODULES.join("blocking.c");
+    let code = "#include <unistd.h>\nstatic volatile int is_released;
+        int hold(void) { while (!is_released) usleep(100); return 0; }
+        int release(void) { is_released = 1; return 0; }";
+    std::fs::write(&source, code).unwrap();
+    compile(&source, &source.with_extension("so"));
+    let script = "local isolate = require 'neap.isolate'
+        local function call(name) package.loadlib('./blocking.so', name)() return name end
+        local holder = isolate.spawn(call, nil, 'hold')
+        print(isolate.spawn(call, nil, 'release'):join(), holder:join())";
+    assert_eq!(output(lua(NEAP).args(["--workers=1", "--timeout=30", "-e", script])), "release\thold\n");
+}

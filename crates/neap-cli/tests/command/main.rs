@@ -3,6 +3,8 @@
 mod dispatch;
 mod failures;
 mod inputs;
+#[cfg(feature = "net")]
+mod isolates;
 mod options;
 mod output;
 mod recording;

@@ -32,3 +32,11 @@ fn prompts_can_be_changed() {
     let input = "_PROMPT, _PROMPT2 = 1, setmetatable({}, {__tostring = function() return '+' end})\ndo\nend\n";
     assert_eq!(converse(input).0, "> 1+1\n");
 }
+
+#[test]
+fn tasks_run_while_it_waits() {
+    let code = "local task = require 'neap.task' task.spawn(function() task.sleep(0.01) print 'meanwhile' end)";
+    let mut running = neap(["-e", code, "-i"]).start();
+    running.line();
+    assert_eq!(running.line(), "> meanwhile");
+}

@@ -125,7 +125,7 @@ struct Print {
 
 impl Print {
     fn put(&mut self, call: &mut Call<'_>, text: &[u8]) {
-        if let Some(ticket) = crate::io::print_piece(call, text) {
+        if let Some(ticket) = crate::io::print_piece(call, text, self.next == self.count) {
             self.behind = Some(ticket);
         }
     }

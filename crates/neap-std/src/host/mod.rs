@@ -1,16 +1,20 @@
 //! What stands between an isolate and the system's waits: the thread that drives it, the blocking pool, the reactor
 //! and signals. Each is made when it is first needed.
 
+mod alarm;
 pub mod pool;
 #[cfg(feature = "net")]
 pub mod reactor;
 pub mod signals;
 mod thread_number;
+#[cfg(feature = "net")]
+pub mod workers;
 
+pub use alarm::Alarm;
 pub use thread_number::thread_number;
 
 use neap_vm::api::{Call, Flow, Native, Result};
-use neap_vm::{Failure, Progress, Vm};
+use neap_vm::{Failure, Progress, Vm, native};
 use std::cell::Cell;
 use std::sync::Arc;
 use std::task::{Context, Wake, Waker};
@@ -23,6 +27,9 @@ const POLL_REDUCTIONS: u64 = 50_000;
 thread_local! {
     static IS_DRIVING: Cell<bool> = const { Cell::new(false) };
 }
+
+/// The last task of an isolate: it runs every finalizer.
+pub static CLOSE: Native = native!("close", |call| call.finalize_all_then(|_| Ok(Flow::returning(0)))).hidden();
 
 struct Unpark(Thread);
 

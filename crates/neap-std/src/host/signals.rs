@@ -125,18 +125,35 @@ pub fn stopped_by() -> Option<c_int> {
     Some(STOPPED_BY.load(SeqCst)).filter(|signal| *signal != 0)
 }
 
+/// Whether that was Ctrl-C.
+pub fn was_interrupted() -> bool {
+    stopped_by() == Some(SIGINT)
+}
+
+pub fn was_terminated() -> bool {
+    stopped_by() == Some(SIGTERM)
+}
+
 /// The program goes on, so the next signal is the first again.
 pub fn forgive() {
     STOPPED_BY.store(0, SeqCst);
     FIRST_STOP.store(0, SeqCst);
 }
 
-/// For a prompt, which keeps the thread until it is answered: a signal to stop ends the process at once.
-pub fn impatiently<T>(prompt: impl FnOnce() -> T) -> T {
-    IMPATIENT.fetch_add(1, SeqCst);
-    let answer = prompt();
-    IMPATIENT.fetch_sub(1, SeqCst);
-    answer
+/// For a prompt, which may keep a thread until it is answered: while this lives, a signal to stop ends the process.
+pub(crate) struct Impatience(());
+
+impl Impatience {
+    pub fn new() -> Impatience {
+        IMPATIENT.fetch_add(1, SeqCst);
+        Impatience(())
+    }
+}
+
+impl Drop for Impatience {
+    fn drop(&mut self) {
+        IMPATIENT.fetch_sub(1, SeqCst);
+    }
 }
 
 /// Between two polls, acts on the signals that have come.
@@ -151,6 +168,7 @@ pub fn serve(vm: &mut Vm) {
             SIGQUIT => {
                 crate::io::flush_console(vm);
                 let _ = std::io::stderr().write_all(&[&vm.dump_tasks()[..], b"\n"].concat());
+                vm.ask_children_for_dumps();
             }
             SIGINT | SIGTERM => {
                 let _ = STOPPED_BY.compare_exchange(0, signal, SeqCst, SeqCst);

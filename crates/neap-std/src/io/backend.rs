@@ -1,7 +1,7 @@
 //! Every call to the system that can block. Nothing here buffers, or knows of Lua.
 
 use crate::host::Patience;
-use std::ffi::OsStr;
+use std::ffi::{CString, OsStr};
 use std::fs::{self, File, OpenOptions};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, IsTerminal, Seek, SeekFrom, Write};
@@ -71,6 +71,13 @@ pub fn remove(path: &[u8]) -> io::Result<()> {
         Ok(metadata) if metadata.is_dir() => fs::remove_dir(path),
         _ => Err(error),
     })
+}
+
+/// Unlike opening it, this never waits for a pipe's writer or for a device.
+pub fn is_readable(path: &[u8]) -> bool {
+    // SAFETY: it only reads the path, which ends in a NUL.
+    let ask = |path: CString| unsafe { libc::faccessat(libc::AT_FDCWD, path.as_ptr(), libc::R_OK, libc::AT_EACCESS) };
+    CString::new(path).is_ok_and(|path| ask(path) == 0)
 }
 
 pub fn rename(from: &[u8], to: &[u8]) -> io::Result<()> {

@@ -135,6 +135,10 @@ pub fn write(call: &mut Call<'_>, handle: Handle, bytes: &[u8]) -> io::Result<()
 #[inline(never)]
 fn write_in_blocks(call: &mut Call<'_>, handle: Handle, mut bytes: &[u8]) -> io::Result<()> {
     let (stream, patience) = device(call, handle)?;
+    if stream.outlet.is_some() {
+        stream.hold(bytes);
+        return Ok(());
+    }
     while !bytes.is_empty() {
         if stream.drain(patience)?.is_some() {
             return stream.accept_whole(bytes.to_vec(), patience);
@@ -146,10 +150,11 @@ fn write_in_blocks(call: &mut Call<'_>, handle: Handle, mut bytes: &[u8]) -> io:
 
 /// Ends a run of writes: drains if the file's buffering says so.
 #[inline(always)]
-pub fn end_write(call: &mut Call<'_>, handle: Handle) -> io::Result<Option<Ticket>> {
+pub fn end_write(call: &mut Call<'_>, handle: Handle, is_whole: bool) -> io::Result<Option<Ticket>> {
     #[inline(never)]
     fn drain(call: &mut Call<'_>, handle: Handle) -> io::Result<Option<Ticket>> {
-        device(call, handle).and_then(|(stream, patience)| stream.drain(patience))
+        device(call, handle).and_then(|(stream, patience)| stream.end_write(patience))
     }
-    if call.state::<Files>().stream(handle)?.is_due() { drain(call, handle) } else { Ok(None) }
+    let stream = call.state::<Files>().stream(handle)?;
+    if stream.is_due() && (is_whole || stream.outlet.is_none()) { drain(call, handle) } else { Ok(None) }
 }

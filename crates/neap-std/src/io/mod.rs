@@ -8,6 +8,8 @@ pub mod format;
 mod object;
 mod opening;
 pub mod outcome;
+#[cfg_attr(not(feature = "net"), expect(dead_code))]
+pub mod outlet;
 pub mod process;
 pub mod read;
 mod standard;
@@ -16,7 +18,12 @@ pub mod transfers;
 pub mod write;
 
 pub use object::descriptor_of;
-pub use standard::{flush_all, flush_console, flush_isolate, flush_stdout, read_stdin_line, write_stdout};
+#[cfg(feature = "net")]
+pub use object::is_standard_file;
+pub use standard::{
+    flush_all, flush_console, flush_isolate, flush_stdout, prompt_then, read_stdin_line, read_stdin_line_then,
+    write_stdout,
+};
 pub(crate) use standard::{flush_all_then, print_piece, read_stdin_then};
 
 pub use object::TYPE_NAME as FILE_TYPE;
@@ -157,7 +164,7 @@ fn setvbuf(call: &mut Call<'_>) -> Result<Flow> {
     let buffering = call.check_option(1, None, &MODES)?;
     call.optional(2, Call::check_integer)?;
     let drain = |stream: &mut Stream, patience| {
-        stream.buffering = buffering;
+        stream.set_buffering(buffering);
         stream.drain(patience)
     };
     transfer_then(call, handle, drain, report_done)

@@ -67,6 +67,11 @@ pub fn handle_of(file: Value<'_>) -> Option<Handle> {
     file.as_userdata()?.borrow().map(|handle| *handle)
 }
 
+#[cfg(feature = "net")]
+pub fn is_standard_file(file: Value<'_>) -> bool {
+    handle_of(file).is_some_and(Handle::is_standard)
+}
+
 #[inline(always)]
 pub fn open_handle<'h>(call: &mut Call<'h>, file: Value<'h>) -> Option<Handle> {
     handle_of(file).filter(|&handle| call.state::<Files>().is_open(handle))

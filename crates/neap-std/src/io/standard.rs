@@ -4,7 +4,8 @@ use super::files::{self, Files, Handle};
 use super::format::{Format, Item};
 use super::stream::Filled;
 use super::transfers::Ticket;
-use crate::host::{Patience, block_then, signals};
+use crate::host::signals::Impatience;
+use crate::host::{Patience, block_then, pool};
 use neap_vm::Vm;
 use neap_vm::api::{Call, Continuation, Flow, Result};
 use std::io;
@@ -12,13 +13,13 @@ use std::io;
 /// Charges nothing, and does not report failure. What the file has no room for yet goes on in the background.
 #[inline]
 pub fn write_stdout(call: &mut Call<'_>, bytes: &[u8]) {
-    print_piece(call, bytes);
+    print_piece(call, bytes, true);
 }
 
-/// The same, with a ticket for what goes on.
+/// The same, with a ticket for what goes on. No other isolate's output comes before the last piece.
 #[inline]
-pub(crate) fn print_piece(call: &mut Call<'_>, bytes: &[u8]) -> Option<Ticket> {
-    files::write(call, Handle::STDOUT, bytes).and_then(|()| files::end_write(call, Handle::STDOUT)).ok()?
+pub(crate) fn print_piece(call: &mut Call<'_>, bytes: &[u8], is_last: bool) -> Option<Ticket> {
+    files::write(call, Handle::STDOUT, bytes).and_then(|()| files::end_write(call, Handle::STDOUT, is_last)).ok()?
 }
 
 /// From now on, what is written to standard output goes at once to `sink`.
@@ -80,9 +81,42 @@ fn read(
     }
 }
 
-/// For a prompt, so no task runs meanwhile. Without its end, and `None` at the end of the input.
+/// For a prompt during which no task runs. Without its end, and `None` at the end of the input.
 pub fn read_stdin_line(call: &mut Call<'_>) -> Option<Vec<u8>> {
-    signals::impatiently(|| read(call, Format::LINE, Patience::Endless).ok()?.ok()?)
+    let _impatience = Impatience::new();
+    read(call, Format::LINE, Patience::Endless).ok()?.ok()?
+}
+
+/// The same, but only the task waits.
+pub fn read_stdin_line_then(
+    call: &mut Call<'_>,
+    then: fn(&mut Call<'_>, Option<Vec<u8>>) -> Result<Flow>,
+) -> Result<Flow> {
+    let patience = if call.is_alone() { Patience::Endless } else { Patience::of(call) };
+    let impatience = Impatience::new();
+    match read(call, Format::LINE, patience) {
+        Ok(Err(ticket)) => {
+            let arrival = async move { (ticket.wait().await, impatience) };
+            block_then(call, arrival, move |call, _| read_stdin_line_then(call, then))
+        }
+        line => {
+            drop(impatience);
+            then(call, line.ok().and_then(|line| line.ok()?))
+        }
+    }
+}
+
+/// For a prompt that reads the terminal by itself. Only the task waits.
+pub fn prompt_then<T: Send + 'static>(
+    call: &mut Call<'_>,
+    prompt: impl FnOnce() -> T + Send + 'static,
+    then: fn(&mut Call<'_>, T) -> Result<Flow>,
+) -> Result<Flow> {
+    let prompt = || {
+        let _impatience = Impatience::new();
+        prompt()
+    };
+    if call.is_alone() { then(call, prompt()) } else { block_then(call, pool::run(prompt), then) }
 }
 
 type WithInput = Box<dyn FnOnce(&mut Call<'_>, io::Result<Vec<u8>>) -> Result<Flow> + Send>;

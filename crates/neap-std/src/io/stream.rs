@@ -6,6 +6,7 @@
 //! S3. What takes more patience than the caller has goes to the blocking pool, and the caller gets a ticket to wait for.
 
 use super::backend::Backend;
+use super::outlet::Outlet;
 use super::transfers::{Ticket, Transfers};
 use crate::host::Patience;
 use neap_vm::api::MAX_STRING;
@@ -39,16 +40,18 @@ pub struct Stream {
     pub backend: Arc<Backend>,
     /// The command at its other end.
     pub child: Option<Child>,
-    transfers: Option<Arc<Transfers>>,
+    pub(super) transfers: Option<Arc<Transfers>>,
+    /// Takes the output in place of the backend, when several isolates write there.
+    pub outlet: Option<Outlet>,
     pub input: Input,
     read_size: usize,
     /// Where in the file the input buffer ends, if a seek may move within that buffer.
     input_end: Option<u64>,
-    output: Vec<u8>,
+    pub(super) output: Vec<u8>,
     pub buffering: Buffering,
     is_writing: bool,
     /// The buffering asks for a drain at the end of this write.
-    is_due: bool,
+    pub(super) is_due: bool,
 }
 
 #[derive(Default)]
@@ -96,6 +99,7 @@ impl Stream {
             backend: Arc::new(backend),
             child: None,
             transfers: None,
+            outlet: None,
             input,
             read_size: FIRST_READ,
             input_end: None,
@@ -201,14 +205,18 @@ impl Stream {
         self.is_due
     }
 
+    pub(super) fn fit_buffering(&mut self) {
+        if self.buffering == Buffering::AsFitsDevice {
+            self.buffering = if self.backend.is_terminal() { Buffering::Line } else { Buffering::Full };
+        }
+    }
+
     #[cold]
     fn begin_writing(&mut self) -> io::Result<()> {
         if !self.backend.mode.writes {
             return Err(io::Error::from_raw_os_error(libc::EBADF));
         }
-        if self.buffering == Buffering::AsFitsDevice {
-            self.buffering = if self.backend.is_terminal() { Buffering::Line } else { Buffering::Full };
-        }
+        self.fit_buffering();
         self.settle();
         self.give_back_input();
         self.input.clear();
@@ -219,6 +227,9 @@ impl Stream {
     /// Output that the system refuses is dropped, so that the failure is reported once.
     pub fn drain(&mut self, patience: Patience) -> io::Result<Option<Ticket>> {
         self.is_due = false;
+        if self.outlet.is_some() {
+            return self.pass_on(self.output.len(), true, patience);
+        }
         let backlog = if self.is_writing { self.backlog(patience) } else { None };
         if self.output.is_empty() {
             return Ok(backlog);

@@ -106,7 +106,7 @@ impl Write {
         if let Some(gathered) = self.gathered.take_if(|_| is_last) {
             files::device(call, self.handle).and_then(|(stream, patience)| stream.accept_whole(gathered, patience))?;
         }
-        files::end_write(call, self.handle)
+        files::end_write(call, self.handle, true)
     }
 }
 

@@ -5,8 +5,6 @@ mod float;
 mod integer;
 mod random;
 
-pub use random::seed_random;
-
 use neap_vm::api::{Call, Intrinsic, Native, Table};
 use neap_vm::native;
 use std::f64::consts::PI;
@@ -60,6 +58,7 @@ static FUNCTIONS: [Native; 31] = [
 ];
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
+    random::seed(call);
     let module = call.table(FUNCTIONS.len() + 4, 0);
     module.register(call, &FUNCTIONS);
     module.set_field(call, "pi", PI);

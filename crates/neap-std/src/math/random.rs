@@ -48,9 +48,11 @@ impl Generator {
     }
 }
 
-/// Does what `math.randomseed(seed)` does.
-pub fn seed_random(call: &mut Call<'_>, seed: i64) {
-    *call.state() = Generator::new([seed, 0]);
+/// Does what `math.randomseed` does with the isolate's seed, if it has one.
+pub fn seed(call: &mut Call<'_>) {
+    if let Some(seed) = call.seed() {
+        *call.state() = Generator::new([seed as i64, 0]);
+    }
 }
 
 #[inline(always)]

@@ -16,7 +16,7 @@ const DEFAULT_LINE_LIMIT: usize = 1 << 20;
 pub struct Connection {
     pub socket: Option<Arc<Socket>>,
     /// Kept, since the system forgets it after a reset. `None` for a Unix socket.
-    peer: Option<SocketAddr>,
+    pub peer: Option<SocketAddr>,
     pub input: Input,
     pub line_limit: usize,
     /// The last read emptied the system's buffer, so the next one waits before it asks.

@@ -10,7 +10,7 @@ use neap_vm::native;
 use socket2::SockAddr;
 use std::sync::Arc;
 
-pub struct Datagrams(Option<Arc<Socket>>);
+pub struct Datagrams(pub Option<Arc<Socket>>);
 
 impl Datagrams {
     pub fn new(socket: Arc<Socket>) -> Datagrams {

@@ -1,14 +1,14 @@
 //! Listeners, for TCP and for Unix sockets.
 
 use super::connection::Connection;
-use super::socket::{READABLE, Socket};
+use super::socket::{READABLE, Socket, closed};
 use super::{Object, fail, port, wait_then, would_block};
 use crate::io::outcome::report;
 use neap_vm::api::{Call, Collection, Flow, Native, Result};
 use neap_vm::native;
 use std::sync::Arc;
 
-pub struct Listener(Option<Arc<Socket>>);
+pub struct Listener(pub Option<Arc<Socket>>);
 
 impl Listener {
     pub fn new(socket: Arc<Socket>) -> Listener {
@@ -26,6 +26,11 @@ impl Object for Listener {
 
     fn socket(&mut self) -> &mut Option<Arc<Socket>> {
         &mut self.0
+    }
+
+    /// Other isolates may keep their descriptors, which must not go on taking connections.
+    fn close(&mut self) {
+        self.0.take().inspect(|socket| if socket.is_shared() { socket.hang_up() } else { socket.close() });
     }
 }
 
@@ -45,6 +50,7 @@ fn accept<const MAY_COLLECT: bool>(call: &mut Call<'_>) -> Result<Flow> {
             // That client gave up while it was queued.
             Some(libc::ECONNABORTED | libc::EPROTO) => call.pause_then(accept::<MAY_COLLECT>),
             Some(libc::EMFILE) if MAY_COLLECT => call.collect_then(Collection::Full, accept::<false>),
+            _ if Listener::check(call)?.open_socket().is_err() => fail(call, closed()),
             _ => fail(call, error),
         },
     }

@@ -8,6 +8,7 @@ mod opening;
 mod receive;
 mod send;
 mod socket;
+pub mod travel;
 
 use crate::host::bind;
 use crate::io::outcome::{MOVED_PER_REDUCTION, SYSTEM_CALL, report};
@@ -17,6 +18,7 @@ use datagram::Datagrams;
 use listener::Listener;
 use neap_vm::api::{Call, Flow, Native, Result, Table, Value};
 use neap_vm::native;
+pub(crate) use socket::let_others_run;
 use socket::{Socket, closed};
 use std::cell::RefMut;
 use std::io;

@@ -24,8 +24,14 @@ pub const WRITABLE: Interest = Interest::WRITABLE.add(Interest::ERROR);
 
 pub struct Socket {
     watched: AsyncFd<socket2::Socket>,
+    closing: Arc<Closing>,
+}
+
+/// Isolates that share a socket each watch a descriptor of their own, so that none can hide an edge from another.
+#[derive(Default)]
+pub struct Closing {
     is_closed: AtomicBool,
-    closing: Notify,
+    notify: Notify,
 }
 
 pub fn closed() -> io::Error {
@@ -34,6 +40,19 @@ pub fn closed() -> io::Error {
 
 impl Socket {
     pub fn watch(socket: socket2::Socket) -> io::Result<Arc<Socket>> {
+        Socket::watch_shared(socket, Arc::default())
+    }
+
+    /// What another isolate needs to share it.
+    pub fn duplicate(&self) -> io::Result<(socket2::Socket, Arc<Closing>)> {
+        Ok((self.get()?.try_clone()?, self.closing.clone()))
+    }
+
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.closing) > 1
+    }
+
+    pub fn watch_shared(socket: socket2::Socket, closing: Arc<Closing>) -> io::Result<Arc<Socket>> {
         let reactor = reactor::handle()?;
         let _entered = reactor.enter();
         // SAFETY: the socket owns its descriptor, and keeps it open until it is dropped.
@@ -41,29 +60,29 @@ impl Socket {
         // Tokio has no other way to say so, and a script must not be able to end its host.
         let watched =
             catch_unwind(register).map_err(|_| io::Error::other("the host's runtime has no I/O enabled"))??;
-        Ok(Arc::new(Socket { watched, is_closed: AtomicBool::new(false), closing: Notify::new() }))
+        Ok(Arc::new(Socket { watched, closing }))
     }
 
     #[inline]
     pub fn get(&self) -> io::Result<&socket2::Socket> {
-        if self.is_closed.load(Ordering::Acquire) { Err(closed()) } else { Ok(self.watched.get_ref()) }
+        if self.closing.is_closed.load(Ordering::Acquire) { Err(closed()) } else { Ok(self.watched.get_ref()) }
     }
 
     /// Wakes whoever waits. The descriptor goes with the last of them.
     pub fn close(&self) {
-        self.is_closed.store(true, Ordering::Release);
-        self.closing.notify_waiters();
+        self.closing.is_closed.store(true, Ordering::Release);
+        self.closing.notify.notify_waiters();
     }
 
     /// The same, and the peer hears of it at once.
     pub fn hang_up(&self) {
-        let _ = self.watched.get_ref().shutdown(Shutdown::Both);
         self.close();
+        let _ = self.watched.get_ref().shutdown(Shutdown::Both);
     }
 
     /// Ends when the operation is worth trying again. Fails only if the reactor has gone.
     pub async fn ready(self: Arc<Socket>, interest: Interest) -> io::Result<()> {
-        let (mut closing, mut ready) = (pin!(self.closing.notified()), pin!(self.watched.ready(interest)));
+        let (mut closing, mut ready) = (pin!(self.closing.notify.notified()), pin!(self.watched.ready(interest)));
         let guard = poll_fn(|context| match ready.as_mut().poll(context) {
             Poll::Pending if self.get().is_err() || closing.as_mut().poll(context).is_ready() => Poll::Ready(None),
             other => other.map(Some),

@@ -36,9 +36,14 @@ fn close_next(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn leave(call: &mut Call<'_>) -> Result<Flow> {
+    let status = call.get(STATUS).as_integer().unwrap_or(1) as i32;
+    #[cfg(feature = "net")]
+    if crate::isolate::prepare_exit(call, status) {
+        return call.end_as_killed();
+    }
     crate::io::flush_all(call);
     if let Some(hook) = call.state::<BeforeExit>().0 {
         hook(call);
     }
-    std::process::exit(call.get(STATUS).as_integer().unwrap_or(1) as i32)
+    std::process::exit(status)
 }

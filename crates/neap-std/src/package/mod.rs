@@ -1,5 +1,7 @@
 //! The `package` library and `require`.
 
+#[cfg(feature = "net")]
+pub mod inherited;
 mod path;
 mod require;
 mod searchers;
@@ -37,6 +39,8 @@ pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     }
     let require = call.closure(&require::REQUIRE, [package.into()]);
     call.globals().set_field(call, "require", require);
+    #[cfg(feature = "net")]
+    inherited::apply(call, package, preload);
     package
 }
 

@@ -1,12 +1,10 @@
 //! Search paths.
 
+use crate::io::backend::is_readable;
 use crate::string::job::{Job, PORTION, Text, Work, at_most, cost};
 use memchr::memmem;
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, Native, Result, Step, Value};
 use neap_vm::native;
-use std::ffi::OsStr;
-use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
 
 pub const LUA: &str = "/usr/local/share/lua/5.4/?.lua;/usr/local/share/lua/5.4/?/init.lua;\
     /usr/local/lib/lua/5.4/?.lua;/usr/local/lib/lua/5.4/?/init.lua;\
@@ -101,7 +99,7 @@ impl Search {
         let rest = &self.source[self.output.read..];
         let file = &rest[..memchr::memchr(b';', rest).unwrap_or(rest.len())];
         work.add(OPEN_COST + file.len());
-        if File::open(OsStr::from_bytes(file)).is_ok() {
+        if is_readable(file) {
             let file = call.string(file);
             call.push(file);
             return Ok(Some(Step::Return(1)));

@@ -18,6 +18,7 @@ mod machine;
 mod objects;
 mod operators;
 mod runtime;
+mod travel;
 mod value;
 mod words;
 
@@ -27,7 +28,7 @@ pub use crate::function::Native;
 pub use crate::hook::HookEvents;
 pub use crate::meta::Event;
 pub use crate::meter::BYTES_PER_REDUCTION;
-pub use crate::scheduler::Finish;
+pub use crate::scheduler::{Finish, Postage, Tie};
 pub use crate::string::MAX_STRING;
 pub use crate::thread::Status;
 pub use crate::tier::Intrinsic;
@@ -42,6 +43,7 @@ pub use machine::{Machine, Step};
 pub use neap_compiler::number::Number;
 pub use objects::{Table, Userdata};
 pub use operators::Access;
+pub use travel::Prototype;
 pub use value::{Str, Type, Value};
 pub(crate) use words::WORDS;
 

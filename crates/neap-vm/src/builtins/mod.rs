@@ -5,7 +5,7 @@ mod coroutine;
 mod iteration;
 mod protected;
 
-pub use crate::scheduler::{RUN_MODULE, open_tasks};
+pub use crate::scheduler::{RUN_MODULE, SHIELD, cancel_task, join_task, open_tasks, task_status};
 pub use coroutine::COROUTINE;
 pub(crate) use coroutine::can_yield;
 pub(crate) use iteration::step_pairs;

@@ -12,6 +12,8 @@ const SLACK_DIVISOR: usize = 16;
 
 pub struct MemoryLimit {
     pub bytes: usize,
+    /// How much of it other isolates hold.
+    pub elsewhere: usize,
     /// The size at which the next collection is due.
     trigger: usize,
     /// The next trap must collect.
@@ -29,7 +31,7 @@ pub struct MemoryLimit {
 impl MemoryLimit {
     pub fn new(bytes: usize) -> MemoryLimit {
         let (is_passed, is_tidying, has_warned, is_overrun, has_refused) = Default::default();
-        MemoryLimit { bytes, trigger: bytes, is_passed, is_tidying, has_warned, is_overrun, has_refused }
+        MemoryLimit { bytes, elsewhere: 0, trigger: bytes, is_passed, is_tidying, has_warned, is_overrun, has_refused }
     }
 
     fn ceiling(&self) -> usize {
@@ -38,6 +40,11 @@ impl MemoryLimit {
 }
 
 impl Heap {
+    #[inline(always)]
+    fn limited_bytes(&self) -> usize {
+        self.counted_bytes() + self.limit.elsewhere
+    }
+
     #[inline]
     pub fn set_limit(&mut self, bytes: usize) {
         if self.limit.bytes != bytes {
@@ -48,8 +55,8 @@ impl Heap {
     }
 
     /// After some allocation.
-    pub(super) fn watch_limit(&mut self) {
-        if self.counted_bytes() > self.limit.trigger {
+    pub fn watch_limit(&mut self) {
+        if self.limited_bytes() > self.limit.trigger {
             self.limit.is_passed = true;
             self.meter.trap_after(0);
         }
@@ -58,12 +65,12 @@ impl Heap {
 
     /// Sees that `watch_limit` is called in time.
     pub fn stop_at_limit(&mut self) {
-        self.cap_allowance(self.limit.trigger.saturating_sub(self.counted_bytes()));
+        self.cap_allowance(self.limit.trigger.saturating_sub(self.limited_bytes()));
     }
 
     /// After the collection that `is_passed` asks for. Tells whether the running code must raise.
     pub fn review_limit(&mut self) -> bool {
-        let (live, limit) = (self.counted_bytes(), &mut self.limit);
+        let (live, limit) = (self.limited_bytes(), &mut self.limit);
         let has_grown = !std::mem::take(&mut limit.is_tidying) || live > limit.trigger;
         let must_raise = has_grown && live > limit.bytes;
         limit.trigger = limit.bytes.max(live + limit.bytes / SLACK_DIVISOR);
@@ -82,7 +89,7 @@ impl Heap {
     /// Whether a block of this size must not be allocated.
     #[inline]
     pub fn refuses(&mut self, bytes: usize) -> bool {
-        let refuses = bytes > self.limit.bytes || self.counted_bytes().saturating_add(bytes) > self.limit.ceiling();
+        let refuses = bytes > self.limit.bytes || self.limited_bytes().saturating_add(bytes) > self.limit.ceiling();
         self.limit.has_refused |= refuses;
         refuses
     }

@@ -23,6 +23,8 @@ pub struct CallId(u32);
 
 pub struct HostCall {
     pub allowance: Allowance,
+    /// Made for its first child isolate.
+    pub share: Option<Box<super::accounts::Share>>,
     pub main: Option<Gc<Task>>,
     others: Vec<Gc<Task>>,
     /// Where the main task is kept for the host. `None` for a synchronous call.
@@ -133,8 +135,9 @@ impl Calls {
             // Most isolates never have two.
             self.all.reserve_exact(1);
         }
-        let (main, others, root, is_abandoned, failure, panic, waiter) = Default::default();
-        let call = HostCall { allowance: self.isolate, main, others, root, is_abandoned, failure, panic, waiter };
+        let (main, others, root, is_abandoned, failure, panic, waiter, share) = Default::default();
+        let call =
+            HostCall { allowance: self.isolate, main, others, root, is_abandoned, failure, panic, waiter, share };
         CallId(self.all.insert(call) as u32)
     }
 
@@ -150,7 +153,7 @@ impl Calls {
             if let Some(deadline) = call.allowance.deadline.filter(|_| !self.deadlines.is_empty()) {
                 self.deadlines.remove(&(deadline, id));
             }
-            call.failure = None;
+            (call.failure, call.share) = (None, None);
             if let Some(other) = self.spare.replace(id) {
                 self.all.remove(other.0 as usize);
             }

@@ -149,13 +149,20 @@ impl Vm {
         part.rare(&mut self.heap).cancellation.set(Cancellation::Due);
         task.rare(&mut self.heap).cancelled_parts.update(|parts| parts + 1);
         task.set(flag::INTERRUPTED, true);
-        let is_exposed = |_: &Vm, thread| survey(task, thread, Occasion::SliceEnd).target.is_some();
+        let is_exposed = |vm: &Vm, thread| vm.is_exposed(task, thread, Occasion::SliceEnd);
         if task.state.get().is_waiting() && self.peek(task, is_exposed) {
-            self.withdraw(task);
-            wake(self, task, State::Paused);
+            if self.tie_of(task).is_none_or(super::Tie::give_up) {
+                self.withdraw(task);
+                wake(self, task, State::Paused);
+            }
         } else if task.has_future() && self.peek(task, is_exposed) {
             self.drop_future(task);
         }
+    }
+
+    /// Whether it would raise on this occasion. `innermost` must have been saved.
+    pub(super) fn is_exposed(&self, task: Gc<Task>, innermost: Gc<Thread>, occasion: Occasion) -> bool {
+        survey(task, innermost, occasion).target.is_some()
     }
 
     /// Has the current task raise if it must, and tells whether. Otherwise sees that its slice ends when it must.

@@ -173,10 +173,27 @@ impl Gc<Channel> {
 }
 
 impl Vm {
+    /// The first waiter in this state that no other isolate has served, or can now.
+    #[inline(always)]
+    fn partner(&mut self, channel: Gc<Channel>, state: State) -> Option<Gc<Task>> {
+        let waiter = channel.waiter(state)?;
+        if waiter.owner().is_some() && self.scheduler.member.is_some() {
+            return self.secure_partner(channel, state);
+        }
+        Some(waiter)
+    }
+
+    #[cold]
+    fn secure_partner(&mut self, channel: Gc<Channel>, state: State) -> Option<Gc<Task>> {
+        std::iter::from_fn(|| channel.waiter(state)).find(|waiter| waiter.owner().is_none_or(|task| self.secure(task)))
+    }
+
     /// False if the sender would have to wait. The channel must be open.
     #[inline(always)]
     pub(super) fn try_send(&mut self, channel: Gc<Channel>, value: Value) -> bool {
-        let Some(receiver) = channel.waiter(State::Receiving) else { return channel.push(&mut self.heap, value) };
+        let Some(receiver) = self.partner(channel, State::Receiving) else {
+            return channel.push(&mut self.heap, value);
+        };
         self.complete(channel, receiver, State::Received, value);
         true
     }
@@ -184,7 +201,7 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn try_receive(&mut self, channel: Gc<Channel>) -> Option<Value> {
         let buffered = channel.pop();
-        let Some(sender) = channel.waiter(State::Sending) else { return buffered };
+        let Some(sender) = self.partner(channel, State::Sending) else { return buffered };
         // The frame of `send` has the value after the channel, and that of `select` has each case's after the table.
         let offered = match sender.owner() {
             Some(owner) => owner.waiting_frame().at(1 + sender.index.get() as usize).get(),
@@ -203,7 +220,9 @@ impl Vm {
         let mut count = 0;
         while let Some(waiter) = channel.waiters.first() {
             let state = if waiter.state.get() == State::Receiving { State::Drained } else { State::Paused };
-            self.complete(channel, waiter, state, Value::NIL);
+            if waiter.owner().is_none_or(|task| self.secure(task)) {
+                self.complete(channel, waiter, state, Value::NIL);
+            }
             count += 1;
         }
         count

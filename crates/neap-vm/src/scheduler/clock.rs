@@ -34,6 +34,13 @@ impl Clock {
         }
     }
 
+    /// A real clock stays as it is.
+    pub fn skip(&mut self, nanoseconds: u64) {
+        if let Clock::Virtual { skipped: time } | Clock::Manual { now: time } = self {
+            *time += nanoseconds;
+        }
+    }
+
     /// The instant to wait for. A virtual clock jumps there instead.
     pub fn wait_until(&mut self, deadline: u64, spent: u64) -> Option<Instant> {
         let ahead = deadline.saturating_sub(self.now(spent));

@@ -55,7 +55,9 @@ impl Vm {
             return self.cancel_all();
         }
         let rare = task.rare(&mut self.heap);
-        rare.traceback.replace(traceback);
+        if !task.has(flag::KEEPER) {
+            rare.traceback.replace(traceback);
+        }
         if self.fail_call(task) && (!is_cancelled || task.is_cancelled_with(error)) {
             return;
         }
@@ -105,6 +107,7 @@ impl Vm {
     #[inline(never)]
     fn release_dependants(&mut self, task: Gc<Task>) {
         self.drop_future(task);
+        self.untie(task);
         self.leave_call(task);
         let rare = task.rare(&mut self.heap);
         for member in task.members() {

@@ -8,7 +8,6 @@
 use super::Task;
 use super::inbox::{Bell, Inbox};
 use super::task::State;
-use super::timers::MAX_DUE;
 use crate::Vm;
 use crate::api::{Call, Continuation, Flow, Result};
 use crate::driver::Pause;
@@ -160,9 +159,7 @@ impl Vm {
             let berth = &self.scheduler.futures.berths[number as usize];
             let task = berth.occupant.as_ref().map(|(task, _)| *task);
             let Some(task) = task.filter(|task| task.state.get() == berth.state) else { continue };
-            // They go before the spinners, but not so many that timers find no room.
-            let wake = if self.scheduler.queue.due_len() < MAX_DUE { Vm::wake_on_time } else { Vm::wake };
-            wake(self, task, State::Paused);
+            self.wake_promptly(task, State::Paused);
             has_served = true;
         }
         self.scheduler.futures.rung = rung;

@@ -45,7 +45,7 @@ pub struct Allowance {
     pub spent: u64,
     pub deadline: Option<Instant>,
     /// A size of the heap.
-    memory: usize,
+    pub memory: usize,
 }
 
 impl Allowance {
@@ -60,8 +60,17 @@ impl Allowance {
     }
 
     #[inline]
-    fn left(&self) -> u64 {
+    pub fn left(&self) -> u64 {
         self.reductions.saturating_sub(self.spent)
+    }
+
+    /// Time aside.
+    pub fn is_limited(&self) -> bool {
+        self.reductions < u64::MAX || self.memory < usize::MAX
+    }
+
+    pub fn exhaust(&mut self) {
+        self.reductions = self.reductions.min(self.spent);
     }
 
     pub fn within(self, outer: &Allowance) -> Allowance {
@@ -85,6 +94,7 @@ pub fn earliest(one: Option<Instant>, other: Option<Instant>) -> Option<Instant>
 
 const CANCEL: u8 = 1;
 const KILL: u8 = 2;
+const DUMP: u8 = 4;
 
 #[derive(Default)]
 struct Requests {
@@ -106,6 +116,10 @@ impl Interrupt {
     /// Ends every task, with no more of their code run.
     pub fn kill(&self) {
         self.request(KILL);
+    }
+
+    pub(super) fn dump(&self) {
+        self.request(DUMP);
     }
 
     fn request(&self, bit: u8) {
@@ -130,6 +144,9 @@ impl Vm {
         self.settle_accounts();
         self.scheduler.calls.isolate = Allowance::new(&limits, || 0);
         self.scheduler.keeps_accounts = true;
+        if let Some(member) = &mut self.scheduler.member {
+            member.books.restart(&self.scheduler.calls.isolate);
+        }
         self.apply_limits();
     }
 
@@ -202,6 +219,7 @@ impl Vm {
     /// The current task's slice has ended.
     pub(super) fn enforce_limits(&mut self, task: Gc<Task>) {
         self.settle_accounts();
+        self.share_limits();
         let calls = &self.scheduler.calls;
         if calls.isolate.left() == 0 {
             let failure = self.out_of_reductions(task, calls.isolate);
@@ -258,19 +276,23 @@ impl Vm {
     /// Acts on requests from other threads, and tells whether there were any.
     #[inline]
     pub(super) fn serve_interrupts(&mut self) -> bool {
-        #[cold]
-        fn serve(vm: &mut Vm, requests: u8) {
-            if requests == CANCEL {
-                vm.cancel_all()
-            } else {
-                vm.abort(Failure::plain(Cause::Killed, "killed by the host"))
-            }
-        }
         let requests = self.scheduler.calls.interrupt.as_ref().map_or(0, Interrupt::take);
         if requests != 0 {
-            serve(self, requests);
+            self.heed(requests);
         }
         requests != 0
+    }
+
+    #[cold]
+    fn heed(&mut self, requests: u8) {
+        if requests & DUMP != 0 {
+            self.report_dump();
+        }
+        if requests & KILL != 0 {
+            self.abort(Failure::plain(Cause::Killed, "killed by the host"));
+        } else if requests & CANCEL != 0 {
+            self.cancel_all();
+        }
     }
 
     /// The same, and on deadlines that have passed.

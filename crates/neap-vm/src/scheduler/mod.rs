@@ -7,11 +7,13 @@
 //!     what the call returns, or else the call is made again. So a wake-up touches no stack.
 //! Q4. The schedule depends on the program, the slice and the clock alone: never on the collector or the tier.
 
+mod accounts;
 mod calls;
 mod cancel;
 mod channel;
 mod clock;
 mod ending;
+mod family;
 mod functions;
 mod futures;
 mod holding;
@@ -33,14 +35,17 @@ mod stand_ins;
 mod steering;
 mod synchronous;
 mod task;
+mod ties;
 mod timers;
 mod turn;
 mod wait_queue;
 mod waiting;
 
+pub use accounts::Postage;
 pub use calls::CallId;
 pub use channel::{Channel, Segment};
-pub use functions::{CHANNEL_METHODS, open_tasks};
+pub use family::{Birth, Life};
+pub use functions::{CHANNEL_METHODS, SHIELD, cancel_task, join_task, open_tasks, task_status};
 pub use futures::Finish;
 pub use libraries::{Chunk, Libraries};
 pub use limits::{Interrupt, Limits};
@@ -50,6 +55,7 @@ pub use profile::Sample;
 pub use recording::{Recorded, TraceEvent, Tracer};
 pub use stand_ins::Withdrawals;
 pub use task::{Task, Tasks};
+pub use ties::Tie;
 
 use crate::function::Native;
 use crate::heap::{Gc, Heap};
@@ -74,6 +80,13 @@ pub enum Cause {
     Memory,
     Cancelled,
     Killed,
+}
+
+impl Cause {
+    /// Whether no more Lua code may run after it, not even a finalizer.
+    pub fn is_fatal(self) -> bool {
+        matches!(self, Cause::Reductions | Cause::Timeout | Cause::Memory | Cause::Killed)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -142,6 +155,7 @@ pub struct Scheduler {
     error_metatable: Option<Gc<Table>>,
     failure: Option<Box<Failure>>,
     recorder: Option<Box<recording::Recorder>>,
+    member: Option<Box<family::Member>>,
 }
 
 impl Scheduler {
@@ -177,6 +191,7 @@ impl Scheduler {
             error_metatable: None,
             failure: None,
             recorder: None,
+            member: None,
         }
     }
 
@@ -233,10 +248,11 @@ impl Vm {
             // Every turn costs something, so this comes round even if no task uses up its slice.
             if spent >= self.scheduler.next_tick {
                 self.scheduler.next_tick = spent + u64::from(self.options.slice);
+                let must_return = self.scheduler.member.is_some() && self.serve_family();
                 self.serve_limits();
                 self.serve_timers();
                 self.serve_futures();
-                if spent >= until {
+                if spent >= until || must_return {
                     return Progress::Busy;
                 }
             }
@@ -254,21 +270,28 @@ impl Vm {
         if self.heap.tasks.is_empty() {
             return Some(Progress::Done(self.conclude()));
         }
-        if self.serve_timers() | self.serve_futures() || !self.scheduler.futures.call_back(host) {
+        let through_family = self.scheduler.member.as_deref().map(family::Member::waker);
+        let waker = through_family.as_ref().unwrap_or(host);
+        if self.serve_timers() | self.serve_futures() || !self.scheduler.futures.call_back(waker) {
             return None;
         }
-        self.listen_for_interrupts(host);
+        if through_family.is_some() && (self.serve_ties() || !self.member().ties.call_back(waker)) {
+            return None;
+        }
+        self.listen_for_interrupts(waker);
         if self.serve_limits() {
             return None;
         }
         let time_limit = self.next_time_limit();
+        if through_family.is_some() {
+            return self.rest_in_family(host, time_limit);
+        }
         let is_manual = self.options.clock == ClockKind::Manual;
         let Some(deadline) = self.scheduler.timers.next_deadline().filter(|_| !is_manual) else {
             if self.scheduler.futures.are_pending() || self.options.is_embedded {
                 return Some(Progress::Idle(time_limit));
             }
-            let message = [&b"deadlock: every task is waiting\n"[..], &self.dump()].concat();
-            self.abort(Failure { cause: Cause::Deadlock, message, traceback: Vec::new() });
+            self.abort_for_deadlock();
             return None;
         };
         let until = self.scheduler.clock.wait_until(deadline, self.heap.meter.spent())?;

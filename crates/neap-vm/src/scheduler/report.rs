@@ -54,7 +54,11 @@ struct Group {
 impl Vm {
     /// Such as `task 7 "poller"`.
     pub(super) fn title_of(&self, task: Gc<Task>) -> String {
-        let kind = if task.has(flag::DAEMON) { "daemon" } else { "task" };
+        let kind = match () {
+            () if task.has(flag::KEEPER) => "isolate",
+            () if task.has(flag::DAEMON) => "daemon",
+            () => "task",
+        };
         match task.rare_if_any().and_then(|rare| rare.name.get()) {
             Some(name) => format!("{kind} {} {:?}", task.id.get(), String::from_utf8_lossy(name.bytes())),
             None if Some(task) == self.scheduler.main => "the main task".into(),
@@ -76,8 +80,13 @@ impl Vm {
         recorded.filter(|text| !text.is_empty()).unwrap_or_else(|| self.traceback(std::iter::empty()))
     }
 
+    fn plain_activity_of(&self, task: Gc<Task>) -> &'static str {
+        let tie = self.tie_of(task).filter(|_| task.state.get().is_waiting());
+        tie.map_or(task.state.get().activity(), super::Tie::activity)
+    }
+
     fn activity_of(&mut self, task: Gc<Task>) -> String {
-        let activity = task.state.get().activity();
+        let activity = self.plain_activity_of(task);
         if let Some(library) = task.awaited_library().map(|index| self.heap.libraries.get(index)) {
             let (name, holder) = (String::from_utf8_lossy(&library.name).into_owned(), library.holders[0]);
             return format!("waiting for the library '{name}', which {} holds", self.title_of(holder));
@@ -99,7 +108,7 @@ impl Vm {
                 chain_frames(thread).map(|(_, frame)| place(frame)).collect()
             });
             self.note_searched(8 * places.len());
-            let position = *positions.entry((task.state.get().activity(), places)).or_insert(groups.len());
+            let position = *positions.entry((self.plain_activity_of(task), places)).or_insert(groups.len());
             if position == groups.len() {
                 let traceback = self.frames_of(task);
                 groups.push(Group { members: Vec::new(), activity: self.activity_of(task), traceback });

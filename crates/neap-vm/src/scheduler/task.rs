@@ -28,6 +28,8 @@ pub mod flag {
     pub const TAIL_CALLED: u8 = 32;
     /// It has not started, and its value is its one argument.
     pub const HAS_ARGUMENT: u8 = 64;
+    /// It stands for a child isolate.
+    pub const KEEPER: u8 = 128;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -136,6 +138,7 @@ pub struct Rare {
     pub cases: RefCell<Vec<Gc<Task>>>,
     /// Where the future that it waits for is.
     pub berth: Cell<Option<u32>>,
+    pub tie: Cell<Option<u32>>,
     /// The host's call that it belongs to, and its place among that call's tasks.
     pub call: Cell<Option<(super::CallId, u32)>>,
     pub cancellation: Cell<Cancellation>,

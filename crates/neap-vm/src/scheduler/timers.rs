@@ -144,6 +144,7 @@ impl Vm {
             return;
         }
         match sleeper.body() {
+            Body::Case(owner) if !self.secure(owner) => {}
             Body::Case(owner) => {
                 self.withdraw(owner);
                 owner.set_value(&mut self.heap, crate::value::Value::NIL);

@@ -145,6 +145,7 @@ impl Vm {
         self.settle_accounts();
         self.scheduler.calls.running = task.call();
         self.apply_limits();
+        self.share_limits();
     }
 
     fn adjust_turn(&mut self, task: Gc<Task>, state: State) {

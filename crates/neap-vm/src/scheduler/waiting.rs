@@ -1,6 +1,7 @@
 //! Into a wait, and out of it.
 
 use super::task::{State, flag};
+use super::timers::MAX_DUE;
 use super::wait_queue::WaitQueue;
 use super::{Channel, Task, TraceEvent};
 use crate::Vm;
@@ -63,10 +64,22 @@ impl Vm {
         } else if matches!(waiter.state.get(), State::Blocked | State::Awaiting) {
             self.drop_future(waiter);
         } else if waiter.state.get() == State::Selecting {
-            let cases = waiter.rare(&mut self.heap).cases.borrow();
-            cases.iter().take_while(|case| case.state.get().is_waiting()).for_each(|case| self.withdraw(*case));
+            self.withdraw_cases(waiter);
+            self.untie(waiter);
         }
         waiter.state.set(State::Paused);
+    }
+
+    #[inline]
+    pub(super) fn withdraw_cases(&mut self, task: Gc<Task>) {
+        let cases = task.rare(&mut self.heap).cases.borrow();
+        cases.iter().take_while(|case| case.state.get().is_waiting()).for_each(|case| self.withdraw(*case));
+    }
+
+    /// For a wake-up from outside. They go before the spinners, but not so many that timers find no room.
+    #[inline]
+    pub(super) fn wake_promptly(&mut self, task: Gc<Task>, state: State) {
+        if self.scheduler.queue.due_len() < MAX_DUE { self.wake_on_time(task, state) } else { self.wake(task, state) }
     }
 
     #[inline(always)]

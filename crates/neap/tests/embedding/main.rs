@@ -3,6 +3,8 @@
 mod c_modules;
 mod calls;
 mod channels;
+#[cfg(feature = "tokio")]
+mod children;
 mod fibers;
 mod frozen;
 mod functions;

@@ -21,19 +21,28 @@ fn check_channel(call: &mut Call<'_>) -> Result<Gc<Channel>> {
 }
 
 fn new(call: &mut Call<'_>) -> Result<Flow> {
-    let capacity = match call.get(0).as_float() {
-        Some(f64::INFINITY) => i64::MAX,
-        _ => call.optional(0, Call::check_integer)?.unwrap_or(0),
-    };
-    if capacity < 0 {
-        return Err(call.argument_error(0, format!("capacity must not be negative, got {capacity}")));
-    }
-    let channel = call.vm.heap.channel(usize::try_from(capacity).unwrap_or(usize::MAX));
-    call.ret(Value::new(channel.into()))
+    let capacity = call.check_capacity()?;
+    let channel = call.channel(capacity);
+    call.ret(channel)
 }
 
-pub fn closed_error(call: &mut Call<'_>) -> Error {
-    call.error("send on a closed channel")
+impl Call<'_> {
+    /// The first argument, for a new channel.
+    #[inline]
+    pub fn check_capacity(&mut self) -> Result<usize> {
+        let capacity = match self.get(0).as_float() {
+            Some(f64::INFINITY) => i64::MAX,
+            _ => self.optional(0, Call::check_integer)?.unwrap_or(0),
+        };
+        if capacity < 0 {
+            return Err(self.argument_error(0, format!("capacity must not be negative, got {capacity}")));
+        }
+        Ok(usize::try_from(capacity).unwrap_or(usize::MAX))
+    }
+
+    pub fn closed_channel_error(&mut self) -> Error {
+        self.error("send on a closed channel")
+    }
 }
 
 /// This and `enter_receive` take only the cases that need no saved register: a wait, and a hand-off to a plain waiter.
@@ -74,7 +83,7 @@ extern "C" fn send(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
         return slowly(vm, base, count, |call| {
             check_channel(call)?;
             call.check_any(1)?;
-            Err(closed_error(call))
+            Err(call.closed_channel_error())
         });
     };
     if vm.try_send(channel, base.at(1u8).get()) {

@@ -7,8 +7,8 @@ mod select;
 mod tasks;
 
 pub use channels::METHODS as CHANNEL_METHODS;
-pub use regions::{ATOMIC, is_region, is_shield, own_region};
-pub use tasks::spawn_from;
+pub use regions::{ATOMIC, SHIELD, is_region, is_shield, own_region};
+pub use tasks::{cancel as cancel_task, join as join_task, spawn_from, status as task_status};
 
 use crate::api::{Call, Native, Result, Table};
 use crate::value::Tag;

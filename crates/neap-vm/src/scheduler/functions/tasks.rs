@@ -102,7 +102,7 @@ extern "C" fn enter_join(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
     slowly(vm, base, count, join)
 }
 
-fn join(call: &mut Call<'_>) -> Result<Flow> {
+pub fn join(call: &mut Call<'_>) -> Result<Flow> {
     let task = check_task(call)?;
     match (task.state.get(), task.body()) {
         (State::Done, Body::Results(first, count)) => {
@@ -113,6 +113,7 @@ fn join(call: &mut Call<'_>) -> Result<Flow> {
             first.values(count).for_each(|value| call.push(Value::new(value)));
             Ok(Flow::returning(count))
         }
+        (State::Done, Body::Value) => call.ret(Value::new(task.value())),
         (State::Done, _) => Ok(Flow::returning(0)),
         (State::Failed, _) => {
             let unjoined = &mut call.vm.scheduler.unjoined;
@@ -132,7 +133,7 @@ fn join(call: &mut Call<'_>) -> Result<Flow> {
     }
 }
 
-fn cancel(call: &mut Call<'_>) -> Result<Flow> {
+pub fn cancel(call: &mut Call<'_>) -> Result<Flow> {
     let task = check_task(call)?;
     call.vm.cancel(task, Vm::wake);
     Ok(Flow::returning(0))
@@ -144,7 +145,7 @@ fn kill(call: &mut Call<'_>) -> Result<Flow> {
     call.attend_then(|_| Ok(Flow::returning(0)))
 }
 
-fn status(call: &mut Call<'_>) -> Result<Flow> {
+pub fn status(call: &mut Call<'_>) -> Result<Flow> {
     let status = check_task(call)?.state.get().name();
     let status = call.string(status);
     call.ret(status)

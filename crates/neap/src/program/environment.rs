@@ -1,6 +1,6 @@
 //! `LUA_INIT`, `LUA_PATH` and `LUA_CPATH`.
 
-use crate::arguments::Action;
+use super::Action;
 use neap_vm::api::Call;
 use std::os::unix::ffi::OsStringExt;
 
@@ -21,9 +21,9 @@ pub fn initial_action() -> Option<Action> {
 pub fn set_search_paths(call: &mut Call<'_>) {
     for (field, name) in [("path", "LUA_PATH"), ("cpath", "LUA_CPATH")] {
         let Some((_, path)) = variable(name) else { continue };
-        let package = call.loaded().get_field(call, "package").as_table().expect("the library is open");
-        let default = package.get_field(call, field).as_string().expect("no script has run");
-        let path = call.string(insert_default(path, default.bytes()));
+        let Some(package) = call.loaded().get_field(call, "package").as_table() else { continue };
+        let default = package.get_field(call, field).as_string().map_or(&[][..], |path| path.bytes());
+        let path = call.string(insert_default(path, default));
         package.set_field(call, field, path);
     }
 }

@@ -1,31 +1,35 @@
 //! The prompt: reads an expression or a statement, runs it and prints its values. Goes on in the main task's frame.
 
-use crate::program::reset_frame;
-use crate::report;
+use super::actions::{fail, reset_frame};
+use super::report;
 use neap_std::chunk::Loaded;
 use neap_std::console;
-use neap_std::host::signals;
 use neap_std::text::{take_display, to_display};
 use neap_vm::api::{Access, Call, Flow, Native, Result};
 use neap_vm::compiler::compile;
 use neap_vm::{Vm, native};
-use rustyline::DefaultEditor;
-use rustyline::error::ReadlineError;
-use std::io::IsTerminal;
 
 const CHUNK_NAME: &[u8] = b"=stdin";
 
 #[derive(Default)]
 struct Repl {
     has_started: bool,
-    /// `None` unless both input and output are a terminal.
-    editor: Option<DefaultEditor>,
+    editor: Option<Box<dyn LineEditor>>,
     /// The lines of a statement that is not complete yet, and the error to give if no more come.
     unfinished: Option<(Vec<u8>, Vec<u8>)>,
 }
 
-enum Input {
+/// Reads the lines of a prompt. It is called on another thread while other tasks run.
+pub trait LineEditor: Send {
+    fn read_line(&mut self, prompt: &str) -> Input;
+
+    /// A statement is complete, and may go in the history.
+    fn remember(&mut self, statement: &str);
+}
+
+pub enum Input {
     Line(Vec<u8>),
+    /// Drops the statement that is being typed.
     Interrupted,
     End,
 }
@@ -37,11 +41,8 @@ pub fn has_started(vm: &mut Vm) -> bool {
     vm.state::<Repl>().has_started
 }
 
-pub fn start(call: &mut Call<'_>) -> Result<Flow> {
-    call.state::<Repl>().has_started = true;
-    if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
-        call.state::<Repl>().editor = DefaultEditor::new().ok();
-    }
+pub fn start(call: &mut Call<'_>, editor: Option<Box<dyn LineEditor>>) -> Result<Flow> {
+    *call.state() = Repl { has_started: true, editor, unfinished: None };
     prompt(call)
 }
 
@@ -63,7 +64,21 @@ fn prompt(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn read(call: &mut Call<'_>, prompt_text: &[u8]) -> Result<Flow> {
-    let input = read_line(call, prompt_text);
+    console::flush_stdout(call);
+    let Some(mut editor) = call.state::<Repl>().editor.take() else {
+        console::write_stdout(call, prompt_text);
+        console::flush_stdout(call);
+        return console::read_stdin_line_then(call, |call, line| evaluate(call, line.map_or(Input::End, Input::Line)));
+    };
+    let prompt_text = String::from_utf8_lossy(prompt_text).into_owned();
+    let edit = move || (editor.read_line(&prompt_text), editor);
+    console::prompt_then(call, edit, |call, (input, editor)| {
+        call.state::<Repl>().editor = Some(editor);
+        evaluate(call, input)
+    })
+}
+
+fn evaluate(call: &mut Call<'_>, input: Input) -> Result<Flow> {
     let (source, loaded) = match (input, call.state::<Repl>().unfinished.take()) {
         (Input::Interrupted, _) => return call.pause_then(prompt),
         (Input::End, None) => {
@@ -82,8 +97,7 @@ fn read(call: &mut Call<'_>, prompt_text: &[u8]) -> Result<Flow> {
         return call.pause_then(prompt);
     }
     if let Some(editor) = &mut repl.editor {
-        // History in memory cannot fail.
-        let _ = editor.add_history_entry(String::from_utf8_lossy(&source));
+        editor.remember(&String::from_utf8_lossy(&source));
     }
     match loaded {
         Ok(code) => {
@@ -92,21 +106,6 @@ fn read(call: &mut Call<'_>, prompt_text: &[u8]) -> Result<Flow> {
             call.protected_call_then(at, true, print_results)
         }
         Err(message) => complain(call, &message),
-    }
-}
-
-fn read_line(call: &mut Call<'_>, prompt_text: &[u8]) -> Input {
-    console::flush_stdout(call);
-    let Some(editor) = &mut call.state::<Repl>().editor else {
-        console::write_stdout(call, prompt_text);
-        console::flush_stdout(call);
-        return console::read_stdin_line(call).map_or(Input::End, Input::Line);
-    };
-    match signals::impatiently(|| editor.readline(&*String::from_utf8_lossy(prompt_text))) {
-        Ok(line) => Input::Line(line.into()),
-        Err(ReadlineError::Interrupted) => Input::Interrupted,
-        Err(ReadlineError::Io(error)) if error.kind() == std::io::ErrorKind::InvalidData => Input::Interrupted,
-        Err(_) => Input::End,
     }
 }
 
@@ -128,7 +127,7 @@ fn print_results(call: &mut Call<'_>) -> Result<Flow> {
     let at = call.results_start();
     if call.has_failed() {
         let message = report::text_of(call, call.get(at));
-        return if call.is_cancelled() { Err(crate::program::fail(call, &message)) } else { complain(call, &message) };
+        return if call.is_cancelled() { Err(fail(call, &message)) } else { complain(call, &message) };
     }
     if at == call.len() {
         return call.pause_then(prompt);

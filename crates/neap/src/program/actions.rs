@@ -1,75 +1,57 @@
-//! The main task: does what the command line asks, one action after another.
+//! The main task: does one action after another.
 //!
 //! Its frame starts with the message handler, which covers every call that it makes.
 
-use crate::arguments::{Action, Arguments};
-use crate::{environment, repl, report};
+use super::{LineEditor, environment, prompt, report};
 use neap_std::chunk::{ANY_MODE, Loaded, load_file_then, load_then};
 use neap_std::console;
 use neap_std::host::signals;
 use neap_vm::api::{Access, Call, Flow, Native, Result, Value};
 use neap_vm::native;
 use std::collections::VecDeque;
-use std::io::IsTerminal;
 
 pub static MAIN: Native = native!("main", start);
 
-const VERSION: &str = concat!("neap ", env!("CARGO_PKG_VERSION"), " (Lua 5.4)\n");
+/// One thing for a program's main task to do. The first that fails ends the program.
+#[non_exhaustive]
+pub enum Action {
+    /// Writes this to standard output.
+    Write(Vec<u8>),
+    /// As with `load`, messages show a name that starts with `=` or `@` as it is.
+    Execute {
+        code: Vec<u8>,
+        name: Vec<u8>,
+    },
+    /// With no path, standard input. A script gets the positive keys of `arg` as its arguments.
+    RunFile {
+        path: Option<Vec<u8>>,
+        is_script: bool,
+    },
+    Require {
+        global: Vec<u8>,
+        module: Vec<u8>,
+    },
+    EnableWarnings,
+    /// Prompts until the input ends, which ends the main task. With no editor it reads standard input.
+    Interact(Option<Box<dyn LineEditor>>),
+}
 
 #[derive(Default)]
-pub struct Program {
-    words: Vec<Vec<u8>>,
-    script: usize,
-    shows_version: bool,
-    uses_environment: bool,
-    pub shows_statistics: bool,
-    seed: Option<u64>,
-    actions: VecDeque<Action>,
+pub struct Agenda {
+    /// The words, and where the script is among them.
+    pub arguments: (Vec<Vec<u8>>, usize),
+    pub uses_environment: bool,
+    pub actions: VecDeque<Action>,
     /// The error that ended the main task is already on stderr.
     pub has_reported: bool,
 }
 
-impl Program {
-    pub fn new(arguments: Arguments) -> Program {
-        let (seed, shows_statistics) = (arguments.options.seed, arguments.shows_statistics);
-        let Arguments { words, script, actions, mut is_interactive, mut shows_version, uses_environment, .. } =
-            arguments;
-        let has_code = actions.iter().any(|action| matches!(action, Action::Execute { .. } | Action::RunFile { .. }));
-        let mut actions = VecDeque::from(actions);
-        if let Some(first) = uses_environment.then(environment::initial_action).flatten() {
-            actions.push_front(first);
-        }
-        if !has_code && !shows_version {
-            is_interactive = std::io::stdin().is_terminal();
-            shows_version = is_interactive;
-            actions.extend((!is_interactive).then_some(Action::RunFile { path: None, is_script: false }));
-        }
-        actions.extend(is_interactive.then_some(Action::Interact));
-        Program {
-            words,
-            script: script.unwrap_or(0),
-            shows_version,
-            uses_environment,
-            shows_statistics,
-            seed,
-            actions,
-            has_reported: false,
-        }
-    }
-}
-
 fn start(call: &mut Call<'_>) -> Result<Flow> {
     neap_std::open(call);
-    if let Some(seed) = call.state::<Program>().seed {
-        neap_std::seed_random(call, seed as i64);
-    }
-    let program = call.state::<Program>();
-    let (words, script, shows_version) = (std::mem::take(&mut program.words), program.script, program.shows_version);
-    if program.uses_environment {
+    let agenda = call.state::<Agenda>();
+    let (words, script) = std::mem::take(&mut agenda.arguments);
+    if agenda.uses_environment {
         environment::set_search_paths(call);
-    }
-    if shows_version {
-        console::write_stdout(call, VERSION.as_bytes());
     }
     let arg = call.table(0, words.len().saturating_sub(script + 1));
     for (key, word) in (-(script as i64)..).zip(words) {
@@ -88,8 +70,12 @@ pub fn reset_frame(call: &mut Call<'_>) {
 
 fn act(call: &mut Call<'_>) -> Result<Flow> {
     reset_frame(call);
-    let Some(action) = call.state::<Program>().actions.pop_front() else { return Ok(Flow::returning(0)) };
+    let Some(action) = call.state::<Agenda>().actions.pop_front() else { return Ok(Flow::returning(0)) };
     match action {
+        Action::Write(text) => {
+            console::write_stdout(call, &text);
+            call.pause_then(act)
+        }
         Action::Execute { code, name } => load_then(call, &code, &name, ANY_MODE, run_chunk),
         Action::RunFile { path, is_script } => {
             load_file_then(call, path.as_deref(), ANY_MODE, if is_script { run_script } else { run_chunk })
@@ -106,7 +92,7 @@ fn act(call: &mut Call<'_>) -> Result<Flow> {
             call.warn(b"@on", false);
             call.pause_then(act)
         }
-        Action::Interact => repl::start(call),
+        Action::Interact(editor) => prompt::start(call, editor),
     }
 }
 
@@ -163,9 +149,9 @@ fn check(call: &mut Call<'_>) -> Result<()> {
 pub fn fail(call: &mut Call<'_>, message: &[u8]) -> neap_vm::api::Error {
     console::flush_stdout(call);
     // Whoever sends SIGTERM expects no complaint about that alone.
-    if signals::stopped_by() != Some(libc::SIGTERM) || message != b"task cancelled" {
+    if !signals::was_terminated() || message != b"task cancelled" {
         report::write(&[b"neap: ", message, b"\n"]);
     }
-    call.state::<Program>().has_reported = true;
+    call.state::<Agenda>().has_reported = true;
     call.raise(Value::NIL)
 }

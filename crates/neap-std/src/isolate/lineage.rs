@@ -1,0 +1,74 @@
+//! What an isolate knows of the family that it is in.
+
+use super::channel::{Channel, lock};
+use neap_vm::api::Call;
+use neap_vm::{Interrupt, Vm};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::time::Duration;
+
+/// How long `os.exit` lets other isolates take to flush their files.
+const EXIT_PATIENCE: Duration = Duration::from_millis(200);
+
+#[derive(Default)]
+pub struct Clan {
+    /// Ends the program, if the head is one.
+    head: OnceLock<Option<Interrupt>>,
+    exit_status: OnceLock<i32>,
+    /// Those that have been in a message, and so may hold each other.
+    channels: Mutex<Vec<Weak<Channel>>>,
+}
+
+/// In each isolate's state.
+#[derive(Default)]
+pub struct Lineage {
+    clan: Arc<Clan>,
+    pub is_child: bool,
+    /// It has fewer rights than its parent.
+    pub is_sandbox: bool,
+    pub wants_thread: bool,
+}
+
+impl Lineage {
+    pub fn for_child(call: &mut Call<'_>, is_sandbox: bool) -> Lineage {
+        let clan = call.state::<Lineage>().clan.clone();
+        clan.head.get_or_init(|| call.program_handle());
+        Lineage { clan, is_child: true, is_sandbox, wants_thread: false }
+    }
+
+    pub fn note_travel(&self, channel: &Arc<Channel>) {
+        if channel.has_travelled.load(Relaxed) || channel.has_travelled.swap(true, Relaxed) {
+            return;
+        }
+        let mut channels = lock(&self.clan.channels);
+        if channels.len() == channels.capacity() {
+            channels.retain(|channel| channel.strong_count() > 0);
+            let room = channels.len();
+            channels.reserve(room);
+        }
+        channels.push(Arc::downgrade(channel));
+    }
+}
+
+impl Drop for Clan {
+    fn drop(&mut self) {
+        lock(&self.channels).iter().filter_map(Weak::upgrade).for_each(|channel| channel.empty());
+    }
+}
+
+/// For `os.exit`. Tells whether that has been left to the head, which has the program's own files to finish.
+pub fn prepare_exit(call: &mut Call<'_>, status: i32) -> bool {
+    let lineage = call.state::<Lineage>();
+    let Some(Some(head)) = lineage.clan.head.get().filter(|_| lineage.is_child) else {
+        call.outlive_descendants(EXIT_PATIENCE);
+        return false;
+    };
+    lineage.clan.exit_status.get_or_init(|| status);
+    head.kill();
+    true
+}
+
+/// The status, if a descendant has killed the program by calling `os.exit`.
+pub fn requested_exit(vm: &mut Vm) -> Option<i32> {
+    vm.state::<Lineage>().clan.exit_status.get().copied()
+}

@@ -1,0 +1,74 @@
+//! The `neap.isolate` module.
+//!
+//! A child is a future on a worker. In its parent a task stands for it, its *keeper*, so that joining, cancelling,
+//! unjoined failures and the end of the program work as they do for tasks.
+
+mod channel;
+mod child;
+mod exchange;
+mod lineage;
+mod modules;
+mod pack;
+mod parcel;
+mod spawn;
+mod trail;
+mod unpack;
+
+pub use crate::package::inherited::{Resolve, Search};
+pub(crate) use child::ask_for_thread;
+pub(crate) use lineage::prepare_exit;
+pub use lineage::requested_exit;
+
+use neap_vm::api::{Call, Flow, Native, Result, Table, Value};
+
+pub(crate) fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
+    let module = call.table(3, 0);
+    module.register_one(call, &spawn::SPAWN);
+    module.register_one(call, &spawn::WORKERS);
+    module.register_one(call, &exchange::NEW);
+    module
+}
+
+/// The metatable of one kind of object, made on first use.
+fn class<'h>(
+    call: &mut Call<'h>,
+    name: &'static str,
+    methods: &'static [Native],
+    metamethods: &'static [Native],
+) -> Table<'h> {
+    call.registry().get_field(call, name).as_table().unwrap_or_else(|| {
+        let (metatable, text) = (call.table(2 + metamethods.len(), 0), call.string(name));
+        if !methods.is_empty() {
+            let index = call.table(methods.len(), 0);
+            index.register(call, methods);
+            metatable.set_field(call, "__index", index);
+        }
+        metatable.set_field(call, "__name", text);
+        metatable.register(call, metamethods);
+        call.registry().set_field(call, name, metatable);
+        metatable
+    })
+}
+
+/// A Rust value in a frame.
+fn stow<'h, T: Send + 'static>(call: &mut Call<'h>, value: T, bytes: usize) -> Value<'h> {
+    let holder = call.userdata(Some(value), 0);
+    holder.set_owned_bytes(call, bytes);
+    holder.into()
+}
+
+/// Takes it off the top of the frame.
+fn unstow<T: 'static>(call: &mut Call<'_>) -> Result<T> {
+    let holder = call.pop().as_userdata().inspect(|holder| holder.set_owned_bytes(call, 0));
+    let value = holder.and_then(|holder| holder.borrow::<Option<T>>()?.take());
+    value.ok_or_else(|| call.error("the state of a built-in was replaced"))
+}
+
+type Resume<T> = fn(&mut Call<'_>, T) -> Result<Flow>;
+
+/// Lets others have their turn, and goes on with a job that holds this many bytes.
+fn pause_with<T: Send + 'static>(call: &mut Call<'_>, job: T, bytes: usize, then: Resume<T>) -> Result<Flow> {
+    let holder = stow(call, (job, then), bytes);
+    call.push(holder);
+    call.pause_then(|call| unstow::<(T, Resume<T>)>(call).and_then(|(job, then)| then(call, job)))
+}

@@ -1,0 +1,397 @@
+//! An isolate that a host has made, its *head*, and all that descend from it. Only they can wake each other's ties, so
+//! together they can tell when every task waits: for a deadlock, and for a virtual clock's jump.
+//!
+//! Y1. A member counts as running from when it is spawned or woken until it rests or has gone. Whoever wakes it says
+//!     so, and is running meanwhile if it is a member. So the count is never zero while a wake-up is on its way.
+//! Y2. Unless the clock is real, the family's time is the latest that any member has reached.
+//! Y3. A deadlock fails a member whose tasks wait only for each other, if there is one, and otherwise the head. Until
+//!     the whole family is stuck, a parent could still cancel that member.
+
+use super::accounts::Books;
+use super::clock::NEVER;
+use super::ties::Ties;
+use super::{Cause, ClockKind, Failure, Interrupt, Limits, Progress};
+use crate::api::{Call, Continuation};
+use crate::{Options, Statistics, Vm};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::task::{Wake, Waker};
+use std::time::{Duration, Instant};
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mood {
+    Running,
+    /// Running, and it must look again before it rests.
+    Woken,
+    /// It rests, and something outside the family may wake it.
+    Hopeful,
+    Stuck,
+    Gone,
+}
+
+impl Mood {
+    /// What it adds to [`Family::tally`].
+    fn weight(self) -> u64 {
+        match self {
+            Mood::Running | Mood::Woken => 1,
+            Mood::Hopeful => 1 << u32::BITS,
+            Mood::Stuck | Mood::Gone => 0,
+        }
+    }
+}
+
+/// By deadline, and then by address. Those whose tasks wait only for each other come last (Y3).
+type Sleepers = BTreeMap<(u64, usize), Weak<Presence>>;
+
+#[derive(Default)]
+struct Family {
+    /// The members that run, in the low half, and the hopeful ones in the high half.
+    tally: AtomicU64,
+    /// Not set if a host may call it again.
+    head: OnceLock<Weak<Presence>>,
+    has_virtual_clock: bool,
+    time: AtomicU64,
+    sleepers: Mutex<Sleepers>,
+    descendants: AtomicUsize,
+    /// Of the descendants that have ended.
+    totals: Mutex<Statistics>,
+}
+
+impl Family {
+    fn wake_sleepers(&self, sleepers: &mut Sleepers) {
+        while let Some(sleeper) = sleepers.first_entry().filter(|first| first.key().0 <= self.time.load(SeqCst)) {
+            sleeper.remove().upgrade().into_iter().for_each(Wake::wake);
+        }
+    }
+
+    /// A member has stopped running.
+    fn review(&self) {
+        let is_anyone_running = || self.tally.load(SeqCst) as u32 > 0;
+        if is_anyone_running() {
+            return;
+        }
+        let mut sleepers = lock(&self.sleepers);
+        match sleepers.first_key_value() {
+            _ if is_anyone_running() => {}
+            Some((&(deadline, _), _)) if deadline != NEVER && self.has_virtual_clock => {
+                self.time.fetch_max(deadline, SeqCst);
+                self.wake_sleepers(&mut sleepers);
+            }
+            _ if self.tally.load(SeqCst) != 0 => {}
+            _ => {
+                let hopeless = sleepers.range((NEVER, 0)..).map(|(_, member)| member).next();
+                if let Some(victim) = hopeless.or(self.head.get()).and_then(Weak::upgrade) {
+                    victim.is_deadlocked.store(true, SeqCst);
+                    victim.wake();
+                }
+            }
+        }
+    }
+}
+
+/// Stands between a member's wakers and its host's (Y1).
+struct Presence {
+    state: Mutex<(Mood, Option<Waker>)>,
+    is_deadlocked: AtomicBool,
+    family: Arc<Family>,
+}
+
+impl Presence {
+    fn new(family: Arc<Family>) -> Arc<Presence> {
+        family.tally.fetch_add(Mood::Running.weight(), SeqCst);
+        Arc::new(Presence { state: Mutex::new((Mood::Running, None)), is_deadlocked: AtomicBool::new(false), family })
+    }
+
+    fn change(&self, mood: &mut Mood, new: Mood) {
+        if *mood != Mood::Gone {
+            let difference = new.weight().wrapping_sub(std::mem::replace(mood, new).weight());
+            if difference != 0 {
+                self.family.tally.fetch_add(difference, SeqCst);
+            }
+        }
+    }
+
+    /// Gives the host's waker, if it was resting.
+    fn turn(&self, new: Mood) -> Option<Waker> {
+        let (mood, host) = &mut *lock(&self.state);
+        self.change(mood, new);
+        host.take()
+    }
+
+    /// False if it has been woken since it last tried.
+    fn rest(&self, new: Mood, waker: &Waker) -> bool {
+        let (mood, host) = &mut *lock(&self.state);
+        let rests = *mood != Mood::Woken;
+        self.change(mood, if rests { new } else { Mood::Running });
+        *host = rests.then(|| waker.clone());
+        rests
+    }
+}
+
+impl Wake for Presence {
+    fn wake(self: Arc<Presence>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Presence>) {
+        self.turn(Mood::Woken).into_iter().for_each(Waker::wake);
+    }
+}
+
+/// An isolate's own part in its family.
+pub struct Member {
+    presence: Arc<Presence>,
+    /// As its parent calls it. `None` for the head.
+    number: Option<u32>,
+    is_resting: bool,
+    /// Its key among the sleepers.
+    sleep: Option<(u64, usize)>,
+    /// A time limit that is not its parent's too, and so may end a deadlock.
+    has_own_deadline: bool,
+    must_return: bool,
+    /// The rest of `task.select`, when a case is no channel of this isolate's.
+    pub select: Option<Continuation>,
+    pub ties: Ties,
+    pub books: Books,
+}
+
+impl Member {
+    fn new(presence: Arc<Presence>, number: Option<u32>, has_own_deadline: bool, books: Books) -> Box<Member> {
+        let (is_resting, sleep, must_return, select, ties) = Default::default();
+        Box::new(Member { presence, number, is_resting, sleep, has_own_deadline, must_return, select, ties, books })
+    }
+
+    pub fn waker(&self) -> Waker {
+        self.presence.clone().into()
+    }
+
+    fn resume(&mut self) {
+        self.is_resting = false;
+        self.presence.turn(Mood::Running);
+        if let Some(key) = self.sleep.take() {
+            lock(&self.presence.family.sleepers).remove(&key);
+        }
+    }
+}
+
+/// All that it takes to make a child, on any thread.
+pub struct Birth {
+    options: Options,
+    deadline: Option<Instant>,
+    has_own_deadline: bool,
+    interrupt: Interrupt,
+    presence: Arc<Presence>,
+    number: u32,
+    books: Books,
+}
+
+/// Counts a child as a member. Drop it after the child, and after waking its parent (Y1).
+pub struct Life(Arc<Presence>);
+
+impl Drop for Life {
+    fn drop(&mut self) {
+        self.0.turn(Mood::Gone);
+        self.0.family.descendants.fetch_sub(1, SeqCst);
+        self.0.family.review();
+    }
+}
+
+impl Birth {
+    pub fn interrupt_handle(&self) -> Interrupt {
+        self.interrupt.clone()
+    }
+
+    pub fn into_isolate(self) -> Box<Vm> {
+        let mut vm = Vm::new(self.options);
+        let scheduler = &mut vm.scheduler;
+        (scheduler.calls.isolate.deadline, scheduler.calls.interrupt) = (self.deadline, Some(self.interrupt));
+        scheduler.keeps_accounts |= self.books.are_kept();
+        scheduler.member = Some(Member::new(self.presence, Some(self.number), self.has_own_deadline, self.books));
+        vm
+    }
+}
+
+impl Call<'_> {
+    /// For a child that the next task to be spawned will keep. It gets the isolate's options, and counts against its
+    /// limits, and those of the running call unless it is a daemon. `None` if too many limits are above it.
+    pub fn conceive(&mut self, limits: Limits, is_daemon: bool) -> Option<(Birth, Life)> {
+        let vm = &mut *self.vm;
+        let (books, inherited) = vm.open_books_for_child(&limits, is_daemon)?;
+        let own_deadline = limits.time.and_then(|time| Instant::now().checked_add(time));
+        let deadline = super::limits::earliest(own_deadline, inherited.deadline);
+        let number = vm.scheduler.spawned.wrapping_add(1);
+        let options = Options {
+            limits: Limits { memory: limits.memory.into_iter().chain(inherited.memory).min(), time: None, ..limits },
+            is_embedded: false,
+            seed: vm.options.seed.map(|seed| seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(number.into())),
+            ..vm.options.clone()
+        };
+        vm.keep_time();
+        let presence = Presence::new(vm.member().presence.family.clone());
+        presence.family.descendants.fetch_add(1, SeqCst);
+        let (life, has_own_deadline, interrupt) =
+            (Life(presence.clone()), own_deadline.is_some(), Interrupt::default());
+        Some((Birth { options, deadline, has_own_deadline, interrupt, presence, number, books }, life))
+    }
+
+    /// Has `task.select` go on with `select` when a case is a userdata.
+    pub fn extend_select(&mut self, select: Continuation) {
+        self.vm.member().select = Some(select);
+    }
+
+    /// Ends the slice, and the poll with it.
+    pub fn return_to_host(&mut self) {
+        self.vm.member().must_return = true;
+        self.vm.scheduler.next_tick = 0;
+        self.vm.shorten_slice(0);
+    }
+
+    /// What ends the whole isolate. `None` if the program is a host's, which an isolate's end does not end.
+    pub fn program_handle(&mut self) -> Option<Interrupt> {
+        (!self.vm.options.is_embedded).then(|| self.vm.interrupt_handle())
+    }
+
+    pub fn seed(&self) -> Option<u64> {
+        self.vm.options.seed
+    }
+
+    /// As [`Vm::outlive_descendants`].
+    pub fn outlive_descendants(&mut self, patience: Duration) {
+        self.vm.outlive_descendants(patience);
+    }
+}
+
+impl Vm {
+    /// An isolate that is in no family yet becomes the head of one.
+    pub(super) fn member(&mut self) -> &mut Member {
+        self.scheduler.member.get_or_insert_with(|| {
+            let family = Family { has_virtual_clock: self.options.clock == ClockKind::Virtual, ..Family::default() };
+            let presence = Presence::new(Arc::new(family));
+            if !self.options.is_embedded {
+                presence.family.head.get_or_init(|| Arc::downgrade(&presence));
+            }
+            let is_limited = self.options.is_embedded || self.scheduler.calls.isolate.is_limited();
+            Member::new(presence, None, false, Books::of_head(is_limited))
+        })
+    }
+
+    /// Once a slice. Tells whether the poll must end.
+    #[inline(never)]
+    pub(super) fn serve_family(&mut self) -> bool {
+        let member = self.member();
+        if member.is_resting {
+            member.resume();
+        }
+        if member.presence.is_deadlocked.load(SeqCst) {
+            member.presence.is_deadlocked.store(false, SeqCst);
+            self.ask_children_for_dumps();
+            self.abort_for_deadlock();
+        }
+        self.keep_time();
+        self.serve_ties();
+        std::mem::take(&mut self.member().must_return)
+    }
+
+    /// Y2
+    fn keep_time(&mut self) {
+        if self.options.clock == ClockKind::Real {
+            return;
+        }
+        let (now, family) = (self.now(), &self.member().presence.family);
+        let time = family.time.fetch_max(now, SeqCst);
+        if now > time {
+            family.wake_sleepers(&mut lock(&family.sleepers));
+        }
+        self.scheduler.clock.skip(time.saturating_sub(now));
+    }
+
+    /// As `idle`, for a member, once whatever can wake it has its waker.
+    pub(super) fn rest_in_family(&mut self, host: &Waker, time_limit: Option<Instant>) -> Option<Progress> {
+        self.tidy_for_family();
+        self.keep_time();
+        let (timer, spent) = (self.scheduler.timers.next_deadline(), self.heap.meter.spent());
+        let (alarm, sleep) = match timer {
+            Some(deadline) if self.options.clock == ClockKind::Real => {
+                (self.scheduler.clock.wait_until(deadline, spent), None)
+            }
+            Some(deadline) if deadline <= self.now() => return None,
+            _ => (None, timer),
+        };
+        let is_hopeful = alarm.is_some() || self.scheduler.futures.are_pending();
+        let (is_embedded, member) = (self.options.is_embedded, self.member());
+        let (family, is_hopeless) = (&member.presence.family, !is_hopeful && !is_embedded && member.ties.is_empty());
+        if let Some(deadline) = sleep.or(is_hopeless.then_some(NEVER)) {
+            let (mut sleepers, key) = (lock(&family.sleepers), (deadline, Arc::as_ptr(&member.presence).addr()));
+            sleepers.insert(*member.sleep.insert(key), Arc::downgrade(&member.presence));
+            family.wake_sleepers(&mut sleepers);
+        }
+        member.is_resting = true;
+        if !member.presence.rest(if is_hopeful || member.has_own_deadline { Mood::Hopeful } else { Mood::Stuck }, host)
+        {
+            self.scheduler.next_tick = 0;
+            return None;
+        }
+        family.review();
+        Some(Progress::Idle(super::limits::earliest(alarm, time_limit)))
+    }
+
+    pub(super) fn abort_for_deadlock(&mut self) {
+        let message = [&b"deadlock: every task is waiting\n"[..], &self.dump()].concat();
+        self.abort(Failure { cause: Cause::Deadlock, message, traceback: Vec::new() });
+    }
+
+    /// For a child, when its parent asks.
+    pub(super) fn report_dump(&mut self) {
+        let heading = format!("in isolate {}:\n", self.member().number.unwrap_or(0));
+        let text = [heading.as_bytes(), &self.dump(), b"\n\n"].concat();
+        (self.options.console.report)(self, &text);
+        self.ask_children_for_dumps();
+    }
+
+    /// For a child that will run no more: charges the last of its work, and adds its statistics to the head's.
+    pub fn take_leave(&mut self) {
+        self.share_limits();
+        self.keep_time();
+        let own = Statistics { isolates: 1, ..self.own_statistics() };
+        lock(&self.member().presence.family.totals).add(&own);
+    }
+
+    /// With those of the descendants that have ended, for the head.
+    pub fn statistics(&self) -> Statistics {
+        let mut statistics = self.own_statistics();
+        if let Some(head) = self.scheduler.member.as_ref().filter(|member| member.number.is_none()) {
+            statistics.add(&lock(&head.presence.family.totals));
+        }
+        statistics
+    }
+
+    /// For the head, before the process ends: kills its descendants, and blocks until they have closed their files, or
+    /// for this long. One may be stuck in a call of C.
+    pub fn outlive_descendants(&mut self, patience: Duration) {
+        let Some(head) = self.scheduler.member.as_ref().filter(|member| member.number.is_none()) else { return };
+        head.ties.children().for_each(Interrupt::kill);
+        let start = Instant::now();
+        while head.presence.family.descendants.load(SeqCst) > 0 && start.elapsed() < patience {
+            std::thread::sleep(Duration::from_micros(50));
+        }
+    }
+}
+
+impl Statistics {
+    fn add(&mut self, other: &Statistics) {
+        self.reductions += other.reductions;
+        self.switches += other.switches;
+        self.library_cycles += other.library_cycles;
+        self.compiled_functions += other.compiled_functions;
+        self.compiled_exits += other.compiled_exits;
+        self.gc_cycles += other.gc_cycles;
+        self.isolates += other.isolates;
+        self.gc_longest_step = self.gc_longest_step.max(other.gc_longest_step);
+        self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
+    }
+}

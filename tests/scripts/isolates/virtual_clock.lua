@@ -1,0 +1,15 @@
+-- flags: --clock virtual
+-- varies
+local isolate, task = require "neap.isolate", require "neap.task"
+local order = isolate.channel(math.huge)
+for _, hours in ipairs { 3, 1, 2 } do
+  isolate.spawn(function() task.sleep(hours * 3600) order:send(task.now() // 3600) end)
+end
+print(order:recv(), order:recv(), order:recv(), task.now() // 3600) --> 1.0	2.0	3.0	3.0
+
+-- Time does not jump while a child works, but its work takes time.
+local worker = isolate.spawn "for _ = 1, 3000 do end return 'finished'"
+print(task.timeout(1, worker.join, worker)) --> true	finished
+local spinner = isolate.spawn "while true do end"
+print(task.timeout(0.0001, spinner.join, spinner)) --> false	timeout
+spinner:kill()
