@@ -119,14 +119,15 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// Writes out each example of the README and of the pages on tasks, sockets and isolates as a script.
+/// Writes out each example of the README and of the pages on tasks, sockets, isolates and the collector as a script.
 fn examples() -> impl Iterator<Item = PathBuf> {
     let tasks = examples_of("tasks", include_str!("../../../docs/tasks.md"), "");
     let net = examples_of("net", include_str!("../../../docs/net.md"), "local net = require 'neap.net'");
     let readme = examples_of("readme", include_str!("../../../README.md"), "");
     let isolates =
         examples_of("isolates", include_str!("../../../docs/isolates.md"), "local isolate = require 'neap.isolate'");
-    readme.chain(tasks).chain(net.chain(isolates).filter(|_| cfg!(feature = "net")))
+    let collector = examples_of("collector", include_str!("../../../docs/collector.md"), "");
+    readme.chain(collector).chain(tasks).chain(net.chain(isolates).filter(|_| cfg!(feature = "net")))
 }
 
 fn examples_of(name: &'static str, page: &'static str, prelude: &'static str) -> impl Iterator<Item = PathBuf> {

@@ -7,13 +7,14 @@
 //! D1. With a capacity of zero there is no block. Otherwise the block has `capacity + OVERHEAD` bytes, from the heap's
 //!     allocator, and the first `len` after `bytes` have been written.
 
-use crate::heap::{Gc, Heap, MAX_CELL, allocate_raw, layout};
+use crate::heap::{Gc, Heap, MAX_SMALL, allocate_raw, layout, spares};
 use crate::string::Str;
 use std::ops::{Deref, DerefMut, Range};
 use std::ptr::NonNull;
 
 const OVERHEAD: usize = size_of::<Str>() + 1;
 const MIN_CAPACITY: usize = 128;
+const MAX_WASTE: usize = 64 << 10;
 
 pub struct Draft {
     bytes: NonNull<u8>,
@@ -104,6 +105,15 @@ impl Draft {
     #[inline(never)]
     fn set_capacity(&mut self, capacity: usize) {
         let wanted = layout(capacity.saturating_add(OVERHEAD));
+        let spare = (capacity > self.capacity).then(|| spares::take(wanted.size())).flatten();
+        if let Some((block, bytes)) = spare {
+            // SAFETY: the block has room for a `Str` and all that has been written.
+            unsafe {
+                let mut moved = Draft { bytes: block.add(size_of::<Str>()), len: 0, capacity: bytes - OVERHEAD };
+                moved.append(self);
+                return *self = moved;
+            }
+        }
         let block = if self.capacity == 0 {
             allocate_raw(wanted.size())
         } else {
@@ -120,7 +130,7 @@ impl Heap {
     /// Leaves the draft empty.
     #[inline]
     pub fn string_from_draft(&mut self, draft: &mut Draft) -> Gc<Str> {
-        if draft.capacity > Draft::MAX_REUSED && draft.len > MAX_CELL {
+        if draft.capacity > Draft::MAX_REUSED && draft.len > MAX_SMALL {
             return self.adopt_draft(std::mem::take(draft));
         }
         let string = self.string(draft);
@@ -132,13 +142,14 @@ impl Heap {
     fn adopt_draft(&mut self, draft: Draft) -> Gc<Str> {
         let mut draft = std::mem::ManuallyDrop::new(draft);
         let len = draft.len;
-        if draft.capacity > len {
+        // A block that keeps its size will suit the next draft that grows in the same way.
+        if draft.capacity - len > (len / 3).min(MAX_WASTE) {
             draft.set_capacity(len);
         }
         // SAFETY: by D1 the block has room for the header and the NUL, and the draft will not free it.
         unsafe {
             draft.bytes.add(len).write(0);
-            self.adopt_block(draft.bytes.sub(size_of::<Str>()), len + OVERHEAD, Str::new(len, 0))
+            self.adopt_block(draft.bytes.sub(size_of::<Str>()), draft.capacity + OVERHEAD, Str::new(len, 0))
         }
     }
 }

@@ -12,6 +12,8 @@ use std::sync::LazyLock;
 /// The longest string. Asking for more is a memory error, before anything is allocated.
 pub const MAX_STRING: usize = (1 << 31) - 1;
 
+const RECENT: usize = 1024;
+
 /// Random, so that no script can choose keys that collide.
 static SEED: LazyLock<RandomState> = LazyLock::new(RandomState::default);
 
@@ -86,7 +88,7 @@ impl Gc<Str> {
 
     #[cold]
     fn hash_long(self) {
-        self.hash.set(hash_bytes(&SEED, self.bytes()) | 1 << 31);
+        self.hash.set(SEED.hash_one(self.bytes()) as u32 | 1 << 31);
     }
 
     #[inline(always)]
@@ -95,11 +97,60 @@ impl Gc<Str> {
     }
 }
 
-#[inline(always)]
-fn hash_bytes(seed: &RandomState, bytes: &[u8]) -> u32 {
-    let mut hasher = seed.build_hasher();
-    hasher.write(bytes);
-    hasher.finish() as u32
+/// A short text as pieces of `N` bytes that cover it and may overlap, so that no branch depends on its length. They lie
+/// side by side in wide integers, which stay in registers.
+#[derive(Clone, Copy, PartialEq)]
+struct Pieces<const N: usize, const WORDS: usize> {
+    words: [u128; WORDS],
+    len: usize,
+}
+
+const _: () = assert!(MAX_SHORT_STRING <= 3 * size_of::<u128>());
+
+impl<const N: usize, const WORDS: usize> Pieces<N, WORDS> {
+    const PER_WORD: usize = if N <= 4 { 4 } else { 1 };
+
+    /// For each piece: its word, its shift there, and where it starts in the text.
+    #[inline(always)]
+    fn places(len: usize) -> impl Iterator<Item = (usize, usize, usize)> {
+        let place =
+            move |index: usize| (index / Self::PER_WORD, index % Self::PER_WORD * 8 * N, (index * N).min(len - N));
+        (0..WORDS * Self::PER_WORD).map(place)
+    }
+
+    /// It has at least `N` bytes, and no more than the pieces cover.
+    #[inline(always)]
+    fn of(bytes: &[u8]) -> Self {
+        let mut words = [0; WORDS];
+        for (word, shift, start) in Self::places(bytes.len()) {
+            let mut piece = [0; size_of::<u128>()];
+            piece[..N].copy_from_slice(&bytes[start..start + N]);
+            words[word] |= u128::from_le_bytes(piece) << shift;
+        }
+        Pieces { words, len: bytes.len() }
+    }
+
+    #[inline(always)]
+    fn hash(&self, seed: &RandomState) -> u32 {
+        let mut hasher = seed.build_hasher();
+        self.words.iter().for_each(|word| hasher.write_u128(*word));
+        (hasher.finish() as u32).wrapping_add((self.len as u32).wrapping_mul(0x9e37_79b9))
+    }
+
+    #[inline(always)]
+    fn are_of(&self, string: Gc<Str>) -> bool {
+        string.len == self.len && Self::of(string.bytes()) == *self
+    }
+
+    /// # Safety
+    /// There must be room for the text.
+    #[inline(always)]
+    unsafe fn write(&self, to: *mut u8) {
+        for (word, shift, start) in Self::places(self.len) {
+            // SAFETY: the caller's duty.
+            unsafe { to.add(start).copy_from_nonoverlapping((self.words[word] >> shift).to_le_bytes().as_ptr(), N) };
+        }
+    }
 }
 
 /// The table takes its bucket from the low bits and its tag from the high ones.
@@ -123,7 +174,7 @@ unsafe impl Sync for SingleByte {}
 /// Scripts take text apart one byte at a time. So these are in no table, and need neither hashing nor allocating.
 static SINGLE_BYTES: LazyLock<[SingleByte; 256]> = LazyLock::new(|| {
     std::array::from_fn(|byte| {
-        let string = Str::new(1, hash_bytes(&SEED, &[byte as u8]));
+        let string = Str::new(1, Pieces::<1, 1>::of(&[byte as u8]).hash(&SEED));
         string.header.make_immortal();
         SingleByte(string, (byte as u128).to_le_bytes())
     })
@@ -140,24 +191,45 @@ pub struct Strings {
     seed: RandomState,
     /// Weak: the sweep takes strings out.
     interned: Shards<Gc<Str>>,
+    /// Those that were last found in a table, by hash. Weak too, and empty until it has been missed often.
+    recent: Vec<Option<Gc<Str>>>,
+    early_finds: usize,
 }
 
 impl Strings {
     pub fn new(commons: &'static Commons) -> Strings {
-        Strings { commons, seed: SEED.clone(), interned: Shards::default() }
+        Strings { commons, seed: SEED.clone(), interned: Shards::default(), recent: Vec::new(), early_finds: 0 }
     }
 
     pub fn interned(&self) -> impl Iterator<Item = Gc<Str>> {
         self.interned.iter().copied()
     }
 
+    #[inline]
     pub fn key_seed(&self) -> u64 {
         self.seed.hash_one(0u8)
+    }
+
+    #[inline(always)]
+    fn recent(&mut self, hash: u32) -> Option<&mut Option<Gc<Str>>> {
+        self.recent.get_mut(hash as usize % RECENT)
+    }
+
+    #[inline(always)]
+    fn note_found(&mut self, string: Gc<Str>) {
+        if let Some(place) = self.recent(string.hash.get()) {
+            return *place = Some(string);
+        }
+        self.early_finds += 1;
+        if self.early_finds == 4 * RECENT {
+            self.recent = vec![None; RECENT];
+        }
     }
 
     #[inline]
     pub fn forget(&mut self, string: Gc<Str>) {
         if string.is_short() {
+            self.recent(string.hash.get()).and_then(|place| place.take_if(|recent| *recent == string));
             self.interned.remove(hash_of(&string), |other| *other == string, hash_of);
         }
     }
@@ -169,7 +241,7 @@ impl Heap {
         match *bytes {
             [byte] => single_byte_string(byte),
             _ if bytes.len() <= MAX_SHORT_STRING => self.intern(bytes),
-            _ => self.new_string(bytes.len(), 0, [bytes]),
+            _ => self.new_string(bytes.len(), [bytes]),
         }
     }
 
@@ -177,7 +249,7 @@ impl Heap {
     #[inline]
     pub fn join<'p>(&mut self, len: usize, parts: impl IntoIterator<Item = &'p [u8]>) -> Gc<Str> {
         if len > MAX_SHORT_STRING {
-            return self.new_string(len, 0, parts);
+            return self.new_string(len, parts);
         }
         let (mut buffer, mut filled) = ([0; MAX_SHORT_STRING], 0);
         for part in parts {
@@ -187,23 +259,48 @@ impl Heap {
         self.string(&buffer[..len])
     }
 
+    /// Branches on the length once, since that is hard to predict.
+    #[inline(always)]
     fn intern(&mut self, bytes: &[u8]) -> Gc<Str> {
-        let hash = hash_bytes(&self.strings.seed, bytes);
-        if let Some(&found) = self.strings.interned.find(widen(hash), |string| string.has_bytes(bytes)) {
+        match bytes.len() {
+            4..=16 => self.intern_in_pieces::<4, 1>(bytes),
+            1..4 => self.intern_in_pieces::<1, 1>(bytes),
+            0 => self.intern_in_pieces::<0, 1>(bytes),
+            _ => self.intern_in_pieces::<16, 3>(bytes),
+        }
+    }
+
+    #[inline(never)]
+    fn intern_in_pieces<const N: usize, const WORDS: usize>(&mut self, bytes: &[u8]) -> Gc<Str> {
+        let pieces = Pieces::<N, WORDS>::of(bytes);
+        let hash = pieces.hash(&self.strings.seed);
+        let is_it = |string: &Gc<Str>| string.hash.get() == hash && pieces.are_of(*string);
+        if let Some(&mut Some(recent)) = self.strings.recent(hash)
+            && is_it(&recent)
+        {
+            self.keep(recent);
+            return recent;
+        }
+        let Strings { interned, commons, .. } = &self.strings;
+        let found = interned.find(widen(hash), is_it).or_else(|| commons.strings.find(widen(hash), is_it));
+        if let Some(&found) = found {
+            self.strings.note_found(found);
             self.keep(found);
             return found;
         }
-        if let Some(&common) = self.strings.commons.strings.find(widen(hash), |string| string.has_bytes(bytes)) {
-            return common;
+        let string = self.allocate(Str::new(bytes.len(), hash), bytes.len() + 1);
+        // SAFETY: there is room for the bytes and the NUL.
+        unsafe {
+            pieces.write(string.trailing());
+            string.trailing::<u8>().add(bytes.len()).write(0);
         }
-        let string = self.new_string(bytes.len(), hash, [bytes]);
         self.strings.interned.insert(widen(hash), string, hash_of);
         string
     }
 
     #[inline(always)]
-    fn new_string<'p>(&mut self, len: usize, hash: u32, parts: impl IntoIterator<Item = &'p [u8]>) -> Gc<Str> {
-        let string = self.allocate(Str::new(len, hash), len + 1);
+    fn new_string<'p>(&mut self, len: usize, parts: impl IntoIterator<Item = &'p [u8]>) -> Gc<Str> {
+        let string = self.allocate(Str::new(len, 0), len + 1);
         let (bytes, mut filled) = (string.trailing::<u8>(), 0);
         for part in parts {
             assert!(part.len() <= len - filled, "the parts are longer than the string");

@@ -27,6 +27,8 @@ pub enum Collection {
     Full,
     /// Steps until the slice or the current cycle has ended.
     Slice,
+    /// The same, or until this time.
+    Until(Instant),
     /// As much as allocating this many bytes would bring about. Stops at the end of a cycle.
     Step(usize),
 }
@@ -132,15 +134,20 @@ impl Vm {
                 // A cycle under way may have marked what has died since.
                 for _ in 0..if self.heap.is_marking() { 2 } else { 1 } {
                     self.heap.finish_sweep();
+                    self.heap.pacing.note_request();
                     self.step_collector(usize::MAX);
                 }
                 self.heap.finish_sweep();
                 bytes
             }
-            Collection::Slice => loop {
+            Collection::Slice | Collection::Until(_) => loop {
+                if matches!(collection, Collection::Slice) {
+                    self.heap.pacing.note_request();
+                }
                 self.step_collector(STEP_WORK);
                 self.heap.meter.charge(STEP_WORK.min(self.heap.bytes_in_use() / 2) / COLLECTED_BYTES_PER_REDUCTION);
-                if self.heap.pacing.phase == Phase::Idle || self.heap.meter.remaining() <= 0 {
+                let is_late = matches!(collection, Collection::Until(deadline) if Instant::now() >= deadline);
+                if is_late || self.heap.pacing.phase == Phase::Idle || self.heap.meter.remaining() <= 0 {
                     return;
                 }
             },

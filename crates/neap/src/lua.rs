@@ -252,4 +252,28 @@ impl Lua {
             entry.call_native(&COLLECT, ())
         })
     }
+
+    /// Collects for about this long, or to the end of a cycle, and tells whether it has got there. A game calls it in
+    /// the spare time of each frame, so that less is left to do while scripts run. It charges nothing, and the
+    /// finalizers that it finds run when a script next does. Not from inside a host function.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let lua = neap::Lua::new();
+    /// lua.load("collectgarbage('stop') for i = 1, 1e5 do last = { i } end").exec()?;
+    /// let before = lua.used_memory();
+    /// while !lua.gc_collect_for(Duration::from_micros(200))? {}
+    /// assert!(lua.used_memory() < before / 10);
+    /// # Ok::<(), neap::Error>(())
+    /// ```
+    pub fn gc_collect_for(&self, time: std::time::Duration) -> Result<bool> {
+        self.enter(|entry| {
+            if !entry.is_outside() {
+                return Err(Error::IsolateBusy);
+            }
+            entry.remove_released_roots();
+            Ok(entry.with_vm(|vm| vm.collect_for(time)))
+        })
+    }
 }

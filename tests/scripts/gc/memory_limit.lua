@@ -1,4 +1,5 @@
 -- flags: --max-memory 1M
+-- varies
 -- fails: in local 'grow'
 -- skip: stress
 for i = 1, 4e4 do Garbage = { i } end

@@ -1,6 +1,8 @@
 //! `collectgarbage`.
 
 use neap_vm::api::{Call, Collection, Flow, Result, Value};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 /// Settings that scripts can read back. There is one collector, and it chooses its own step sizes.
 struct Settings {
@@ -19,6 +21,7 @@ enum Request {
     Collect,
     Count,
     Step,
+    Spend,
     Stop,
     Restart,
     IsRunning,
@@ -28,10 +31,11 @@ enum Request {
     Incremental,
 }
 
-const REQUESTS: [(&str, Request); 10] = [
+const REQUESTS: [(&str, Request); 11] = [
     ("collect", Request::Collect),
     ("count", Request::Count),
     ("step", Request::Step),
+    ("spend", Request::Spend),
     ("stop", Request::Stop),
     ("restart", Request::Restart),
     ("isrunning", Request::IsRunning),
@@ -66,6 +70,7 @@ pub fn collectgarbage(call: &mut Call<'_>) -> Result<Flow> {
             let bytes = (first.max(0) as usize).saturating_mul(1024);
             call.collect_then(Collection::Step(bytes), |call| call.ret(call.is_collector_idle()))
         }
+        Request::Spend => spend(call),
         Request::Stop | Request::Restart => {
             call.set_collector_running(request == Request::Restart);
             call.ret(0)
@@ -102,6 +107,32 @@ fn switch_mode(call: &mut Call<'_>, is_generational: bool) -> Result<Flow> {
     let old = call.string(if was_generational { "generational" } else { "incremental" });
     // Stock Lua collects on entering generational mode.
     if is_generational && !was_generational { collect(call, old.into()) } else { call.ret(old) }
+}
+
+/// Collects for some seconds or to the end of a cycle, and tells whether it got there. The frame holds the deadline.
+fn spend(call: &mut Call<'_>) -> Result<Flow> {
+    /// Longer than any cycle.
+    const MAX_SECONDS: f64 = 1e6;
+    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+    fn deadline(call: &Call<'_>) -> Instant {
+        *EPOCH + Duration::from_nanos(call.get(0).as_integer().unwrap_or(0).max(0) as u64)
+    }
+    fn go_on(call: &mut Call<'_>) -> Result<Flow> {
+        let has_ended = call.get(1).as_integer() != Some(call.ended_cycles() as i64);
+        if has_ended || Instant::now() >= deadline(call) || !call.may_collect() {
+            return call.ret(has_ended);
+        }
+        call.collect_then(Collection::Until(deadline(call)), go_on)
+    }
+    let seconds = call.check_float(1)?;
+    if seconds.is_nan() || seconds < 0.0 {
+        return Err(call.argument_error(1, "time must be zero or more"));
+    }
+    let end = EPOCH.elapsed() + Duration::from_secs_f64(seconds.min(MAX_SECONDS));
+    call.set_len(0);
+    call.push(end.as_nanos() as i64);
+    call.push(call.ended_cycles() as i64);
+    call.collect_then(Collection::Until(deadline(call)), go_on)
 }
 
 /// A whole cycle, in as many slices as it takes. The frame holds the result, and the count of cycles to wait for.

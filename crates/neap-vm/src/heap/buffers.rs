@@ -2,14 +2,12 @@
 //!
 //! A huge one is a mapping, so it grows without a copy or a fill, and goes back to the system a piece at a time.
 
+use super::Heap;
 use super::mapping::{GRAIN, Mapping};
-use super::{Heap, allocate_raw, layout};
 use std::ptr::NonNull;
 
 /// From this size on, whatever part of a buffer is new holds zeroes.
 pub const HUGE_BUFFER: usize = 2 * GRAIN;
-/// Giving back a small page takes about as long as tracing this many bytes.
-const WORK_PER_PAGE: usize = 1024;
 
 /// # Safety
 /// It must be a huge buffer of this size.
@@ -19,13 +17,13 @@ unsafe fn mapping_of(buffer: *mut u8, bytes: usize) -> Mapping {
 }
 
 impl Heap {
-    #[inline]
+    #[inline(always)]
     pub fn allocate_buffer(&mut self, bytes: usize) -> *mut u8 {
         if bytes >= HUGE_BUFFER {
             return self.allocate_huge(bytes);
         }
         self.note_allocated(bytes);
-        allocate_raw(bytes).as_ptr()
+        self.take_block(bytes).as_ptr()
     }
 
     #[cold]
@@ -36,16 +34,12 @@ impl Heap {
 
     /// # Safety
     /// `buffer` came from `allocate_buffer(bytes)` and is not used again.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn free_buffer(&mut self, buffer: *mut u8, bytes: usize) {
         self.note_freed(bytes);
         // SAFETY: the caller's duty.
         unsafe {
-            if bytes >= HUGE_BUFFER {
-                self.discard(mapping_of(buffer, bytes))
-            } else {
-                std::alloc::dealloc(buffer, layout(bytes))
-            }
+            if bytes >= HUGE_BUFFER { self.discard(mapping_of(buffer, bytes)) } else { self.give_block(buffer, bytes) }
         }
     }
 
@@ -54,11 +48,9 @@ impl Heap {
     pub unsafe fn resize_buffer(&mut self, buffer: *mut u8, old: usize, new: usize) -> *mut u8 {
         // SAFETY: the caller's duty; no buffer is empty, and the copy fits both.
         unsafe {
-            if old.max(new) < HUGE_BUFFER {
-                self.note_freed(old);
-                self.note_allocated(new);
-                let moved = std::alloc::realloc(buffer, layout(old), new);
-                if moved.is_null() { std::alloc::handle_alloc_error(layout(new)) } else { moved }
+            if (old..HUGE_BUFFER).contains(&new) && self.extend_block(buffer, old, new) {
+                self.note_allocated(new - old);
+                buffer
             } else if old >= HUGE_BUFFER && new >= old {
                 self.note_mapped(new - old);
                 mapping_of(buffer, old).resize(new).start.as_ptr()
@@ -71,19 +63,26 @@ impl Heap {
         }
     }
 
-    /// # Safety
-    /// Nothing may use the mapping again.
-    #[cold]
-    pub(super) unsafe fn discard(&mut self, mapping: Mapping) {
-        self.discarded.push(mapping);
-        self.meter.trap_after(0);
+    /// Address space in which a stack can grow without moving. The caller counts what it uses, and always asks for the
+    /// same amount.
+    pub fn reserve(&mut self, bytes: usize) -> *mut u8 {
+        self.spare_reservation.take().unwrap_or_else(|| Mapping::new(bytes)).start.as_ptr()
     }
 
-    /// Gives some discarded memory back to the system. False if there was none.
-    pub(super) fn release_discarded(&mut self, work: usize) -> bool {
-        let Some(mapping) = self.discarded.pop() else { return false };
-        // SAFETY: the duty of whoever discarded it.
-        self.discarded.extend(unsafe { mapping.release(work.div_ceil(WORK_PER_PAGE)) });
-        true
+    /// One is kept for a while, since a program that has gone deep tends to do so again.
+    ///
+    /// # Safety
+    /// It came from `reserve(bytes)`, and is not used again.
+    pub unsafe fn end_reservation(&mut self, start: *mut u8, bytes: usize) {
+        self.discard_spare_reservation();
+        // SAFETY: the caller's duty.
+        self.spare_reservation = Some(unsafe { mapping_of(start, bytes) });
+    }
+
+    pub(super) fn discard_spare_reservation(&mut self) {
+        if let Some(mapping) = self.spare_reservation.take() {
+            // SAFETY: no stack has it.
+            unsafe { self.discard(mapping) };
+        }
     }
 }

@@ -76,6 +76,8 @@ impl Heap {
         self.finalizers.release_due();
         self.discard_surplus(|heap| &mut heap.gray);
         self.start_sweep();
-        self.pacing.start_sweeping(self.limit.bytes);
+        if self.pacing.start_sweeping(self.limit.bytes) {
+            self.discard_spare_reservation();
+        }
     }
 }

@@ -9,7 +9,7 @@ use super::{Gc, Header, Heap};
 /// An unmarked object, which is the weak key of an unmarked value.
 pub const AWAITED: u8 = 4;
 /// What one entry counts for, in bytes of tracing.
-pub const WORK_PER_VALUE: usize = 192;
+pub const WORK_PER_VALUE: usize = 384;
 /// No entry.
 const NONE: usize = usize::MAX;
 

@@ -6,7 +6,7 @@ use super::list::List;
 use crate::value::Value;
 
 /// What looking at one object counts for, in bytes of tracing.
-const WORK_PER_OBJECT: isize = 32;
+const WORK_PER_OBJECT: isize = 96;
 
 #[derive(Default)]
 pub struct Finalizers {

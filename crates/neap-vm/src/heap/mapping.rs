@@ -4,6 +4,10 @@ use std::ptr::NonNull;
 
 /// Mappings are whole multiples of this.
 pub const GRAIN: usize = 2 << 20;
+/// No system has larger pages than this, but for huge ones.
+pub const MAX_PAGE: usize = 64 << 10;
+
+pub use system::drop_contents;
 
 #[derive(Clone, Copy)]
 pub struct Mapping {
@@ -14,8 +18,12 @@ pub struct Mapping {
 
 impl Mapping {
     pub fn new(bytes: usize) -> Mapping {
+        Mapping::try_new(bytes).unwrap_or_else(|| std::alloc::handle_alloc_error(super::layout(bytes)))
+    }
+
+    pub fn try_new(bytes: usize) -> Option<Mapping> {
         let len = bytes.next_multiple_of(GRAIN);
-        Mapping { start: or_abort(system::map(len), len), len }
+        Some(Mapping { start: NonNull::new(system::map(len))?, len })
     }
 
     /// # Safety
@@ -28,18 +36,21 @@ impl Mapping {
     /// Nothing may use the old addresses again.
     pub unsafe fn resize(self, bytes: usize) -> Mapping {
         let len = bytes.next_multiple_of(GRAIN);
+        if len == self.len {
+            return self;
+        }
         // SAFETY: the caller's duty.
         Mapping { start: or_abort(unsafe { system::remap(self.start.as_ptr(), self.len, len) }, len), len }
     }
 
-    /// Gives back about `pages` pages from its end, and then what is left.
+    /// Gives back about `bytes` from its end, and then what is left.
     ///
     /// # Safety
     /// Nothing may use any of it again.
-    pub unsafe fn release(self, pages: usize) -> Option<Mapping> {
-        let bytes = pages.saturating_mul(4096);
+    pub unsafe fn release(self, bytes: usize) -> Option<Mapping> {
+        let kept = self.len.saturating_sub(bytes) & !(MAX_PAGE - 1);
         // SAFETY: the caller's duty.
-        let len = unsafe { system::trim(self.start.as_ptr(), self.len, self.len.saturating_sub(bytes) & !0xffff) };
+        let len = unsafe { system::trim(self.start.as_ptr(), self.len, kept) };
         (len > 0).then_some(Mapping { len, ..self })
     }
 }
@@ -78,6 +89,19 @@ mod system {
         unsafe { libc::munmap(start.add(new).cast(), old - new) };
         new
     }
+
+    /// Gives back the pages that lie wholly in a range, whose addresses stay valid.
+    ///
+    /// # Safety
+    /// The caller owns the range, and needs nothing that is in it.
+    pub unsafe fn drop_contents(address: usize, bytes: usize) {
+        // SAFETY: the caller's duty, and the advice covers nothing outside the range.
+        unsafe {
+            let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            let (start, end) = (address.next_multiple_of(page), (address + bytes) / page * page);
+            libc::madvise(start as *mut _, end.saturating_sub(start), libc::MADV_DONTNEED);
+        }
+    }
 }
 
 /// Without `mremap`, growth may copy, and a block is freed whole.
@@ -106,4 +130,6 @@ mod system {
         unsafe { std::alloc::dealloc(start, layout(old)) };
         0
     }
+
+    pub unsafe fn drop_contents(_: usize, _: usize) {}
 }

@@ -8,6 +8,9 @@
 //!
 //! The meaning of the two mark values swaps each cycle, so sweeping writes nothing to live objects.
 
+mod appetite;
+mod arena;
+mod blocks;
 mod buffers;
 mod check;
 mod cycle;
@@ -21,6 +24,8 @@ mod pacing;
 mod pages;
 mod poison;
 mod shards;
+mod slabs;
+pub mod spares;
 mod sweep;
 mod timing;
 mod weak;
@@ -30,6 +35,7 @@ pub use list::List;
 pub use pacing::{Pacing, Phase, STEP_WORK};
 pub use pages::{CELL_ALIGN, MAX_CELL};
 pub use shards::Shards;
+pub use slabs::MAX_SMALL;
 pub use timing::StepObserver;
 pub use weak::Weakness;
 
@@ -177,8 +183,9 @@ pub struct Heap {
     weak: weak::WeakTables,
     ephemerons: ephemerons::Ephemerons,
     pub finalizers: finalizers::Finalizers,
-    /// Mappings that are on their way back to the system.
-    discarded: Vec<mapping::Mapping>,
+    blocks: blocks::Blocks,
+    /// The address space of the last deep stack.
+    spare_reservation: Option<mapping::Mapping>,
     pub timing: timing::Timing,
     /// Whether H2 and S2 are checked between steps.
     pub is_checked: bool,
@@ -210,7 +217,8 @@ impl Heap {
             weak: weak::WeakTables::default(),
             ephemerons: ephemerons::Ephemerons::default(),
             finalizers: finalizers::Finalizers::default(),
-            discarded: Vec::new(),
+            blocks: blocks::Blocks::default(),
+            spare_reservation: None,
             timing: timing::Timing::default(),
             is_checked: false,
             unchecked_steps: 0,

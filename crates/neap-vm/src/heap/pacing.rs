@@ -1,20 +1,26 @@
 //! When the collector works, and how much at a time.
 
 use super::Heap;
+use super::appetite::Appetite;
+use std::time::Instant;
 
 /// Bytes allocated between two looks at what the collector owes.
 const STEP_BYTES: usize = 8 << 10;
-/// Bytes traced, or swept, for each one allocated.
+/// Bytes traced, or swept, for each one allocated. More near a memory limit.
 const WORK_RATIO: usize = 8;
 /// The work of one step: some tens of microseconds, when every object misses the cache.
 pub const STEP_WORK: usize = STEP_BYTES * WORK_RATIO;
 /// Checks between two steps while more is owed, and while all of that is for mappings, which take long to fill.
 const STEP_GAP: i64 = 64;
 const SLOW_STEP_GAP: i64 = 1024;
+/// Work that may be owed before any step grows: that of a few large tables that double at once.
+const GRACE: usize = (4 << 20) * WORK_RATIO;
 /// What one `collectgarbage("step")` stands for.
 const REQUESTED_STEP_BYTES: usize = 32 << 10;
-/// The least that a heap may grow between cycles, so that a small one does not pay for its roots all the time.
-const MIN_GROWTH: usize = 512 << 10;
+/// The size at which the first cycle starts.
+const FIRST_THRESHOLD: usize = 64 << 10;
+/// Free memory that is never worth giving back to the system.
+const ALWAYS_KEPT: usize = 1 << 20;
 
 /// Removed allocations free nothing, so they count for this much less.
 const REMOVED_DISCOUNT: usize = 8;
@@ -34,6 +40,10 @@ pub struct Pacing {
     allowance: isize,
     /// The size at which the next cycle starts.
     threshold: usize,
+    work_ratio: usize,
+    pub appetite: Appetite,
+    /// A program has asked for this cycle, and so expects all that it frees to go back to the system.
+    is_requested: bool,
     /// What this cycle has marked.
     pub(super) live: usize,
     /// The part of that which is not alive only to be finalized.
@@ -57,8 +67,11 @@ impl Default for Pacing {
         Pacing {
             phase: Phase::Idle,
             bytes: 0,
-            allowance: MIN_GROWTH as isize,
-            threshold: MIN_GROWTH,
+            allowance: FIRST_THRESHOLD as isize,
+            threshold: FIRST_THRESHOLD,
+            work_ratio: WORK_RATIO,
+            appetite: Appetite::default(),
+            is_requested: false,
             live: 0,
             reachable: 0,
             owed: 0,
@@ -74,21 +87,39 @@ impl Default for Pacing {
 }
 
 impl Pacing {
-    pub(super) fn start_sweeping(&mut self, limit: usize) {
+    /// Tells whether memory that has lain unused should go now.
+    pub(super) fn start_sweeping(&mut self, limit: usize) -> bool {
+        let has_period_ended = self.appetite.review(Instant::now(), self.bytes);
         // The heap goes on growing while the next cycle marks.
         let goal = (self.reachable / 100).saturating_mul(self.pause);
-        self.threshold = goal.saturating_sub(self.live / WORK_RATIO).max(self.live + MIN_GROWTH);
+        self.threshold = goal.saturating_sub(self.live / WORK_RATIO).max(self.live + self.appetite.room());
         // Reaching the memory limit brings a whole cycle with no pause, so one should have ended before that.
-        self.threshold = self.threshold.min(self.live + (limit.saturating_sub(self.live) / 2).max(STEP_BYTES));
+        let half_of_room = (limit.saturating_sub(self.live) / 2).max(STEP_BYTES);
+        self.threshold = self.threshold.min(self.live + half_of_room);
+        self.work_ratio = (4 * self.live / half_of_room).clamp(WORK_RATIO, WORK_RATIO * WORK_RATIO);
         (self.phase, self.allowance, self.owed) = (Phase::Sweeping, STEP_BYTES as isize, 0);
         self.cycles += 1;
+        if self.is_requested {
+            self.appetite.forget_peaks();
+        }
+        has_period_ended || self.is_requested
     }
 
-    /// Large blocks are so cheap for their size that in a small heap the cycles would cost more than they do.
-    pub(super) fn make_room_for_block(&mut self, bytes: usize) {
-        if bytes >= 4 * STEP_BYTES && self.threshold < self.live + 2 * MIN_GROWTH {
-            self.threshold += bytes.min(MIN_GROWTH) / 2;
-        }
+    /// The cycle under way, or else the next, is one that a program has asked for.
+    pub fn note_request(&mut self) {
+        self.is_requested = true;
+    }
+
+    /// For a heap that is being freed.
+    pub(super) fn expect_nothing(&mut self) {
+        self.threshold = 0;
+        self.appetite.forget_peaks();
+    }
+
+    /// How much memory the heap should hold on to, used or not.
+    pub(super) fn kept_bytes(&self) -> usize {
+        let expected = self.threshold.max(self.appetite.recent_peak());
+        expected.saturating_add(expected / 4 + ALWAYS_KEPT)
     }
 
     /// Whether the program allocates faster than short steps can keep up with.
@@ -152,7 +183,7 @@ impl Heap {
     }
 
     fn keep_pace(&mut self) {
-        let mut work = (self.pacing.allowance.unsigned_abs() + STEP_BYTES).saturating_mul(WORK_RATIO);
+        let mut work = (self.pacing.allowance.unsigned_abs() + STEP_BYTES).saturating_mul(self.pacing.work_ratio);
         self.pacing.allowance = STEP_BYTES as isize;
         self.pacing.peak_bytes = self.pacing.peak_bytes.max(self.pacing.bytes);
         if self.pacing.is_stopped {
@@ -181,7 +212,7 @@ impl Heap {
     fn sweep(&mut self, mut work: usize, goal: usize) {
         while work > 0 && self.pacing.bytes >= goal {
             let Some(swept) = self.sweep_next() else {
-                (self.pacing.phase, self.pacing.owed) = (Phase::Idle, 0);
+                (self.pacing.phase, self.pacing.owed, self.pacing.is_requested) = (Phase::Idle, 0, false);
                 return;
             };
             work = work.saturating_sub(swept);
@@ -194,8 +225,8 @@ impl Heap {
         }
     }
 
-    /// The work of the next step. It is longer only if the heap would otherwise run away, and then in proportion to
-    /// what the program has just allocated.
+    /// The work of the next step. It is longer only if the heap would otherwise run away, because the program has
+    /// allocated much before its earlier debts were paid, and then in proportion.
     pub fn take_owed_work(&mut self) -> usize {
         // A program that makes garbage until something is collected must end, even if its garbage is never made.
         let removed = std::mem::take(&mut self.pacing.removed) / REMOVED_DISCOUNT;
@@ -204,12 +235,13 @@ impl Heap {
             self.note_work(removed);
             self.meter.end_trap();
         }
-        if !self.discarded.is_empty() {
+        if self.has_discarded() {
             self.timed(|heap| _ = heap.release_discarded(STEP_WORK));
         }
         let pacing = &mut self.pacing;
         let recently_owed = std::mem::take(&mut pacing.recently_owed);
-        let work = pacing.owed.min(if pacing.is_outrun() { recently_owed.max(STEP_WORK) } else { STEP_WORK });
+        let overdue = pacing.owed.saturating_sub(recently_owed + pacing.slowly_owed + GRACE);
+        let work = pacing.owed.min(STEP_WORK.max(if pacing.is_outrun() { recently_owed.min(overdue) } else { 0 }));
         pacing.owed -= work;
         pacing.slowly_owed = pacing.slowly_owed.min(pacing.owed);
         if pacing.is_stopped { 0 } else { work }
@@ -217,7 +249,7 @@ impl Heap {
 
     /// Asks for another trap if the last one has left work to do.
     pub fn plan_next_step(&mut self) {
-        if self.pacing.owed > 0 || !self.discarded.is_empty() {
+        if self.pacing.owed > 0 || self.has_discarded() {
             self.meter.trap_after(if self.pacing.owed > self.pacing.slowly_owed { STEP_GAP } else { SLOW_STEP_GAP });
         }
     }
@@ -228,7 +260,8 @@ impl Heap {
     /// H1: nothing may hold an object but through `roots`.
     pub unsafe fn step(&mut self, work: usize, roots: &dyn Fn(&mut Heap)) {
         self.pacing.peak_bytes = self.pacing.peak_bytes.max(self.pacing.bytes);
-        self.timed(|heap| {
+        let is_marking = self.pacing.phase != Phase::Sweeping;
+        let time = self.timed(|heap| {
             match heap.pacing.phase {
                 Phase::Sweeping => return heap.sweep(work, 0),
                 Phase::Idle => heap.start_marking(),
@@ -238,6 +271,9 @@ impl Heap {
             roots(heap);
             heap.advance_marking(work);
         });
+        if is_marking && !self.pacing.is_requested {
+            self.pacing.appetite.marking_time += time;
+        }
         if self.is_checked {
             self.check_now_and_then();
         }

@@ -3,7 +3,7 @@
 //! Marks are in the objects, so nothing finds a page from an address. That keeps a small isolate small: its first
 //! objects have blocks of their own, and each class then starts with a page of a few cells and doubles from there.
 
-use super::{Gc, Header, Heap, Kind, List, STEP_WORK, allocate_raw, layout, poison};
+use super::{Gc, Header, Heap, Kind, List, STEP_WORK, poison, prefetch};
 use std::ptr::{NonNull, null_mut};
 
 pub const CELL_ALIGN: usize = 16;
@@ -14,6 +14,8 @@ pub const CLASSES: usize = MAX_CELL / CELL_ALIGN + 1;
 const OBJECTS_BEFORE_PAGES: usize = 64;
 const FIRST_PAGE_BYTES: usize = 256;
 const FULL_PAGE_BYTES: usize = 16 << 10;
+/// A heap has about this many pages before any is full, so that its partly used ones waste little.
+const FEWEST_PAGES: usize = 64;
 const _: () = assert!(FULL_PAGE_BYTES <= u16::MAX as usize, "`list_bytes` is too narrow");
 
 #[repr(C)]
@@ -35,7 +37,7 @@ impl FreeCell {
     }
 }
 
-/// The cells follow.
+/// The cells come before it, so that they start on a cache line.
 #[repr(C)]
 pub struct Page {
     next: *mut Page,
@@ -43,6 +45,14 @@ pub struct Page {
     bytes: usize,
     /// How much of this page the heap's total includes. All of it, once its free cells are being handed out.
     counted: usize,
+}
+
+impl Page {
+    #[inline(always)]
+    fn cells(&self) -> std::ops::Range<usize> {
+        let end = self as *const Page as usize;
+        end - self.bytes..end
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -63,20 +73,23 @@ impl PageList {
 }
 
 pub struct Class {
-    /// Last cycle's `used` and `spare`.
-    unswept: [PageList; 2],
+    /// Last cycle's `used`, `spare` and `full`: the order in which they are likely to have room.
+    unswept: [PageList; 3],
     /// Swept, with free cells.
     spare: PageList,
     used: PageList,
+    /// The sweep found nothing dead there.
+    full: PageList,
     doublings: u8,
 }
 
 impl Class {
     const NONE: PageList = PageList(null_mut());
-    const EMPTY: Class = Class { unswept: [Self::NONE; 2], spare: Self::NONE, used: Self::NONE, doublings: 0 };
+    const EMPTY: Class =
+        Class { unswept: [Self::NONE; 3], spare: Self::NONE, used: Self::NONE, full: Self::NONE, doublings: 0 };
 
     fn pop_unswept<'p>(&mut self) -> Option<&'p mut Page> {
-        self.unswept[0].pop().or_else(|| self.unswept[1].pop())
+        self.unswept.iter_mut().find_map(PageList::pop)
     }
 }
 
@@ -112,13 +125,12 @@ impl Heap {
 
     #[inline(never)]
     fn allocate_large(&mut self, bytes: usize) -> NonNull<u8> {
-        let block = allocate_raw(bytes);
+        let block = self.take_block(bytes);
         self.note_large(block, bytes);
         block
     }
 
     fn note_large(&mut self, block: NonNull<u8>, bytes: usize) {
-        self.pacing.make_room_for_block(bytes);
         self.note_allocated(bytes);
         self.large.swept.push((Gc(block.cast()), bytes));
     }
@@ -126,7 +138,8 @@ impl Heap {
     /// Makes a block into a large object, whose trailing data is there already.
     ///
     /// # Safety
-    /// The caller gives up the block, which was allocated with `layout(bytes)` and has room for a `T`.
+    /// The caller gives up the block, which was allocated with `layout(bytes)`, is longer than
+    /// [`MAX_SMALL`](super::MAX_SMALL), and has room for a `T`.
     pub unsafe fn adopt_block<T>(&mut self, block: NonNull<u8>, bytes: usize, object: T) -> Gc<T> {
         self.note_large(block, bytes);
         // SAFETY: the caller's duty.
@@ -184,32 +197,37 @@ impl Heap {
         if let Some(page) = self.classes.0[class].spare.pop() {
             return page;
         }
-        for _ in 0..SWEEP_PATIENCE {
-            let Some(page) = self.classes.0[class].pop_unswept() else { break };
+        for patience in (0..SWEEP_PATIENCE).rev() {
+            let lists = &mut self.classes.0[class];
+            // One that was spare is sure to have room.
+            let sure = if patience == 0 { lists.unswept[1].pop() } else { None };
+            let Some(page) = sure.or_else(|| lists.pop_unswept()) else { break };
             self.observed(|heap| heap.sweep_page(page, class));
             if !page.free.is_null() {
                 return page;
             }
-            self.classes.0[class].used.push(page);
+            self.classes.0[class].full.push(page);
         }
         self.new_page(class)
     }
 
     fn new_page<'p>(&mut self, class: usize) -> &'p mut Page {
         let size = class * CELL_ALIGN;
+        let most = (self.counted_bytes() / FEWEST_PAGES).clamp(FULL_PAGE_BYTES / 8, FULL_PAGE_BYTES);
         let doublings = &mut self.classes.0[class].doublings;
         let target = FIRST_PAGE_BYTES << *doublings;
-        *doublings += u8::from(target < FULL_PAGE_BYTES);
+        *doublings += u8::from(target < most);
         let bytes = ((target - size_of::<Page>()) / size).max(1) * size;
-        let page = allocate_raw(size_of::<Page>() + bytes).cast::<Page>().as_ptr();
+        let first = self.take_page(bytes + size_of::<Page>()).as_ptr();
         let mut free = null_mut();
         // SAFETY: every write is inside the block that was just allocated.
         unsafe {
             for offset in (0..bytes).step_by(size).rev() {
-                let cell = page.add(1).byte_add(offset).cast::<FreeCell>();
+                let cell = first.add(offset).cast::<FreeCell>();
                 FreeCell::write(cell, size, bytes - offset, free);
                 free = cell;
             }
+            let page = first.add(bytes).cast::<Page>();
             page.write(Page { next: null_mut(), free, bytes, counted: 0 });
             &mut *page
         }
@@ -218,9 +236,12 @@ impl Heap {
     /// Frees the page's unmarked objects and links its free cells, in ascending order.
     fn sweep_page(&mut self, page: &mut Page, class: usize) {
         let (size, marked) = (class * CELL_ALIGN, self.marked);
-        let first = page as *mut Page as usize + size_of::<Page>();
-        let (mut address, mut free, mut live) = (first + page.bytes, null_mut(), 0);
-        while address > first {
+        let cells = page.cells();
+        let (mut address, mut free, mut live) = (cells.end, null_mut(), 0);
+        // The next page to be swept comes into the cache meanwhile.
+        let ahead = if page.next.is_null() { 0 } else { (page.next as usize).wrapping_sub(cells.end) };
+        while address > cells.start {
+            prefetch(address.wrapping_add(ahead));
             address -= size;
             // SAFETY: every cell of a page starts with a header.
             let object = unsafe { Gc::<Header>::from_address(address) };
@@ -228,7 +249,7 @@ impl Heap {
                 live += size;
                 continue;
             }
-            let (cell, list_bytes) = (address as *mut FreeCell, first + page.bytes - address - live);
+            let (cell, list_bytes) = (address as *mut FreeCell, cells.end - address - live);
             // SAFETY: marking ended without reaching it, and by H3 it is older than that.
             unsafe {
                 self.release(object);
@@ -249,8 +270,8 @@ impl Heap {
         self.free.fill(null_mut());
         self.first_unswept = 0;
         for class in &mut self.classes.0 {
-            class.unswept = [class.used, class.spare];
-            (class.used, class.spare) = (Class::NONE, Class::NONE);
+            class.unswept = [class.used, class.spare, class.full];
+            [class.used, class.spare, class.full] = [Class::NONE; 3];
         }
     }
 
@@ -267,22 +288,25 @@ impl Heap {
                 // SAFETY: it is unreachable, and `allocate_large` made it with this size.
                 unsafe {
                     self.release(object);
-                    std::alloc::dealloc(object.0.as_ptr().cast(), layout(bytes));
+                    self.give_block(object.0.as_ptr().cast(), bytes);
                 }
             }
             return Some(MAX_CELL);
         }
         let mut classes = self.first_unswept..CLASSES;
-        let (class, page) = classes.find_map(|class| Some((class, self.classes.0[class].pop_unswept()?)))?;
+        let Some((class, page)) = classes.find_map(|class| Some((class, self.classes.0[class].pop_unswept()?))) else {
+            return self.trim_arena(STEP_WORK);
+        };
         self.first_unswept = class;
         self.sweep_page(page, class);
         let bytes = page.bytes;
         if page.counted == 0 {
-            poison::allow((&raw const *page).cast(), size_of::<Page>() + bytes);
+            let first = page.cells().start as *mut u8;
+            poison::allow(first, bytes);
             // SAFETY: it holds no object and is in no list.
-            unsafe { std::alloc::dealloc((page as *mut Page).cast(), layout(size_of::<Page>() + bytes)) };
+            unsafe { self.give_page(first, bytes + size_of::<Page>()) };
         } else if page.free.is_null() {
-            self.classes.0[class].used.push(page);
+            self.classes.0[class].full.push(page);
         } else {
             self.classes.0[class].spare.push(page);
         }
@@ -293,10 +317,9 @@ impl Heap {
     pub(super) fn marked_objects(&self) -> Vec<Gc<Header>> {
         let mut objects: Vec<Gc<Header>> = self.large.swept.iter().map(|(object, _)| *object).collect();
         for (class, lists) in self.classes.0.iter().enumerate() {
-            for mut list in [lists.used, lists.spare] {
+            for mut list in [lists.used, lists.spare, lists.full] {
                 while let Some(page) = list.pop() {
-                    let first = page as *mut Page as usize + size_of::<Page>();
-                    let cells = (first..first + page.bytes).step_by(class * CELL_ALIGN);
+                    let cells = page.cells().step_by(class * CELL_ALIGN);
                     // SAFETY: every cell of a page starts with a header.
                     objects.extend(cells.map(|address| unsafe { Gc::from_address(address) }));
                 }

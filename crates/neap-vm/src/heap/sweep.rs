@@ -80,7 +80,9 @@ impl Heap {
     /// # Safety
     /// Nothing may use any object again.
     pub unsafe fn dismantle(&mut self, mut work: usize) -> bool {
+        self.pacing.expect_nothing();
         while work > 0 {
+            self.discard_spare_reservation();
             let done = if self.weak.abandon_one() { Some(MAX_CELL) } else { self.sweep_next() };
             match done {
                 Some(done) => work = work.saturating_sub(done),

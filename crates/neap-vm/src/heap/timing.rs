@@ -14,12 +14,14 @@ pub struct Timing {
 
 impl Heap {
     /// For a step in a trap.
-    pub(super) fn timed(&mut self, step: impl FnOnce(&mut Heap)) {
+    pub(super) fn timed(&mut self, step: impl FnOnce(&mut Heap)) -> Duration {
         self.observed(|heap| {
             let start = Instant::now();
             step(heap);
-            heap.timing.longest_step = heap.timing.longest_step.max(start.elapsed());
-        });
+            let time = start.elapsed();
+            heap.timing.longest_step = heap.timing.longest_step.max(time);
+            time
+        })
     }
 
     /// For the sweeping that allocation does, which is too short and frequent to read a clock for.

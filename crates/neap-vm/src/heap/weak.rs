@@ -17,7 +17,7 @@ use std::rc::Rc;
 const PIECE: usize = 128;
 /// What a table, each of its places, and veiling it count for, in bytes of tracing.
 const WORK_PER_TABLE: usize = 128;
-const WORK_PER_PLACE: usize = 32;
+const WORK_PER_PLACE: usize = 48;
 const WORK_PER_VEIL: isize = 256;
 /// The most tables that W2 may have veiled at the end of one step. Most programs are done clearing before that.
 const MAX_UNVEILED: usize = 128;
@@ -81,6 +81,11 @@ impl WeakTables {
 }
 
 impl Heap {
+    /// Whether this is the contents of a weak table that is partly scanned or cleared.
+    pub fn is_visiting_weakly(&self, contents: Gc<Table>) -> bool {
+        self.weak.current.is_some_and(|(table, weak)| table.contents() == contents && (weak.keys || weak.values))
+    }
+
     /// Sets a weak table aside. False for any other table.
     #[inline(always)]
     pub(super) fn defer_if_weak(&mut self, table: Gc<Table>, metatable: Gc<Table>) -> bool {

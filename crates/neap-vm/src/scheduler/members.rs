@@ -15,7 +15,7 @@ fn position(member: &Gc<Task>) -> &Cell<u32> {
 impl Gc<Task> {
     /// A copy, so that they can be removed on the way.
     pub(super) fn members(self) -> Vec<Gc<Task>> {
-        self.rare_if_any().map(|rare| rare.members.borrow().clone()).unwrap_or_default()
+        self.rare_if_any().map(|rare| rare.members.borrow().to_vec()).unwrap_or_default()
     }
 
     pub(super) fn has_members(self) -> bool {

@@ -131,7 +131,7 @@ pub struct Rare {
     pub scope: Cell<Option<Gc<Task>>>,
     pub position: Cell<u32>,
     /// A task's regions and permits, or a scope's tasks.
-    pub members: RefCell<Vec<Gc<Task>>>,
+    pub members: RefCell<List<Gc<Task>>>,
     /// The one of its permits that it has not been told of yet.
     pub granted: Cell<Option<Gc<Task>>>,
     /// Stand-ins for `select`, kept for the next one.

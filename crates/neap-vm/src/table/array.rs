@@ -1,6 +1,6 @@
 //! The array part of a table, and which integer keys belong in it.
 
-use super::{HUGE, SAMPLE, SPARE_ROOM, Table, flag, sample};
+use super::{Dictionary, HUGE, SAMPLE, SPARE_ROOM, Table, flag, sample};
 use crate::heap::{Gc, HUGE_BUFFER, Heap};
 use crate::meter::BYTES_PER_REDUCTION;
 use crate::value::{Slot, Value};
@@ -9,6 +9,8 @@ use crate::value::{Slot, Value};
 const MAX_CAPACITY: usize = 1 << 29;
 /// From this capacity on, the memory limit is asked before an array doubles.
 const LONG: usize = 1024;
+/// Up to this capacity, a loop clears an array sooner than a call of memset.
+const FEW: usize = 8;
 /// An array with fewer than one value in this many slots does not grow.
 const SPARSENESS: usize = 4;
 
@@ -141,12 +143,28 @@ impl Gc<Table> {
             heap.mark_values(values, count);
         }
         self.set_constructed_border(end);
+        if end == self.capacity() && !self.has(flag::SKIPS | flag::DICTIONARY) {
+            return;
+        }
         self.repair_border();
         self.restore_reach(heap);
     }
 
     #[inline(never)]
     fn set_outside_array(self, heap: &mut Heap, key: i64, value: Value) {
+        let capacity = self.capacity();
+        let appends = key as usize == capacity + 1 && self.len() == capacity && !value.is_nil();
+        if !appends || capacity >= LONG || self.has(flag::DICTIONARY | flag::SKIPS) || !self.is_dense() {
+            return self.set_outside_array_slowly(heap, key, value);
+        }
+        self.resize_array_inline(heap, (2 * capacity).max(SPARE_ROOM));
+        self.array.get().at(capacity).set(value);
+        self.border.set(key as u32);
+        heap.barrier(self, value);
+    }
+
+    #[inline(never)]
+    fn set_outside_array_slowly(self, heap: &mut Heap, key: i64, value: Value) {
         if self.is_frozen() {
             return;
         }
@@ -182,15 +200,19 @@ impl Gc<Table> {
         self.array.get().values(self.capacity()).filter(|item| !item.is_nil()).count()
     }
 
-    /// Doubles the array, or else cuts it back to its first gap.
-    fn grow_if_dense(self, heap: &mut Heap) -> bool {
+    #[inline(always)]
+    fn is_dense(self) -> bool {
         let capacity = self.capacity();
         let wanted = capacity.div_ceil(SPARSENESS);
         let items = self.array.get().values(capacity).rev();
         let looks_dense =
             capacity >= HUGE && sample(capacity).filter(|index| self.has_item(index + 1)).count() > SAMPLE / 2;
-        let is_dense =
-            capacity <= SPARE_ROOM || looks_dense || items.filter(|item| !item.is_nil()).nth(wanted - 1).is_some();
+        capacity <= SPARE_ROOM || looks_dense || items.filter(|item| !item.is_nil()).nth(wanted - 1).is_some()
+    }
+
+    /// Doubles the array, or else cuts it back to its first gap.
+    fn grow_if_dense(self, heap: &mut Heap) -> bool {
+        let (capacity, is_dense) = (self.capacity(), self.is_dense());
         if is_dense {
             self.grow_array(heap, (2 * capacity).clamp(SPARE_ROOM, MAX_CAPACITY));
         } else {
@@ -244,6 +266,12 @@ impl Gc<Table> {
         self.repair_border();
     }
 
+    /// A guess that spares going through a huge dictionary.
+    pub(super) fn may_absorb_many(self, dictionary: Dictionary) -> bool {
+        let keys = dictionary.integer_keys() + self.capacity();
+        dictionary.has_many_keys_under(SPARSENESS * keys)
+    }
+
     /// Before a full dictionary grows for the key `new`: extends the array if that would leave it dense, and tells
     /// whether it did.
     pub(super) fn absorb_dense_keys(self, heap: &mut Heap, new: i64) -> bool {
@@ -275,7 +303,13 @@ impl Gc<Table> {
         true
     }
 
+    #[inline(never)]
     pub(super) fn resize_array(self, heap: &mut Heap, capacity: usize) {
+        self.resize_array_inline(heap, capacity);
+    }
+
+    #[inline(always)]
+    fn resize_array_inline(self, heap: &mut Heap, capacity: usize) {
         let (old, bytes) = (self.capacity(), capacity * size_of::<Value>());
         self.charge_growth(heap, bytes / BYTES_PER_REDUCTION);
         let room = usize::from(self.field_capacity.get());
@@ -296,12 +330,15 @@ impl Gc<Table> {
             self.array.set(array);
             self.set_flag(flag::OWNS_ARRAY, true);
         }
-        if capacity > old && bytes < HUGE_BUFFER {
+        if capacity <= FEW {
+            self.array.get().clear_range(old, capacity);
+        } else if capacity > old && bytes < HUGE_BUFFER {
             self.array.get().at(old).initialise(capacity - old);
         }
         self.capacity.set(capacity as u32);
     }
 
+    #[inline(always)]
     pub(super) fn replace_array(self, heap: &mut Heap, array: Slot) {
         if self.has(flag::OWNS_ARRAY) {
             // SAFETY: the flag says that `array` is a buffer of this size, and it is replaced below.

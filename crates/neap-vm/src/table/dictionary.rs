@@ -4,12 +4,17 @@
 //! | DictionaryHeader | `capacity` entries | twice as many buckets |
 //! ```
 //! Buckets and chains hold byte offsets from the header, with zero for none. A removed entry keeps its key and has a
-//! nil value, until the dictionary is rebuilt.
+//! nil value, until the dictionary is rebuilt or, if it is huge, compacted.
 //!
 //! A huge one doubles in place. Its old buckets then lie in the room for new entries, and stay in use until their chains
 //! have been moved to the new ones. That goes on in order, and frees the room faster than pushes take it.
 //! ```text
 //! | DictionaryHeader | old entries | new entries | free | `unmoved` old buckets | free | new buckets |
+//! ```
+//! A huge one that has lost many keys is compacted a few entries at a time, starting before it is full. Its
+//! [`Compaction`] follows the buckets.
+//! ```text
+//! | DictionaryHeader | kept entries | dead ones, in no chain | entries yet to be read | free | buckets | Compaction |
 //! ```
 
 use super::{HUGE, SAMPLE, sample};
@@ -27,6 +32,10 @@ const MOVED_AT_ONCE: u32 = 128;
 /// Pushes, or lookups in old buckets, for each such move.
 const MOVE_PERIOD: usize = 16;
 const _: () = assert!(MOVED_AT_ONCE as usize * size_of::<u32>() >= MOVE_PERIOD * size_of::<EntryData>());
+/// Entries that compaction reads for each [`MOVE_PERIOD`] pushes. It then ends before the last eighth is full.
+pub const COMPACTED_AT_ONCE: usize = 16 * MOVE_PERIOD;
+/// In the bits of a dead key: they hold the hash of the string that it was.
+const HOLDS_HASH: u64 = 1 << 63;
 /// In `unmoved`: this is the empty dictionary of a veiled table.
 const VEILING: u32 = u32::MAX;
 
@@ -55,6 +64,12 @@ impl DictionaryHeader {
     pub(super) fn veiling() -> DictionaryHeader {
         DictionaryHeader { unmoved: Cell::new(VEILING), ..DictionaryHeader::new(std::ptr::null_mut(), 1, 0) }
     }
+}
+
+/// Indices of entries. Zero while none is under way.
+struct Compaction {
+    read: Cell<u32>,
+    kept: Cell<u32>,
 }
 
 /// Starts like a `Value`, and uses its padding.
@@ -89,6 +104,9 @@ impl Entry {
     }
 
     pub fn kill(self) {
+        if let Some(string) = self.key().as_string() {
+            self.data().key_bits.set(HOLDS_HASH | u64::from(string.key_hash()));
+        }
         self.data().key_tag.set(Tag::DeadKey);
         self.value().clear();
     }
@@ -104,6 +122,7 @@ pub struct Dictionary(*mut DictionaryHeader);
 
 impl Dictionary {
     /// It has less room than asked if that is past the limit.
+    #[inline(always)]
     pub fn new(heap: &mut Heap, room: usize) -> Dictionary {
         let capacity = room.next_power_of_two().clamp(4, MAX_CAPACITY);
         let block = heap.allocate_buffer(Self::bytes_for(capacity));
@@ -121,25 +140,29 @@ impl Dictionary {
 
     /// # Safety
     /// `block` is a buffer for `capacity` entries, in which the place of the buckets is new.
+    #[inline(always)]
     unsafe fn empty_buckets(block: *mut u8, capacity: usize) -> *mut u32 {
         let buckets = block.wrapping_add(Self::offset_of(capacity)).cast::<u32>();
         if Self::bytes_for(capacity) < HUGE_BUFFER {
             // SAFETY: the caller's duty.
-            unsafe { buckets.write_bytes(0, 2 * capacity) };
+            unsafe { buckets.cast::<u8>().write_bytes(0, Self::bytes_for(capacity) - Self::offset_of(capacity)) };
         }
         buckets
     }
 
-    /// For a full dictionary: whether it is huge, and seems to hold few removed keys and few that would suit an array.
-    pub fn should_double(self, array_capacity: usize) -> bool {
-        if !(HUGE..MAX_CAPACITY).contains(&self.capacity()) {
-            return false;
-        }
-        let near = 1..=8 * (self.used() + array_capacity) as i64;
-        let stays = |entry: &Entry| {
-            !entry.value().get().is_nil() && !entry.key().as_integer().is_some_and(|key| near.contains(&key))
-        };
-        sample(self.used()).map(|index| self.entry_at(Self::offset_of(index))).filter(stays).count() > SAMPLE * 3 / 4
+    pub fn doubles_in_place(self) -> bool {
+        (HUGE..MAX_CAPACITY).contains(&self.capacity())
+    }
+
+    /// For a huge one: whether many of its keys seem to be integers under `limit`.
+    pub fn has_many_keys_under(self, limit: usize) -> bool {
+        let is_under = |key: i64| (1..limit as i64).contains(&key);
+        let counts = |entry: &Entry| !entry.value().get().is_nil() && entry.key().as_integer().is_some_and(is_under);
+        self.count_in_sample(counts) >= SAMPLE / 4
+    }
+
+    fn count_in_sample(self, counts: impl Fn(&Entry) -> bool) -> usize {
+        sample(self.used()).map(|index| self.entry_at(Self::offset_of(index))).filter(counts).count()
     }
 
     /// # Safety
@@ -210,7 +233,7 @@ impl Dictionary {
     #[inline(always)]
     fn move_entry(self, offset: u32) -> u32 {
         let entry = self.entry_at(offset as usize);
-        entry.data().next.replace(self.bucket(self.hash(entry.key())).replace(offset))
+        entry.data().next.replace(self.bucket(self.hash_of(entry)).replace(offset))
     }
 
     /// # Safety
@@ -235,8 +258,10 @@ impl Dictionary {
         size_of::<DictionaryHeader>() + index * size_of::<EntryData>()
     }
 
+    #[inline(always)]
     fn bytes_for(capacity: usize) -> usize {
-        Self::offset_of(capacity) + 2 * capacity * size_of::<u32>()
+        let compaction = if capacity >= HUGE { size_of::<Compaction>() } else { 0 };
+        Self::offset_of(capacity) + 2 * capacity * size_of::<u32>() + compaction
     }
 
     #[inline(always)]
@@ -379,11 +404,78 @@ impl Dictionary {
 
     /// Takes a removed entry out of its chain, so that its key can be added again at the end.
     pub fn unlink(self, entry: Entry) {
-        let mut link = self.chain(self.hash(entry.key()));
-        while self.entry_at(link.get() as usize).0 != entry.0 {
-            link = &self.entry_at(link.get() as usize).data().next;
-        }
-        link.set(entry.data().next.get());
+        self.redirect(entry, entry.data().next.get());
         entry.kill();
+    }
+
+    /// Makes the link that leads to the entry, if there is one, lead to `offset` instead.
+    #[inline(always)]
+    fn redirect(self, entry: Entry, offset: u32) {
+        let mut link = self.chain(self.hash_of(entry));
+        while link.get() != 0 {
+            let linked = self.entry_at(link.get() as usize);
+            if linked.0 == entry.0 {
+                return link.set(offset);
+            }
+            link = &linked.data().next;
+        }
+    }
+
+    /// A dead key still has the hash that it had.
+    #[inline(always)]
+    fn hash_of(self, entry: Entry) -> u32 {
+        let key = entry.key();
+        if key.tag() == Tag::DeadKey && key.bits() & HOLDS_HASH != 0 { key.bits() as u32 } else { self.hash(key) }
+    }
+
+    /// Only for a huge one.
+    fn compaction<'d>(self) -> &'d Compaction {
+        // SAFETY: `bytes_for` leaves room for it, and `empty_buckets` has zeroed it.
+        unsafe { &*self.header().buckets.add(2 * self.capacity()).cast() }
+    }
+
+    /// Whether `is_compaction_due` is worth asking, before a push.
+    #[inline(always)]
+    pub fn may_need_compaction(self) -> bool {
+        self.used() >= HUGE / 2 && self.used().is_multiple_of(MOVE_PERIOD) && self.capacity() >= HUGE
+    }
+
+    pub fn is_compaction_due(self) -> bool {
+        let is_time_to_look = self.used() == self.capacity() / 8 * 7;
+        self.compaction().read.get() > 0
+            || is_time_to_look && self.count_in_sample(|entry| !entry.value().get().is_nil()) <= SAMPLE * 3 / 4
+    }
+
+    /// Closes the gaps among the next few entries, and shows those that have moved. Tells whether that was the end.
+    pub fn compact_some(self, mut show: impl FnMut(Entry)) -> bool {
+        let (header, Compaction { read, kept }) = (self.header(), self.compaction());
+        let from = read.get() as usize;
+        let entries = || self.entries(from, from + COMPACTED_AT_ONCE);
+        entries().for_each(|entry| prefetch(self.chain(self.hash_of(entry)).as_ptr() as usize));
+        for entry in entries() {
+            if entry.value().get().is_nil() {
+                header.integer_keys.update(|count| count - u32::from(entry.key().tag() == Tag::Integer));
+                self.unlink(entry);
+                continue;
+            }
+            header.first.update(|first| first.min(kept.get()));
+            let offset = Self::offset_of(kept.replace(kept.get() + 1) as usize);
+            let place = self.entry_at(offset);
+            if place.0 != entry.0 {
+                self.redirect(entry, offset as u32);
+                // SAFETY: both are entries of this dictionary, and the one that is overwritten is in no chain.
+                unsafe { place.0.copy_from_nonoverlapping(entry.0, 1) };
+                entry.kill();
+                show(place);
+            }
+        }
+        read.set((from + COMPACTED_AT_ONCE) as u32);
+        let has_ended = read.get() >= header.used.get();
+        if has_ended {
+            header.first.update(|first| first.min(kept.get()));
+            header.used.set(kept.take());
+            read.set(0);
+        }
+        has_ended
     }
 }

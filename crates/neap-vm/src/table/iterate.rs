@@ -115,7 +115,10 @@ impl Gc<Table> {
     /// Visits every place outside the array, removed ones too.
     #[inline(always)]
     pub(super) fn for_each_keyed_slot(self, mut visit: impl FnMut(Value, Slot)) {
-        (0..).map_while(|index| self.keyed_slot(index)).for_each(|(key, slot)| visit(key, slot));
+        match self.dictionary() {
+            Some(dictionary) => dictionary.entries(0, usize::MAX).for_each(|entry| visit(entry.key(), entry.value())),
+            None => (0..).map_while(|index| self.keyed_slot(index)).for_each(|(key, slot)| visit(key, slot)),
+        }
     }
 
     /// Visits places `from..to` of the array and of the other keys, removed ones too. Tells whether either goes on.

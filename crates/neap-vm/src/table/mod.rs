@@ -342,11 +342,12 @@ impl Gc<Table> {
     #[inline(always)]
     fn move_fields(self, heap: &mut Heap, capacity: usize) {
         let fields = Slot::new(heap.allocate_buffer(capacity * size_of::<Value>()).cast());
-        self.fields.get().copy_to(fields, self.field_capacity.get().into());
+        self.fields.get().copy_down(fields, self.field_capacity.get().into());
         self.replace_fields(heap, fields, flag::OWNS_FIELDS);
         self.field_capacity.set(capacity as u8);
     }
 
+    #[inline(always)]
     fn replace_fields(self, heap: &mut Heap, fields: Slot, flags: u8) {
         if self.has(flag::OWNS_FIELDS) {
             // SAFETY: the flag says that `fields` is a buffer of this size, and it is replaced below.
@@ -398,29 +399,62 @@ impl Gc<Table> {
     #[inline]
     fn insert(self, heap: &mut Heap, key: Value, value: Value) {
         heap.barrier(self, key);
-        match self.dictionary().filter(|dictionary| !dictionary.is_full()) {
+        match self.dictionary().filter(|dictionary| !dictionary.is_full() && !dictionary.may_need_compaction()) {
             Some(dictionary) => dictionary.push(key, value),
-            None => self.insert_after_rebuilding(heap, key, value),
+            None => self.insert_after_making_room(heap, key, value),
         }
     }
 
     #[inline(never)]
-    fn insert_after_rebuilding(self, heap: &mut Heap, key: Value, value: Value) {
-        if let Some(dictionary) = self.dictionary().filter(|dictionary| dictionary.should_double(self.capacity())) {
+    fn insert_after_making_room(self, heap: &mut Heap, key: Value, value: Value) {
+        if self.dictionary().is_none() && self.shape.get().len() == 0 {
             self.before_rearranging(heap);
-            self.charge_growth(heap, dictionary.used() / 16);
-            // SAFETY: it is replaced at once.
-            let doubled = unsafe { dictionary.double(heap) };
-            self.fields.set(Slot::new(doubled.raw().cast()));
-            return doubled.push(key, value);
+            let dictionary = Dictionary::new(heap, 1);
+            self.adopt_dictionary(heap, dictionary);
+            return dictionary.push(key, value);
+        }
+        let huge = self.dictionary().filter(|dictionary| dictionary.doubles_in_place());
+        if let Some(dictionary) = self.dictionary().filter(|dictionary| !dictionary.is_full()) {
+            return self.compact_if_due(heap, dictionary).push(key, value);
         }
         if let Some(integer) = key.as_integer()
+            && huge.is_none_or(|huge| self.may_absorb_many(huge))
             && self.absorb_dense_keys(heap, integer)
         {
             return self.set_integer(heap, integer, value);
         }
-        let dictionary = self.rebuild_dictionary(heap, 1);
+        let dictionary = match huge {
+            Some(huge) => self.double_dictionary(heap, huge),
+            None => self.rebuild_dictionary(heap, 1),
+        };
         if dictionary.is_full() { heap.refuse_growth() } else { dictionary.push(key, value) }
+    }
+
+    fn double_dictionary(self, heap: &mut Heap, dictionary: Dictionary) -> Dictionary {
+        self.before_rearranging(heap);
+        self.charge_growth(heap, dictionary.used() / 16);
+        // SAFETY: it is replaced at once.
+        let doubled = unsafe { dictionary.double(heap) };
+        self.fields.set(Slot::new(doubled.raw().cast()));
+        doubled
+    }
+
+    /// Gives the dictionary that it has afterwards, which has room.
+    fn compact_if_due(self, heap: &mut Heap, dictionary: Dictionary) -> Dictionary {
+        // The collector would miss a weak entry that moved behind it, and must not mark one.
+        if !dictionary.is_compaction_due() || heap.is_visiting_weakly(self) {
+            return dictionary;
+        }
+        self.before_rearranging(heap);
+        self.charge_growth(heap, dictionary::COMPACTED_AT_ONCE / 2);
+        let has_ended = dictionary.compact_some(|moved| {
+            if self.has(flag::PARTLY_TRACED) {
+                heap.mark_value(moved.key());
+                heap.mark_value(moved.value().get());
+            }
+        });
+        let is_mostly_empty = has_ended && dictionary.used() < HUGE.min(dictionary.room() / 4);
+        if is_mostly_empty { self.rebuild_dictionary(heap, 1) } else { dictionary }
     }
 
     /// When a weak table grows, and by how much, depends on the collector. So that is free.
@@ -450,6 +484,7 @@ impl Gc<Table> {
         dictionary
     }
 
+    #[inline(always)]
     fn adopt_dictionary(self, heap: &mut Heap, dictionary: Dictionary) {
         if self.dictionary().is_none() {
             // The shape kept the keys alive, and may not have been traced yet.

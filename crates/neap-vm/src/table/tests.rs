@@ -279,3 +279,34 @@ fn draining_with_next_scales() {
         assert_eq!(subject.next(None), None);
     }
 }
+
+/// Keys of every kind come and go, in a dictionary that is being traced in pieces.
+#[test]
+fn a_huge_dictionary_is_compacted_a_little_at_a_time() {
+    const LIVE: i64 = 30_000;
+    let key = |number: i64| match number % 4 {
+        0 => Key::Fraction(number),
+        1 => Key::Integer(-number),
+        2 => Key::Text(number, 8),
+        _ => Key::Text(number, 60),
+    };
+    let (mut subject, mut random, mut live) = (Subject::new(0, 0), Random(1), Vec::new());
+    for number in 1..=10 * LIVE {
+        let before = subject.heap.meter.spent();
+        subject.set(key(number), false, Some(number));
+        let charged = subject.heap.meter.spent() - before;
+        assert!(number < 3 * LIVE || charged < 200, "one key cost {charged} reductions");
+        live.push(number);
+        if number > LIVE {
+            subject.set(key(live.swap_remove(random.below(LIVE) as usize)), false, None);
+        }
+        if number % 32 == 0 {
+            subject.collect_a_little();
+        }
+        if number % 9973 == 0 {
+            live.sort_unstable();
+            assert!(subject.traverse(|_| false).into_iter().eq(live.iter().map(|&number| (key(number), number))));
+        }
+    }
+    assert!(subject.heap.pacing.cycles > 5 && subject.table.size() < 80 * LIVE as usize);
+}

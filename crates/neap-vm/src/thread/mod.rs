@@ -17,6 +17,7 @@ use crate::hook::Hook;
 use crate::site::Pc;
 use crate::value::{Slot, Value};
 use std::cell::{Cell, OnceCell, RefCell};
+use std::ops::Range;
 
 /// Stock Lua's million, doubled, because each of our frames has one more slot.
 pub const MAX_STACK: usize = 2_000_000;
@@ -25,9 +26,13 @@ pub const OVERFLOW_STACK: usize = 4_000;
 /// No frame reaches further above its callee's base, so a stack that shrinks keeps this much above its top.
 pub const MAX_FRAME: usize = 256;
 /// The most slots that a stack is given at a time, beyond those that it needs.
-const MAX_GROWTH: usize = 16 << 10;
-/// The most slots that the collector copies, or leaves above a stack's top.
+const MAX_GROWTH: usize = 4 << 10;
+/// The most slots that the collector leaves above a stack's top, and that it copies.
 const MAX_SLACK: usize = 1024;
+const MAX_COPIED: usize = 2048;
+/// A stack with this much room lies in address space for the largest, and so grows without a copy.
+const DEEP: Range<usize> = 16 << 10..MAX_STACK + 2 * OVERFLOW_STACK;
+const RESERVED_BYTES: usize = DEEP.end * size_of::<Value>();
 
 pub mod flag {
     pub const QUEUED_FOR_TRACING: u8 = 1;
@@ -133,6 +138,17 @@ pub struct Thread {
 
 const _: () = assert!(size_of::<Thread>() == 64);
 
+#[inline(always)]
+fn allocate_stack(heap: &mut Heap, room: usize) -> Slot {
+    let bytes = room * size_of::<Value>();
+    if !DEEP.contains(&room) {
+        return Slot::new(heap.allocate_buffer(bytes).cast());
+    }
+    std::hint::cold_path();
+    heap.note_allocated(bytes);
+    Slot::new(heap.reserve(RESERVED_BYTES).cast())
+}
+
 impl Heap {
     /// A thread that will call `function`, with room for `arguments`.
     #[inline]
@@ -140,7 +156,7 @@ impl Heap {
         let proto = function.as_closure().map(|closure| closure.proto);
         let needed = HEADER + proto.map_or(0, |proto| proto.frame_size.into()).max(arguments);
         let size = needed.max(proto.map_or(0, |proto| proto.stack_hint.get().into()));
-        let stack = Slot::new(self.allocate_buffer(size * size_of::<Value>()).cast());
+        let stack = allocate_stack(self, size);
         stack.initialise(size);
         stack.set(function);
         stack.at(HEADER).set_link(Link::ROOT);
@@ -283,7 +299,7 @@ impl Gc<Thread> {
         }
         if needed > self.size() {
             let size = needed.max(self.size() + self.size().min(MAX_GROWTH)).min(self.limit());
-            if size > self.room() {
+            if !self.find_room(heap, size) {
                 self.move_stack(heap, size.max(2 * self.room()).min(self.limit()));
             }
             self.extend(size);
@@ -298,9 +314,18 @@ impl Gc<Thread> {
         self.room.get() as usize
     }
 
+    /// Tells whether it can hold `size` slots where it lies.
+    fn find_room(self, heap: &mut Heap, size: usize) -> bool {
+        if size > self.room() && DEEP.contains(&self.room()) && DEEP.contains(&size) {
+            heap.note_allocated((size - self.room()) * size_of::<Value>());
+            self.room.set(size as u32);
+        }
+        size <= self.room()
+    }
+
     /// Moves the stack to a new block, unless it grows and has room. F2 applies.
     pub fn resize(self, heap: &mut Heap, size: usize) {
-        if size <= self.size() || size > self.room() {
+        if size <= self.size() || !self.find_room(heap, size) {
             self.move_stack(heap, size);
         }
         self.extend(size);
@@ -313,7 +338,7 @@ impl Gc<Thread> {
 
     fn move_stack(self, heap: &mut Heap, room: usize) {
         let (old, kept) = (self.stack.get(), self.size().min(room));
-        let new = Slot::new(heap.allocate_buffer(room * size_of::<Value>()).cast());
+        let new = allocate_stack(heap, room);
         old.copy_to(new, kept);
         self.open().for_each(|upvalue| upvalue.slot.set(new.at(upvalue.slot.get().above(old))));
         if cfg!(debug_assertions) {
@@ -330,8 +355,16 @@ impl Gc<Thread> {
         if self.size() == 0 {
             return;
         }
-        // SAFETY: the stack is a buffer of this size, and the callers replace it.
-        unsafe { heap.free_buffer(self.stack.get().pointer().cast(), self.room() * size_of::<Value>()) };
+        let (block, bytes) = (self.stack.get().pointer().cast(), self.room() * size_of::<Value>());
+        // SAFETY: `allocate_stack` made it in this way, and the callers replace it.
+        unsafe {
+            if DEEP.contains(&self.room()) {
+                heap.note_freed(bytes);
+                heap.end_reservation(block, RESERVED_BYTES);
+            } else {
+                heap.free_buffer(block, bytes);
+            }
+        }
     }
 
     /// Gives back the stack of a thread that will not run again.
@@ -348,8 +381,8 @@ impl Gc<Thread> {
     /// Gives back most of a stack that is mostly empty, and the room that an overflow was lent. F2 applies.
     pub fn shrink(self, heap: &mut Heap) {
         let needed = self.index_of(self.top()) + MAX_FRAME;
-        if self.room() > 4 * needed && needed <= MAX_SLACK {
-            self.resize(heap, (2 * needed).min(self.size()));
+        if self.room() > 4 * needed && needed <= MAX_COPIED {
+            self.resize(heap, needed.min(self.size()));
         }
         // A built-in's pushes and a hook's arguments may lie past the limit.
         self.size.set(self.size().min(needed + MAX_SLACK).min(self.limit().max(needed)) as u32);
