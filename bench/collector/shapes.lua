@@ -145,6 +145,49 @@ shapes["growing-map"] = function()
   grow(function(i) map[i + 0.5] = i end)
 end
 
+-- The oldest key goes as each new one comes. Only that part is timed.
+shapes["churning-map"] = function()
+  local map, oldest = {}, 0
+  for i = 1, n do map[i + 0.5] = i end
+  for _ = 1, 3 do
+    grow(function()
+      oldest = oldest + 1
+      map[oldest + 0.5], map[oldest + n + 0.5] = nil, { oldest }
+    end)
+  end
+end
+
+-- As in `stack`, a frame stands for a hundred objects.
+shapes["growing-stack"] = function()
+  local function dive(depth)
+    local own = {}
+    tick()
+    if depth > 0 then dive(depth - 1) end
+    return own
+  end
+  dive(n / 100)
+end
+
+-- Each task waits in the run queue, and then leaves a message in a channel. A peer has arrays for both.
+shapes["growing-queues"] = function()
+  if not has_tasks then
+    local ready, messages = {}, {}
+    local function send(i) messages[i] = i end
+    grow(function(i) ready[i] = wrap(send) end)
+    return grow(function(i) ready[i](i) end)
+  end
+  local messages = task.channel(math.huge)
+  local function send(i)
+    messages:send(i)
+    if i % 64 == 0 then tick() end
+  end
+  task.atomic(grow, function(i) task.spawn(send, i) end)
+  for i = 1, n do
+    messages:recv()
+    if i % 64 == 0 then tick() end
+  end
+end
+
 -- No allocation at all: what the machine does to any program.
 function shapes.noise()
   local deadline = clock() + 1

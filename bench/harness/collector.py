@@ -23,6 +23,9 @@ SHAPES = {
     "growing-strings": "the string table grows",
     "growing-array": "an array grows",
     "growing-map": "a map grows",
+    "churning-map": "a map's keys come and go",
+    "growing-stack": "a stack grows",
+    "growing-queues": "run queue and channel grow",
 }
 # The shape whose heap is also timed as it is freed.
 FREED = "array"

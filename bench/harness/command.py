@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import collector, compute, concurrency, library
+from . import collector, compute, concurrency, library, memory
 from .engines import BenchError
 
 # The parts that time the compute workloads, and the engine that each one judges.
@@ -13,7 +13,9 @@ DEFAULT_PARTS = [*TIERS, "concurrency", "startup"]
 # One measurement gives both: the geometric mean of the library's cases, and the worst of them.
 LIBRARY_PARTS = ["library", "library-worst"]
 IDIOM_PARTS = ["idioms", "idioms-worst"]
-OTHER_PARTS = ["published", *IDIOM_PARTS, "c-modules", "collector", *LIBRARY_PARTS, *concurrency.WORKLOADS]
+MEMORY_PARTS = ["memory", "memory-worst"]
+COLLECTOR_PARTS = ["collector", *MEMORY_PARTS, "burst"]
+OTHER_PARTS = ["published", *IDIOM_PARTS, "c-modules", *COLLECTOR_PARTS, *LIBRARY_PARTS, *concurrency.WORKLOADS]
 
 
 def main() -> int:
@@ -71,6 +73,13 @@ def _measure(parts: list[str], options: argparse.Namespace) -> dict[str, float]:
     if neap and "collector" in parts:
         peers = options.against or collector.PEERS
         leads["collector"] = collector.compare(options.shape, options.size, peers, options.plot)
+
+    if neap and any(part in parts for part in MEMORY_PARTS):
+        figures = memory.compare(compute.find_programs(options.program), options.scale, options.runs)
+        leads |= {part: lead for part, lead in figures.items() if part in parts}
+
+    if neap and "burst" in parts:
+        leads["burst"] = memory.compare_bursts()
 
     if "startup" in parts:
         milliseconds = compute.startup([*neap, "lua54"], options.runs)
