@@ -25,13 +25,15 @@ pub const HEADER: usize = neap_compiler::bytecode::CALL_ARGS as usize;
 /// How a call ended: with this many results, where the callee was, or else by unwinding.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(transparent)]
-pub struct Outcome(isize);
+pub struct Outcome(pub(crate) isize);
 
 impl Outcome {
     pub(crate) const UNWIND: Outcome = Outcome(-1);
     /// Between the interpreter's handlers and their loop, where they cannot jump to each other.
     #[cfg(dispatch_in_loop)]
     pub(crate) const DISPATCH: Outcome = Outcome(-2);
+    /// Unwinds like any other, and may become `UNWIND` on the way. The running thread has just yielded one value.
+    pub(crate) const YIELDED_ONE: Outcome = Outcome(-3);
 
     #[inline(always)]
     pub(crate) fn results(count: usize) -> Outcome {
@@ -142,8 +144,8 @@ impl Link {
     #[inline(always)]
     pub fn is_plain_call(self) -> bool {
         const _: () = assert!(Caller::Interpreter as u8 == 0 && Caller::Instruction as u8 == 1 && MULTI == u8::MAX);
-        // Any other caller, or that count, sets a bit or carries into one.
-        (u64::from(self.word as u32) + (1 << 24)) & (1 << 32 | 0xfe << 8) == 0
+        let low = self.word as u32;
+        low & 0xfe00 == 0 && low < 0xff00_0000
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use neap_compiler::bytecode::{MULTI, Op};
 use neap_vm::api::Native;
 use neap_vm::tier::abi::{self, Caller, FrameLink, HEADER, Helper, Tag, VALUE_BYTES, offset, seen};
-use neap_vm::tier::{Callee, SiteProfile};
+use neap_vm::tier::{Callee, Intrinsic, SiteProfile};
 
 /// Below this many values, passing `...` on is free.
 pub const FREE_VALUES: usize = 16;
@@ -191,6 +191,9 @@ impl Translator<'_, '_> {
         }
         self.charge();
         let (base, count) = self.lay_out(call, self.link_for(call));
+        if matches!((native.intrinsic(), call.arguments), (Some(Intrinsic::Yield), Arguments::Fixed(1))) {
+            self.yield_one(base);
+        }
         let outcome = self.emit.call(abi::native_entry(native), &[self.vm, base, count]);
         self.take_results(call, outcome);
         self.expect_one_result(call, outcome);

@@ -34,6 +34,7 @@ mod slots;
 mod strings;
 mod values;
 mod varargs;
+mod yields;
 
 use crate::analysis::Analysis;
 use crate::emit::{self, Emitter};

@@ -81,10 +81,9 @@ extern "C" fn enter_yield(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
     if !can_yield(thread) {
         return refuse_yield(vm, base, count);
     }
-    thread.save(base, base.at(count), Next::Return(0));
-    thread.status.set(Status::Suspended);
+    thread.suspend(base, base.at(count));
     vm.pause = Some(Pause::Left);
-    Outcome::UNWIND
+    if count == 1 { Outcome::YIELDED_ONE } else { Outcome::UNWIND }
 }
 
 #[cold]
@@ -102,13 +101,20 @@ fn refuse_yield(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
 extern "C" fn enter_resume(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
     match (count > 0).then(|| base.get().as_thread()).flatten() {
         Some(coroutine) => resume::<false>(vm, base, count, coroutine),
-        None => Call::enter(vm, base, count, |call| Err(call.type_error(0, "coroutine"))),
+        None => refuse_type(vm, base, count),
     }
 }
 
+#[cold]
+#[inline(never)]
+fn refuse_type(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
+    Call::enter(vm, base, count, |call| Err(call.type_error(0, "coroutine")))
+}
+
 extern "C" fn enter_wrapped(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
-    let closure = base.callee().get().as_native_closure();
-    match closure.and_then(|closure| closure.upvalues().get().as_thread()) {
+    // SAFETY: only `wrap` makes a function of this, and that is a closure.
+    let closure = unsafe { base.callee().get().as_native_closure().unwrap_unchecked() };
+    match closure.upvalues().get().as_thread() {
         Some(coroutine) => resume::<true>(vm, base, count, coroutine),
         None => refuse::<true>(vm, base, "cannot resume non-suspended coroutine"),
     }
@@ -117,54 +123,61 @@ extern "C" fn enter_wrapped(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
 /// The frame of `resume` starts with the coroutine, and its results with a status. That of a wrapper has neither.
 #[inline(always)]
 fn resume<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine: Gc<Thread>) -> Outcome {
-    let own = usize::from(!WRAPPED);
-    match coroutine.status.get() {
-        Status::Suspended => {}
-        Status::Active => return refuse::<WRAPPED>(vm, base, "cannot resume non-suspended coroutine"),
-        Status::Finished | Status::Failed => return refuse::<WRAPPED>(vm, base, "cannot resume dead coroutine"),
+    let (own, parent) = (usize::from(!WRAPPED), vm.thread);
+    if !coroutine.has_plainly_yielded() || parent.depth.get() >= MAX_DEPTH - 1 {
+        return resume_by_driver::<WRAPPED>(vm, base, count, coroutine);
     }
-    if vm.thread.depth.get() + 1 >= MAX_DEPTH {
-        return refuse::<WRAPPED>(vm, base, "C stack overflow");
+    let (yielded, link) = (coroutine.base(), coroutine.base().link());
+    if !link.is_plain_call() || !vm.has_room_for_driver() || vm.scheduler.holding.watches_returns {
+        return resume_by_driver::<WRAPPED>(vm, base, count, coroutine);
     }
-    let (parent, yielded) = (vm.thread, coroutine.base());
     parent.save(base, base.at(own), Next::Continue(resumed::<WRAPPED>));
-    let has_yielded = matches!(coroutine.next(), Next::Return(_)) && !coroutine.has(flag::HOOKED | flag::UNRESUMED);
-    let link = yielded.link();
-    let pause =
-        if has_yielded && link.is_plain_call() && vm.has_room_for_driver() && !vm.scheduler.holding.watches_returns {
-            // The values go straight to the instruction that called `yield`, and only as many as it wants.
-            for index in 0..usize::from(link.wanted()) {
-                let value = if own + index < count { base.at(own + index).get() } else { crate::value::NIL };
-                yielded.callee().at(index).set(value);
-                crate::value::keep_as_written();
-            }
-            vm.descend_from(parent, coroutine);
-            vm.is_resuming = true;
-            let outcome = vm.resume_after_call(yielded.below(link.distance()), link.instruction());
-            vm.run_on(outcome)
-        } else {
-            match resume_by_driver::<WRAPPED>(vm, base, count, coroutine) {
-                Ok(pause) => pause,
-                Err(outcome) => return outcome,
-            }
-        };
+    // The values go straight to the instruction that called `yield`, and only as many as it wants.
+    for index in 0..usize::from(link.wanted()) {
+        let value = if own + index < count { base.at(own + index).get() } else { crate::value::NIL };
+        yielded.callee().at(index).set(value);
+        crate::value::keep_as_written();
+    }
+    vm.descend_from(parent, coroutine);
+    vm.is_resuming = true;
+    let outcome = vm.resume_after_call(yielded.below(link.distance()), link.instruction());
+    if outcome != Outcome::YIELDED_ONE {
+        return drive_on::<WRAPPED>(vm, base, outcome, coroutine);
+    }
+    vm.pause = None;
+    give_one::<WRAPPED>(vm, base, coroutine)
+}
+
+/// The running coroutine has yielded one value.
+#[inline(always)]
+fn give_one<const WRAPPED: bool>(vm: &mut Vm, base: Slot, coroutine: Gc<Thread>) -> Outcome {
+    let (own, from) = (usize::from(!WRAPPED), coroutine.base());
+    if !WRAPPED {
+        base.callee().set(true);
+    }
+    base.callee().at(own).set(from.get());
+    coroutine.top.set(coroutine.base.get());
+    vm.ascend_from(coroutine, coroutine.parent.get().expect("it has been resumed"));
+    Outcome::results(own + 1)
+}
+
+/// Runs a coroutine that has taken a first step with this outcome, and ends its resume if it leaves.
+#[inline(never)]
+fn drive_on<const WRAPPED: bool>(vm: &mut Vm, base: Slot, outcome: Outcome, coroutine: Gc<Thread>) -> Outcome {
+    let pause = vm.run_on(outcome);
     if pause != Pause::Left || vm.thread != coroutine {
         vm.pause = Some(pause);
         return Outcome::UNWIND;
     }
-    vm.ascend_from(coroutine, parent);
-    let (from, first) = (coroutine.base(), base.callee().at(own));
-    if coroutine.status.get() == Status::Suspended && coroutine.top() == from.at(1u8) {
-        base.callee().set(true);
-        first.set(from.get());
-        coroutine.set_top(from);
-        return Outcome::results(own + 1);
+    if coroutine.status.get() == Status::Suspended && coroutine.top() == coroutine.base().at(1u8) {
+        return give_one::<WRAPPED>(vm, base, coroutine);
     }
+    vm.ascend_from(coroutine, coroutine.parent.get().expect("it has been resumed"));
     take_results::<WRAPPED>(vm, base, coroutine)
 }
 
 /// Ends a resume whose coroutine has left anything but one yielded value.
-#[inline(never)]
+#[inline(always)]
 fn take_results<const WRAPPED: bool>(vm: &mut Vm, base: Slot, coroutine: Gc<Thread>) -> Outcome {
     let own = usize::from(!WRAPPED);
     let (first, results) = (base.callee().at(own), coroutine.top().above(coroutine.base()));
@@ -177,24 +190,28 @@ fn take_results<const WRAPPED: bool>(vm: &mut Vm, base: Slot, coroutine: Gc<Thre
     Outcome::results(own + results)
 }
 
-/// Puts the arguments on the coroutine's stack, and runs it from its saved state. The resumer's has been saved.
+/// Puts the arguments on the coroutine's stack, and runs it from its saved state.
 #[inline(never)]
-fn resume_by_driver<const WRAPPED: bool>(
-    vm: &mut Vm,
-    base: Slot,
-    count: usize,
-    coroutine: Gc<Thread>,
-) -> std::result::Result<Pause, Outcome> {
+fn resume_by_driver<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine: Gc<Thread>) -> Outcome {
     let own = usize::from(!WRAPPED);
+    match coroutine.status.get() {
+        Status::Suspended => {}
+        Status::Active => return refuse::<WRAPPED>(vm, base, "cannot resume non-suspended coroutine"),
+        Status::Finished | Status::Failed => return refuse::<WRAPPED>(vm, base, "cannot resume dead coroutine"),
+    }
+    if vm.thread.depth.get() + 1 >= MAX_DEPTH {
+        return refuse::<WRAPPED>(vm, base, "C stack overflow");
+    }
+    vm.thread.save(base, base.at(own), Next::Continue(resumed::<WRAPPED>));
     let needed = coroutine.index_of(coroutine.top()) + count - own;
     if needed > coroutine.size() && !coroutine.grow(&mut vm.heap, needed) {
-        return Err(refuse::<WRAPPED>(vm, base, "too many arguments to resume"));
+        return refuse::<WRAPPED>(vm, base, "too many arguments to resume");
     }
     base.at(own).copy_down(coroutine.top(), count - own);
     coroutine.set_top(coroutine.top().at(count - own));
     coroutine.set(flag::UNRESUMED, false);
     vm.descend_into(coroutine);
-    if vm.has_room_for_driver() { Ok(vm.drive_apart(Outcome::UNWIND)) } else { Err(Outcome::UNWIND) }
+    if vm.has_room_for_driver() { drive_on::<WRAPPED>(vm, base, Outcome::UNWIND, coroutine) } else { Outcome::UNWIND }
 }
 
 #[inline(always)]

@@ -88,12 +88,14 @@ pub enum Next {
 
 #[derive(Clone, Copy)]
 #[repr(u8)]
-enum NextKind {
+pub enum NextKind {
     Run,
     Call,
     Continue,
     Return,
     Raise,
+    /// `Return(0)`, from a yield.
+    Yield,
 }
 
 /// What few threads need.
@@ -118,8 +120,8 @@ pub struct Thread {
     header: Header,
     pub status: Cell<Status>,
     pub role: Role,
-    flags: Cell<u8>,
-    next_kind: Cell<NextKind>,
+    pub flags: Cell<u8>,
+    pub next_kind: Cell<NextKind>,
     /// Nested resumes, protected calls and callbacks, its resumers' included while it is active.
     pub depth: Cell<u16>,
     next_operand: Cell<usize>,
@@ -128,8 +130,8 @@ pub struct Thread {
     /// The slots that have been allocated.
     room: Cell<u32>,
     /// In bytes from the bottom, as is `top`.
-    base: Cell<u32>,
-    top: Cell<u32>,
+    pub base: Cell<u32>,
+    pub top: Cell<u32>,
     pub open_upvalues: Cell<Option<Gc<Upvalue>>>,
     /// The thread that resumed it.
     pub parent: Cell<Option<Gc<Thread>>>,
@@ -249,6 +251,21 @@ impl Gc<Thread> {
     }
 
     #[inline(always)]
+    pub fn suspend(self, base: Slot, top: Slot) {
+        self.base.set(self.offset_of(base));
+        self.set_top(top);
+        self.next_kind.set(NextKind::Yield);
+        self.status.set(Status::Suspended);
+    }
+
+    /// Whether it is in a yield, and nothing watches its resumes.
+    #[inline(always)]
+    pub fn has_plainly_yielded(self) -> bool {
+        let is_in_yield = self.status.get() == Status::Suspended && matches!(self.next_kind.get(), NextKind::Yield);
+        is_in_yield && !self.has(flag::HOOKED | flag::UNRESUMED)
+    }
+
+    #[inline(always)]
     pub fn set_next(self, next: Next) {
         let (kind, operand) = match next {
             Next::Run(pc) => (NextKind::Run, pc.address()),
@@ -271,6 +288,7 @@ impl Gc<Thread> {
                 NextKind::Call => Next::Call,
                 NextKind::Continue => Next::Continue(std::mem::transmute::<usize, Continuation>(operand)),
                 NextKind::Return => Next::Return(operand),
+                NextKind::Yield => Next::Return(0),
                 NextKind::Raise => Next::Raise(Pc::from_address(operand)),
             }
         }

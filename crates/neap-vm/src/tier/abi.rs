@@ -53,6 +53,10 @@ pub mod offset {
         TYPE_METATABLES = Vm.type_metatables;
         BLAME = Vm.blame;
         FOUND = Vm.found;
+        PAUSE = Vm.pause;
+        THREAD_STACK = Thread.stack;
+        THREAD_BASE = Thread.base;
+        THREAD_TOP = Thread.top;
         OPEN_UPVALUES = Thread.open_upvalues;
         ENTRY_METATABLE = InheritedEntry.metatable;
         ENTRY_KEY = InheritedEntry.key;
@@ -102,6 +106,26 @@ pub mod offset {
     }
 
     const _: () = assert!(TABLE_BORDER == TABLE_CAPACITY + 4 && TABLE_SHAPE == 8);
+}
+
+/// What `coroutine.yield` does to its thread and the machine, apart from saving the frame's extent.
+pub mod yielding {
+    use crate::driver::Pause;
+    use crate::thread::{NextKind, Role, Status, Thread, flag};
+    use std::mem::offset_of;
+
+    const _: () = assert!(Role::Coroutine as u8 == 0);
+
+    /// Bytes of the thread, and the bits that must be clear in each.
+    pub const OBSTACLES: [(i32, u8); 2] =
+        [(offset_of!(Thread, role) as i32, u8::MAX), (offset_of!(Thread, flags) as i32, flag::CLOSING)];
+    pub const THREAD_BYTES: [(i32, u8); 2] = [
+        (offset_of!(Thread, status) as i32, Status::Suspended as u8),
+        (offset_of!(Thread, next_kind) as i32, NextKind::Yield as u8),
+    ];
+    // SAFETY: it is one byte, with no padding.
+    pub const PAUSE: u8 = unsafe { std::mem::transmute(Some(Pause::Left)) };
+    pub const OUTCOME: i64 = crate::frame::Outcome::YIELDED_ONE.0 as i64;
 }
 
 pub const VALUE_BYTES: i32 = size_of::<crate::value::Value>() as i32;
