@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import collector, compute, concurrency, library, memory
+from . import collector, compute, concurrency, library, memory, server
 from .engines import BenchError
 
 # The parts that time the compute workloads, and the engine that each one judges.
@@ -15,7 +15,9 @@ LIBRARY_PARTS = ["library", "library-worst"]
 IDIOM_PARTS = ["idioms", "idioms-worst"]
 MEMORY_PARTS = ["memory", "memory-worst"]
 COLLECTOR_PARTS = ["collector", *MEMORY_PARTS, "burst"]
-OTHER_PARTS = ["published", *IDIOM_PARTS, "c-modules", *COLLECTOR_PARTS, *LIBRARY_PARTS, *concurrency.WORKLOADS]
+OTHER_PARTS = ["published", *IDIOM_PARTS, "c-modules", *COLLECTOR_PARTS, *LIBRARY_PARTS, "objects", "server"]
+OTHER_PARTS += concurrency.WORKLOADS
+GROUPS = {"concurrency": concurrency.SUPPORTED, "objects": list(concurrency.OBJECTS)}
 
 
 def main() -> int:
@@ -23,7 +25,7 @@ def main() -> int:
     options = _parser().parse_args()
     floors: dict[str, float] = {}
     for part, floor in options.parts or [(part, 0.0) for part in DEFAULT_PARTS]:
-        floors |= dict.fromkeys(concurrency.SUPPORTED if part == "concurrency" else [part], floor)
+        floors |= dict.fromkeys(GROUPS.get(part, [part]), floor)
 
     try:
         leads = _measure(list(floors), options)
@@ -69,6 +71,9 @@ def _measure(parts: list[str], options: argparse.Namespace) -> dict[str, float]:
 
     if neap and "c-modules" in parts:
         leads["c-modules"] = library.compare_c_modules(options.runs)
+
+    if neap and "server" in parts:
+        server.measure(options.runs)
 
     if neap and "collector" in parts:
         peers = options.against or collector.PEERS

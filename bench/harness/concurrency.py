@@ -1,13 +1,11 @@
 """Workloads that measure themselves: each is written once per peer, and prints `NAME VALUE UNIT` last."""
 
-import os
 import re
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .engines import PEERS, RUST_PEERS, BenchError, Command, erlang_modules, go_peer, lua_engine, program
-from .measure import ENVIRONMENT, best_of, print_row, run
+from .measure import LOAD_PROCESSOR, best_of, print_row, run, serving
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,14 @@ _LUAS = ["luajit", "luau-native", "lua54"]
 _RUNTIMES = ["go", "erlang", "tokio-mimalloc"]
 _TASKS = [*_RUNTIMES, *_LUAS]
 _STATES = ["mlua-lua54", "mlua-luau", "piccolo"]
+_MLUAS = ["mlua-lua54", "mlua-luau"]
+
+# The workloads that `objects` stands for, with their sizes.
+OBJECTS = {
+    **dict.fromkeys(["userdata-method", "userdata-field", "userdata-new"], 3_000_000),
+    **dict.fromkeys(["table-get", "table-set", "table-pairs", "table-list"], 3_000_000),
+    **dict.fromkeys(["serde-to", "serde-from"], 200_000),
+}
 
 WORKLOADS = {
     "generator": Workload(10_000_000, "ns", ["go", *_LUAS]),
@@ -39,6 +45,7 @@ WORKLOADS = {
     "hostcall": Workload(10_000_000, "ns", _STATES, through_rust_api=True),
     "hostcall-lua": Workload(2_000_000, "ns", _STATES, through_rust_api=True),
     "hostcall-async": Workload(1_000_000, "ns", _STATES, through_rust_api=True),
+    **{name: Workload(size, "ns", _MLUAS, through_rust_api=True) for name, size in OBJECTS.items()},
     "fiber-switch": Workload(10_000_000, "ns", ["corosensei"], through_rust_api=True),
     "fiber": Workload(100_000, "ns", ["corosensei", "may"], through_rust_api=True),
     "fiber-mem": Workload(100_000, "bytes", ["corosensei", "may"], through_rust_api=True),
@@ -102,19 +109,8 @@ def _reported_figure(command: Command, name: str) -> float:
 
 
 def _requests_per_second(command: Command, connections: int) -> float:
-    """Starts a server, which prints its port, and loads it with wrk from another processor."""
-    processors = sorted(os.sched_getaffinity(0))
-    serve: Command = ["timeout", "20", "taskset", "-c", str(processors[0]), *command]
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT) as server:
-        try:
-            assert server.stdout
-            port = server.stdout.readline().strip()
-            if not port.isdigit():
-                raise BenchError(f"{command[0]} did not start a server")
-            wrk = ["wrk", "-t1", f"-c{connections}", "-d3s", f"http://127.0.0.1:{port}/"]
-            _, report = run(["taskset", "-c", str(processors[-1]), *wrk])
-        finally:
-            server.terminate()
+    with serving(command, seconds=20) as url:
+        _, report = run([*LOAD_PROCESSOR, "wrk", "-t1", f"-c{connections}", "-d3s", url])
     rate = re.search(r"^Requests/sec:\s*([\d.]+)", report, re.MULTILINE)
     if not rate or re.search("Socket errors|Non-2xx", report):
         raise BenchError(f"wrk saw errors from {command[0]}:\n{report}")

@@ -63,10 +63,13 @@ def program(name: str) -> Path:
     if name in TOOLS:
         return _installed(name)
     if name in RUST_PEERS:
-        return _cargo_build(PEERS / "rust" / RUST_PEERS[name], name, BUILDS / "target")
-    if built := os.environ.get("NEAP_DIR"):
-        return Path(built) / name
-    return _cargo_build(BENCH.parent, name, Path(os.environ.get("CARGO_TARGET_DIR", BENCH.parent / "target")))
+        return _cargo_build(PEERS / "rust" / RUST_PEERS[name], "--bin", name, BUILDS / "target") / name
+    return _own_build("--bin", name) / name
+
+
+@cache
+def example(name: str) -> Path:
+    return _own_build("--example", name) / "examples" / name
 
 
 @cache
@@ -105,11 +108,18 @@ def _installed(name: str) -> Path:
     raise BenchError(f"{usual_name} is not on PATH, and neither is micromamba, which would install it")
 
 
-def _cargo_build(root: Path, binary: str, target: Path) -> Path:
+def _own_build(kind: str, name: str) -> Path:
+    if built := os.environ.get("NEAP_DIR"):
+        return Path(built)
+    return _cargo_build(BENCH.parent, kind, name, Path(os.environ.get("CARGO_TARGET_DIR", BENCH.parent / "target")))
+
+
+def _cargo_build(root: Path, kind: str, binary: str, target: Path) -> Path:
+    """Returns the folder of the results."""
     print(f"building {binary}", file=sys.stderr)
     place: Command = ["--manifest-path", root / "Cargo.toml", "--target-dir", target]
-    _prepare(["cargo", "build", "--quiet", "--release", *place, "--bin", binary])
-    return target / "release" / binary
+    _prepare(["cargo", "build", "--quiet", "--release", *place, kind, binary])
+    return target / "release"
 
 
 def _prepare(command: Command, **environment: str) -> None:

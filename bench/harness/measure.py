@@ -4,7 +4,8 @@ import os
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from .engines import PEERS, BenchError, Command
 
@@ -16,6 +17,10 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
     "LUA_PATH": str(PEERS / "lua/?.lua"),
     "ERL_CRASH_DUMP_SECONDS": "0",
 }
+
+# Prefixes that keep a server and its load apart.
+SERVER_PROCESSOR: Command = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+LOAD_PROCESSOR: Command = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
 
 
 def run(command: Command) -> tuple[float, str]:
@@ -35,6 +40,21 @@ def run(command: Command) -> tuple[float, str]:
     if process.returncode:
         raise BenchError(f"exit status {process.returncode} from {' '.join(map(str, command))}\n{errors.strip()}")
     return seconds, output
+
+
+@contextmanager
+def serving(command: Command, seconds: int) -> Iterator[str]:
+    """Starts a server, which prints its port, on one processor for at most this long. Gives its URL."""
+    serve: Command = ["timeout", str(seconds), *SERVER_PROCESSOR, *command]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT) as server:
+        try:
+            assert server.stdout
+            port = server.stdout.readline().strip()
+            if not port.isdigit():
+                raise BenchError(f"{command[0]} did not start a server")
+            yield f"http://127.0.0.1:{port}/"
+        finally:
+            server.terminate()
 
 
 def best_of(

@@ -2,9 +2,13 @@
 
 mod embedding;
 mod fiber;
+mod lateness;
+#[path = "../../../bench/peers/rust/objects.rs"]
+mod objects;
 mod probe;
 mod table;
 
+use neap as api;
 use probe::Measure;
 use std::process::ExitCode;
 use table::Population;
@@ -20,11 +24,18 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("hostcall", embedding::host_call),
     ("hostcall-lua", embedding::lua_call),
     ("hostcall-async", embedding::async_host_call),
+    ("tokio-timer", lateness::beside_a_script),
+    ("tokio-timer-alone", lateness::alone),
     ("fiber-switch", fiber::switch),
     ("fiber", fiber::create),
     ("fiber-mem", fiber::shared_memory),
     ("fiber-mem-own", fiber::own_memory),
 ];
+
+fn measure(name: &str, size: u64) -> Option<Measure> {
+    let own = WORKLOADS.iter().find(|(known, _)| *known == name).map(|(_, workload)| workload(size));
+    own.or_else(|| objects::measure(name, size))
+}
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -36,15 +47,14 @@ fn main() -> ExitCode {
             table::measure_row(kind, Population { count, deep })
         }
         [name, size, ..]
-            if let Some((_, workload)) = WORKLOADS.iter().find(|(known, _)| *known == name)
-                && let Ok(size @ 1..) = size.parse() =>
+            if let Ok(size @ 1..) = size.parse()
+                && let Some((value, unit)) = measure(name, size) =>
         {
-            let (value, unit) = workload(size);
             println!("{name} {value:.2} {unit}");
             ExitCode::SUCCESS
         }
         _ => {
-            let names: Vec<_> = WORKLOADS.iter().map(|(name, _)| *name).collect();
+            let names: Vec<_> = WORKLOADS.iter().map(|own| own.0).chain(objects::WORKLOADS.map(|own| own.0)).collect();
             eprintln!("usage: neap-bench WORKLOAD N\n       neap-bench fiber-table [--all-deep] [PATH_OF_NEAP]");
             eprintln!("workloads: {}", names.join(", "));
             ExitCode::from(2)

@@ -86,3 +86,8 @@ fn abort(message: std::fmt::Arguments<'_>) -> ! {
     unsafe { libc::write(libc::STDERR_FILENO, line.get_ref().as_ptr().cast(), line.position() as usize) };
     std::process::abort()
 }
+
+/// Runs the examples in the manual.
+#[cfg(all(doctest, feature = "tokio"))]
+#[doc = include_str!("../../../docs/fibers.md")]
+struct Manual;

@@ -39,7 +39,7 @@ pub use heap::StepObserver;
 pub use neap_compiler as compiler;
 pub use scheduler::{
     Birth, CallId, Cause, ClockKind, Console, Failure, Interrupt, Life, Limits, Preemption, Progress, Recorded, Sample,
-    TraceEvent, Tracer, Withdrawals,
+    TraceEvent, Tracer, Usage, Withdrawals,
 };
 pub use trap::Stress;
 pub use vm::{Options, Remains, Statistics, Vm, WarningSink};

@@ -3,9 +3,12 @@
 //! An isolate has no thread or task of its own. Whichever of its futures is polled runs all of its tasks for a while,
 //! and is then the one that timers and host futures wake. When that one goes, it wakes another.
 
+#[cfg(feature = "tokio")]
+use crate::alarm::Alarm;
 use crate::multi::Values;
 use crate::shell::Entry;
-use crate::{Error, FromLuaMulti, IntoLuaMulti, Limits, Lua, MultiValue, Result};
+use crate::{Error, FromLuaMulti, IntoLuaMulti, Limits, Lua, MultiValue, Result, Usage};
+#[cfg(not(feature = "tokio"))]
 use neap_std::host::Alarm;
 use neap_vm::api::Native;
 use neap_vm::{CallId, Progress, Vm, Withdrawals};
@@ -20,8 +23,7 @@ enum Stage {
     /// The function and its arguments.
     New(Result<MultiValue>),
     Started(CallId),
-    /// With the reductions that it spent.
-    Over(u64),
+    Over(Usage),
 }
 
 /// A call of a Lua function, and the tasks that it spawns. It ends when they all have.
@@ -83,13 +85,17 @@ impl<R: FromLuaMulti> AsyncCall<R> {
         self.lua.enter(|entry| self.stage.take_outcome(entry, id)).transpose()
     }
 
-    /// What its tasks have spent so far.
-    pub fn reductions(&self) -> u64 {
+    /// What its tasks have used so far. To ask once it has ended, await `&mut call`.
+    pub fn usage(&self) -> Usage {
         match self.stage {
-            Stage::New(_) => 0,
-            Stage::Started(id) => self.lua.enter(|entry| Ok(entry.with_vm(|vm| vm.call_reductions(id)))).unwrap_or(0),
-            Stage::Over(spent) => spent,
+            Stage::New(_) => Usage::default(),
+            Stage::Started(id) => self.lua.with_vm(|vm| vm.call_usage(id)).unwrap_or_default(),
+            Stage::Over(usage) => usage,
         }
+    }
+
+    pub fn reductions(&self) -> u64 {
+        self.usage().reductions
     }
 
     /// Ends it with none of its clean-up run.
@@ -100,7 +106,7 @@ impl<R: FromLuaMulti> AsyncCall<R> {
 
 impl Stage {
     fn start(&mut self, entry: Entry<'_>, limits: Option<Limits>) -> Result<CallId> {
-        match std::mem::replace(self, Stage::Over(0)) {
+        match std::mem::replace(self, Stage::Over(Usage::default())) {
             Stage::New(call) => {
                 let (first, limits) = (entry.top(), limits.unwrap_or(entry.state.call_limits.get()));
                 call?.push_all(entry)?;
@@ -122,7 +128,7 @@ impl Stage {
         if !entry.with_vm(|vm| vm.has_call_ended(id)) {
             return Ok(None);
         }
-        *self = Stage::Over(entry.with_vm(|vm| vm.call_reductions(id)));
+        *self = Stage::Over(entry.with_vm(|vm| vm.call_usage(id)));
         let (first, outcome) = (entry.top(), entry.with_vm(|vm| vm.end_call(id)));
         entry.wake_driver();
         outcome.map_err(|failure| entry.explain(failure))?;
@@ -132,7 +138,7 @@ impl Stage {
 
 impl<R> AsyncCall<R> {
     fn abandon(&mut self, kills: bool) {
-        if let Stage::Started(id) = std::mem::replace(&mut self.stage, Stage::Over(0)) {
+        if let Stage::Started(id) = std::mem::replace(&mut self.stage, Stage::Over(Usage::default())) {
             self.lua.abandon(id, kills);
         }
     }
@@ -195,7 +201,7 @@ impl<R: FromLuaMulti> Future for StandIn<R> {
 
 impl<R> Drop for StandIn<R> {
     fn drop(&mut self) {
-        if let Stage::Started(id) = std::mem::replace(&mut self.0.stage, Stage::Over(0)) {
+        if let Stage::Started(id) = std::mem::replace(&mut self.0.stage, Stage::Over(Usage::default())) {
             self.1.add(id);
             let _ = self.0.lua.enter(|entry| {
                 entry.with_vm(Vm::serve_withdrawals);

@@ -3,12 +3,10 @@
 //! The hidden methods work on the transfer stack, so that numbers and text cross without a handle being made.
 
 use crate::shell::Entry;
-use crate::{AnyUserData, Error, Function, Lua, Nil, Result, Table, Thread, Value};
+use crate::{AnyUserData, Error, Function, LightUserData, Lua, Nil, Result, Table, Thread, Value};
 use neap_vm::api::{self, Call, NumberText};
 use neap_vm::compiler::number;
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
-use std::hash::{BuildHasher, Hash};
 
 pub trait IntoLua: Sized {
     fn into_lua(self, lua: &Lua) -> Result<Value>;
@@ -82,7 +80,7 @@ pub(crate) fn read_with<T: FromLua>(
 }
 
 /// `into_lua` for a type that has its own `push`.
-fn by_pushing(value: impl IntoLua, lua: &Lua) -> Result<Value> {
+pub(crate) fn by_pushing(value: impl IntoLua, lua: &Lua) -> Result<Value> {
     lua.enter(|entry| value.push(entry).map(|()| Value::at(entry, Some(entry.top() - 1))))
 }
 
@@ -95,6 +93,21 @@ pub(crate) fn new_string<'h>(call: &mut Call<'h>, bytes: &[u8]) -> Result<api::S
     }
     call.charge(bytes.len() / api::BYTES_PER_REDUCTION);
     Ok(call.string(bytes))
+}
+
+/// Makes a value once there is an isolate for it.
+pub(crate) struct Deferred<F>(pub F);
+
+impl<F: FnOnce(&Lua) -> Result<Value>> IntoLua for Deferred<F> {
+    fn into_lua(self, lua: &Lua) -> Result<Value> {
+        (self.0)(lua)
+    }
+}
+
+impl IntoLua for LightUserData {
+    fn into_lua(self, _: &Lua) -> Result<Value> {
+        Ok(Value::LightUserData(self))
+    }
 }
 
 impl IntoLua for Value {
@@ -156,6 +169,7 @@ macro_rules! exact_handles {
 }
 
 exact_handles!(Table Table "table", Function Function "function", Thread Thread "thread", UserData AnyUserData "userdata");
+exact_handles!(LightUserData LightUserData "light userdata");
 
 impl FromLua for crate::String {
     fn from_lua(value: Value, lua: &Lua) -> Result<crate::String> {
@@ -344,53 +358,5 @@ impl<T: FromLua> FromLua for Option<T> {
     fn read(entry: Entry<'_>, index: Option<usize>) -> Result<Option<T>> {
         let index = index.filter(|&index| entry.with(|call| !call.transferred(index).is_nil()));
         index.map(|index| T::read(entry, Some(index))).transpose()
-    }
-}
-
-impl<T: IntoLua> IntoLua for Vec<T> {
-    fn into_lua(self, lua: &Lua) -> Result<Value> {
-        lua.create_sequence_from(self).map(Value::Table)
-    }
-}
-
-impl<T: IntoLua, const N: usize> IntoLua for [T; N] {
-    fn into_lua(self, lua: &Lua) -> Result<Value> {
-        lua.create_sequence_from(self).map(Value::Table)
-    }
-}
-
-impl<T: IntoLua + Clone> IntoLua for &[T] {
-    fn into_lua(self, lua: &Lua) -> Result<Value> {
-        lua.create_sequence_from(self.iter().cloned()).map(Value::Table)
-    }
-}
-
-impl<T: FromLua> FromLua for Vec<T> {
-    fn from_lua(value: Value, lua: &Lua) -> Result<Vec<T>> {
-        Table::from_lua(value, lua)?.sequence_values().collect()
-    }
-}
-
-impl<K: IntoLua, V: IntoLua, S> IntoLua for HashMap<K, V, S> {
-    fn into_lua(self, lua: &Lua) -> Result<Value> {
-        lua.create_table_from(self).map(Value::Table)
-    }
-}
-
-impl<K: FromLua + Eq + Hash, V: FromLua, S: BuildHasher + Default> FromLua for HashMap<K, V, S> {
-    fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
-        Table::from_lua(value, lua)?.pairs().collect()
-    }
-}
-
-impl<K: IntoLua, V: IntoLua> IntoLua for BTreeMap<K, V> {
-    fn into_lua(self, lua: &Lua) -> Result<Value> {
-        lua.create_table_from(self).map(Value::Table)
-    }
-}
-
-impl<K: FromLua + Ord, V: FromLua> FromLua for BTreeMap<K, V> {
-    fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
-        Table::from_lua(value, lua)?.pairs().collect()
     }
 }

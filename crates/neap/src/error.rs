@@ -73,6 +73,11 @@ pub enum Error {
     SerializeError(String),
     DeserializeError(String),
     ExternalError(Arc<dyn StdError + Send + Sync>),
+    /// From [`ErrorContext`].
+    WithContext {
+        context: String,
+        cause: Arc<Error>,
+    },
 }
 
 impl Error {
@@ -96,11 +101,12 @@ impl Error {
     /// # Ok::<(), neap::Error>(())
     /// ```
     pub fn downcast_ref<T: StdError + 'static>(&self) -> Option<&T> {
-        match self {
-            Error::ExternalError(error) => error.downcast_ref(),
-            Error::CallbackError { cause, .. } | Error::BadArgument { cause, .. } => cause.downcast_ref(),
-            _ => None,
-        }
+        self.chain().find_map(|error| error.downcast_ref())
+    }
+
+    /// Itself, and then each cause in turn.
+    pub fn chain(&self) -> impl Iterator<Item = &(dyn StdError + 'static)> {
+        std::iter::successors(Some(self as &(dyn StdError + 'static)), |&error| error.source())
     }
 
     #[cold]
@@ -147,6 +153,7 @@ impl fmt::Display for Error {
             Error::SerializeError(message) => write!(formatter, "serialize error: {message}"),
             Error::DeserializeError(message) => write!(formatter, "deserialize error: {message}"),
             Error::ExternalError(error) => error.fmt(formatter),
+            Error::WithContext { context, cause } => write!(formatter, "{context}: {cause}"),
         }
     }
 }
@@ -154,16 +161,52 @@ impl fmt::Display for Error {
 impl StdError for Error {
     fn source(&self) -> Option<&(dyn StdError + 'static)> {
         match self {
-            Error::CallbackError { cause, .. } | Error::BadArgument { cause, .. } => Some(&**cause),
+            Error::CallbackError { cause, .. }
+            | Error::BadArgument { cause, .. }
+            | Error::WithContext { cause, .. } => Some(&**cause),
             Error::ExternalError(error) => Some(&**error),
             _ => None,
         }
     }
 }
 
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Error {
-        Error::external(error)
+macro_rules! externals {
+    ($($external:ty),*) => {$(
+        impl From<$external> for Error {
+            fn from(error: $external) -> Error {
+                Error::external(error)
+            }
+        }
+    )*};
+}
+
+externals!(std::io::Error, std::net::AddrParseError, std::str::Utf8Error);
+
+/// Says what was being done when an error came.
+///
+/// ```
+/// use neap::ErrorContext;
+///
+/// let error = neap::Lua::new().load("error('no disk', 0)").exec().context("saving the game").unwrap_err();
+/// assert!(error.to_string().starts_with("saving the game: runtime error: no disk"));
+/// ```
+pub trait ErrorContext: Sized {
+    fn with_context<C: fmt::Display>(self, describe: impl FnOnce(&Error) -> C) -> Self;
+
+    fn context<C: fmt::Display>(self, context: C) -> Self {
+        self.with_context(|_| context)
+    }
+}
+
+impl ErrorContext for Error {
+    fn with_context<C: fmt::Display>(self, describe: impl FnOnce(&Error) -> C) -> Error {
+        Error::WithContext { context: describe(&self).to_string(), cause: Arc::new(self) }
+    }
+}
+
+impl<T> ErrorContext for Result<T> {
+    fn with_context<C: fmt::Display>(self, describe: impl FnOnce(&Error) -> C) -> Result<T> {
+        self.map_err(|error| error.with_context(describe))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::shell::Entry;
 use crate::{Error, FromLuaMulti, Function, IntoLuaMulti, Lua, Result, error};
 use neap_vm::Vm;
 use neap_vm::api::{self, Base, Call, Continuation, Flow, Native, Outcome};
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Habit {
@@ -193,6 +193,11 @@ fn poll_again<R: IntoLuaMulti + 'static>(call: &mut Call<'_>) -> api::Result<Flo
     })
 }
 
+#[inline(always)]
+pub(crate) fn not_reentered<F>(function: &RefCell<F>) -> Result<RefMut<'_, F>> {
+    function.try_borrow_mut().map_err(|_| Error::RecursiveMutCallback)
+}
+
 impl Lua {
     pub(crate) fn create_host_function<A: FromLuaMulti, B>(&self, body: B) -> Result<Function>
     where
@@ -236,9 +241,7 @@ impl Lua {
         R: IntoLuaMulti,
     {
         let function = RefCell::new(function);
-        self.create_function(move |lua, arguments| {
-            function.try_borrow_mut().map_err(|_| Error::RecursiveMutCallback)?(lua, arguments)
-        })
+        self.create_function(move |lua, arguments| not_reentered(&function)?(lua, arguments))
     }
 
     /// Only the task that calls it waits, wherever that is: in a metamethod, a comparator or a coroutine. The future is

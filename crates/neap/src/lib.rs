@@ -16,10 +16,16 @@
 //! # Ok::<(), Error>(())
 //! ```
 
+#[cfg(feature = "tokio")]
+mod alarm;
+mod app_data;
 mod background;
+mod bytes;
 mod call;
 mod channel;
 mod chunk;
+mod closure;
+mod collections;
 mod convert;
 mod error;
 #[cfg_attr(not(feature = "fiber"), path = "fiber/absent.rs")]
@@ -30,12 +36,16 @@ mod host_function;
 mod local;
 mod lock;
 mod lua;
+mod memory;
 mod multi;
+mod object;
 mod options;
 pub mod program;
+mod registry;
 mod root;
+mod scope;
 #[cfg(feature = "serde")]
-mod serde;
+pub mod serde;
 mod shell;
 mod stepping;
 mod string;
@@ -44,40 +54,64 @@ mod thread;
 mod userdata;
 mod value;
 
+pub use app_data::{AppDataRef, AppDataRefMut};
+pub use bstr::BString;
 pub use call::AsyncCall;
 pub use channel::Channel;
 pub use chunk::{AsChunk, Chunk, CompiledChunk};
+pub use closure::FunctionInfo;
 pub use convert::{FromLua, IntoLua};
-pub use error::{Error, ExternalError, ExternalResult, Result};
+pub use either::Either;
+pub use error::{Error, ErrorContext, ExternalError, ExternalResult, Result};
 pub use function::Function;
 pub use local::LocalLua;
-pub use lua::Lua;
+pub use lua::{Lua, WeakLua};
+pub use memory::Reservation;
 pub use multi::{FromLuaMulti, IntoLuaMulti, MultiValue, Variadic};
 pub use neap_std::Rights;
 #[cfg(feature = "tokio")]
 pub use neap_std::host::workers::set_workers;
 pub use neap_vm::tier::Warmup;
-pub use neap_vm::{ClockKind, Interrupt, Limits, Preemption, Statistics, Stress};
+pub use neap_vm::{ClockKind, Interrupt, Limits, Preemption, Statistics, Stress, Usage};
+pub use object::ObjectLike;
 pub use options::{LuaOptions, Output};
-pub use string::{BorrowedBytes, BorrowedStr, String};
+pub use registry::RegistryKey;
+pub use scope::Scope;
+pub use string::{BorrowedBytes, BorrowedStr, String, String as LuaString};
 pub use table::{Table, TablePairs, TableSequence};
-pub use thread::{Thread, ThreadStatus};
-pub use userdata::{AnyUserData, MetaMethod, UserData, UserDataFields, UserDataMethods, UserDataRef, UserDataRefMut};
-pub use value::{Integer, Nil, Number, Opaque, Value};
+pub use thread::{AsyncThread, Thread, ThreadStatus};
+pub use userdata::{
+    AnyUserData, Local, MetaMethod, UserData, UserDataFields, UserDataMethods, UserDataRef, UserDataRefMut,
+    UserDataRegistry,
+};
+pub use value::{Integer, LightUserData, Nil, Number, Opaque, Value};
 
 #[cfg(feature = "serde")]
-pub use crate::serde::LuaSerdeExt;
+pub use crate::serde::{DeserializeOptions, LuaSerdeExt, SerializableValue, SerializeOptions};
 
 /// The main names, with `Lua` before those that could clash.
 pub mod prelude {
-    #[cfg(feature = "serde")]
-    pub use crate::LuaSerdeExt;
     pub use crate::{
-        AnyUserData as LuaAnyUserData, Error as LuaError, ExternalError as LuaExternalError,
-        ExternalResult as LuaExternalResult, FromLua, FromLuaMulti, Function as LuaFunction, IntoLua, IntoLuaMulti,
-        Limits as LuaLimits, Lua, LuaOptions, MetaMethod as LuaMetaMethod, MultiValue as LuaMultiValue, Nil as LuaNil,
-        Result as LuaResult, String as LuaString, Table as LuaTable, Thread as LuaThread, UserData as LuaUserData,
-        UserDataFields as LuaUserDataFields, UserDataMethods as LuaUserDataMethods, UserDataRef as LuaUserDataRef,
-        UserDataRefMut as LuaUserDataRefMut, Value as LuaValue, Variadic as LuaVariadic,
+        AnyUserData as LuaAnyUserData, BorrowedBytes as LuaBorrowedBytes, BorrowedStr as LuaBorrowedStr,
+        Channel as LuaChannel, Either as LuaEither, Error as LuaError, ErrorContext as LuaErrorContext,
+        ExternalError as LuaExternalError, ExternalResult as LuaExternalResult, FromLua, FromLuaMulti,
+        Function as LuaFunction, Integer as LuaInteger, IntoLua, IntoLuaMulti, LightUserData as LuaLightUserData,
+        Limits as LuaLimits, LocalLua, Lua, LuaOptions, MetaMethod as LuaMetaMethod, MultiValue as LuaMultiValue,
+        Nil as LuaNil, Number as LuaNumber, ObjectLike as LuaObjectLike, RegistryKey as LuaRegistryKey,
+        Result as LuaResult, Scope as LuaScope, String as LuaString, Table as LuaTable, Thread as LuaThread,
+        ThreadStatus as LuaThreadStatus, UserData as LuaUserData, UserDataFields as LuaUserDataFields,
+        UserDataMethods as LuaUserDataMethods, UserDataRef as LuaUserDataRef, UserDataRefMut as LuaUserDataRefMut,
+        UserDataRegistry as LuaUserDataRegistry, Value as LuaValue, Variadic as LuaVariadic, WeakLua,
+    };
+    #[cfg(feature = "serde")]
+    pub use crate::{
+        DeserializeOptions as LuaDeserializeOptions, LuaSerdeExt, SerializeOptions as LuaSerializeOptions,
     };
 }
+
+/// Runs the examples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/embedding.md")]
+#[doc = include_str!("../../../docs/mlua.md")]
+#[doc = include_str!("../../../docs/c-modules.md")]
+struct Manual;

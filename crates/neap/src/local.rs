@@ -5,6 +5,7 @@
 //! L2. Its one owner is behind an `Rc`. If a borrowed string outlives that and is dropped elsewhere, the machine is leaked.
 
 use crate::{AsyncCall, CompiledChunk, Error, FromLuaMulti, Function, IntoLuaMulti, Lua, LuaOptions, Output, Result};
+use neap_std::{Granted, Rights};
 use std::cell::RefCell;
 use std::ops::Deref;
 use std::pin::Pin;
@@ -165,19 +166,29 @@ impl LocalLua {
         self.lua.spawn_future(unsafe { AtHome::new(future) })
     }
 
-    /// As [`Lua::set_output`].
+    /// Child isolates use their parent's sink and resolver, on threads of their own.
+    fn check_childless(&self, method: &str) -> Result<()> {
+        if self.with(|call| call.state::<Granted>().0.contains(Rights::ISOLATES))? {
+            return Err(Error::runtime(format!("with Rights::ISOLATES the closure must be Send: call Lua::{method}")));
+        }
+        Ok(())
+    }
+
+    /// As [`Lua::set_output`], which an isolate that may have children needs instead.
     pub fn set_output(&self, cap: usize, sink: impl FnMut(Output<'_>) + 'static) -> Result<()> {
+        self.check_childless("set_output")?;
         let mut kept = self.keep(sink);
         self.lua.set_output(cap, move |output| (kept.get_mut().1)(output))
     }
 
-    /// As [`Lua::set_resolver`].
+    /// As [`Lua::set_resolver`], which an isolate that may have children needs instead.
     pub fn set_resolver(&self, resolve: impl Fn(&str) -> Result<Option<CompiledChunk>> + 'static) -> Result<()> {
+        self.check_childless("set_resolver")?;
         let kept = self.keep(resolve);
         self.lua.set_resolver(move |name| (kept.get().1)(name))
     }
 
-    /// Lets scripts load C modules, if the isolate has all [`Rights`](crate::Rights). The program's build script must print
+    /// Lets scripts load C modules, if the isolate has all [`Rights`]. The program's build script must print
     /// `cargo:rustc-link-arg=-Wl,--export-dynamic-symbol=lua*`.
     ///
     /// # Safety

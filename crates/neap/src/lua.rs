@@ -5,9 +5,9 @@ use crate::root::Root;
 use crate::shell::{Owner, Shell};
 use crate::table::store;
 use crate::{CompiledChunk, Error, FromLuaMulti, Function, Interrupt, IntoLua, IntoLuaMulti, Limits, LuaOptions};
-use crate::{FromLua, MultiValue, Result, Statistics, Table, Thread, Value};
-use neap_vm::api::{Call, Collection, Flow, Native};
-use neap_vm::{Vm, native};
+use crate::{FromLua, MultiValue, Nil, Result, Table, Value};
+use neap_vm::Vm;
+use neap_vm::api::{Call, Native};
 use std::sync::Arc;
 
 /// One isolate: a heap, a collector, tasks and limits, which no other isolate shares.
@@ -99,23 +99,29 @@ impl Lua {
         })
     }
 
-    pub fn create_thread(&self, body: Function) -> Result<Thread> {
-        self.enter(|entry| {
-            let index = entry.top();
-            body.push(entry)?;
-            Ok(entry.with(|call| {
-                let coroutine = call.coroutine(call.transferred(index));
-                Thread(Root::new(self, call, coroutine))
-            }))
-        })
-    }
-
     pub fn pack(&self, value: impl IntoLua) -> Result<Value> {
         value.into_lua(self)
     }
 
     pub fn unpack<T: FromLua>(&self, value: Value) -> Result<T> {
         T::from_lua(value, self)
+    }
+
+    pub fn convert<T: FromLua>(&self, value: impl IntoLua) -> Result<T> {
+        T::from_lua(value.into_lua(self)?, self)
+    }
+
+    /// A string, or a number's text.
+    pub fn coerce_string(&self, value: Value) -> Result<Option<crate::String>> {
+        (value.is_string() || value.is_integer() || value.is_number()).then(|| self.unpack(value)).transpose()
+    }
+
+    pub fn coerce_integer(&self, value: Value) -> Result<Option<i64>> {
+        Ok(self.unpack(value).ok())
+    }
+
+    pub fn coerce_number(&self, value: Value) -> Result<Option<f64>> {
+        Ok(self.unpack(value).ok())
     }
 
     pub fn pack_multi(&self, values: impl IntoLuaMulti) -> Result<MultiValue> {
@@ -133,6 +139,16 @@ impl Lua {
             Table(Root::new(self, call, call.loaded()))
         })?;
         loaded.raw_set(name, module)
+    }
+
+    /// Has the next `require(name)` load it again.
+    pub fn unload_module(&self, name: &str) -> Result<()> {
+        self.register_module(name, Nil)
+    }
+
+    /// Has the first `require(name)` call `loader`.
+    pub fn preload_module(&self, name: &str, loader: Function) -> Result<()> {
+        self.globals().get::<Table>("package")?.get::<Table>("preload")?.set(name, loader)
     }
 
     /// [Freezes](Table::freeze) the standard modules and the metatable of strings, so that no script can change them for
@@ -226,15 +242,6 @@ impl Lua {
         self.with(|call| call.charge(reductions as usize))
     }
 
-    /// Bytes in the heap, with garbage that has not been collected yet.
-    pub fn used_memory(&self) -> usize {
-        self.with_vm(|vm| vm.heap_bytes()).unwrap_or(0)
-    }
-
-    pub fn statistics(&self) -> Result<Statistics> {
-        self.with_vm(|vm| vm.statistics())
-    }
-
     /// Every task, what it waits for, and its traceback. Not from inside a host function.
     pub fn dump_tasks(&self) -> Result<String> {
         self.enter(|entry| match entry.is_outside() {
@@ -243,37 +250,35 @@ impl Lua {
         })
     }
 
-    /// A whole cycle, and then the finalizers that are due.
-    pub fn gc_collect(&self) -> Result<()> {
-        static COLLECT: Native =
-            native!("", |call| call.collect_then(Collection::Full, |_| Ok(Flow::returning(0)))).hidden();
-        self.enter(|entry| {
-            entry.remove_released_roots();
-            entry.call_native(&COLLECT, ())
-        })
+    /// The running task's traceback, under `message`. Level 0 is the host function that asks.
+    pub fn traceback(&self, message: Option<&str>, level: usize) -> Result<crate::String> {
+        let frames =
+            self.with(|call| if call.is_outside() { b"stack traceback:".into() } else { call.traceback(level) })?;
+        self.create_string([message.map(|text| format!("{text}\n")).unwrap_or_default().into_bytes(), frames].concat())
     }
 
-    /// Collects for about this long, or to the end of a cycle, and tells whether it has got there. A game calls it in
-    /// the spare time of each frame, so that less is left to do while scripts run. It charges nothing, and the
-    /// finalizers that it finds run when a script next does. Not from inside a host function.
-    ///
-    /// ```
-    /// use std::time::Duration;
-    ///
-    /// let lua = neap::Lua::new();
-    /// lua.load("collectgarbage('stop') for i = 1, 1e5 do last = { i } end").exec()?;
-    /// let before = lua.used_memory();
-    /// while !lua.gc_collect_for(Duration::from_micros(200))? {}
-    /// assert!(lua.used_memory() < before / 10);
-    /// # Ok::<(), neap::Error>(())
-    /// ```
-    pub fn gc_collect_for(&self, time: std::time::Duration) -> Result<bool> {
-        self.enter(|entry| {
-            if !entry.is_outside() {
-                return Err(Error::IsolateBusy);
-            }
-            entry.remove_released_roots();
-            Ok(entry.with_vm(|vm| vm.collect_for(time)))
-        })
+    pub fn weak(&self) -> WeakLua {
+        WeakLua(self.unowned())
+    }
+}
+
+/// A [`Lua`] that does not keep its isolate alive.
+#[derive(Clone, Debug)]
+pub struct WeakLua(Lua);
+
+impl WeakLua {
+    /// That of a [`LocalLua`](crate::LocalLua) still does not keep it.
+    pub fn try_upgrade(&self) -> Option<Lua> {
+        if self.0.shell.home.is_some() {
+            return (self.0.shell.owner.strong_count() > 0).then(|| self.0.clone());
+        }
+        Some(Lua { shell: self.0.shell.clone(), owner: Some(self.0.shell.owner.upgrade()?) })
+    }
+
+    /// # Panics
+    /// If the isolate has been dropped.
+    #[track_caller]
+    pub fn upgrade(&self) -> Lua {
+        self.try_upgrade().expect("the isolate has been dropped")
     }
 }

@@ -53,6 +53,15 @@ macro_rules! lists {
             }
         }
 
+        impl<'a, $($parameter)?> IntoIterator for &'a $list {
+            type Item = &'a $item;
+            type IntoIter = <&'a $inner as IntoIterator>::IntoIter;
+
+            fn into_iter(self) -> Self::IntoIter {
+                self.0.iter()
+            }
+        }
+
         impl<$($parameter: IntoLua)?> IntoLuaMulti for $list {
             fn into_lua_multi(self, lua: &Lua) -> Result<MultiValue> {
                 self.into_iter().map(|item| item.into_lua(lua)).collect()
@@ -83,6 +92,14 @@ lists! {
 impl MultiValue {
     pub const fn new() -> MultiValue {
         MultiValue(VecDeque::new())
+    }
+
+    pub fn with_capacity(capacity: usize) -> MultiValue {
+        MultiValue(VecDeque::with_capacity(capacity))
+    }
+
+    pub fn from_vec(values: Vec<Value>) -> MultiValue {
+        values.into()
     }
 
     pub fn into_vec(self) -> Vec<Value> {
@@ -205,6 +222,13 @@ impl<T: FromLua> FromLuaMulti for T {
 impl<T: IntoLua, E: IntoLua> IntoLuaMulti for std::result::Result<T, E> {
     fn into_lua_multi(self, lua: &Lua) -> Result<MultiValue> {
         self.map_or_else(|error| (Nil, error).into_lua_multi(lua), |value| value.into_lua_multi(lua))
+    }
+}
+
+/// True, or nil and the error.
+impl<E: IntoLua> IntoLuaMulti for std::result::Result<(), E> {
+    fn into_lua_multi(self, lua: &Lua) -> Result<MultiValue> {
+        self.map(|()| true).into_lua_multi(lua)
     }
 }
 

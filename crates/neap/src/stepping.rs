@@ -6,7 +6,7 @@ use neap_vm::Progress;
 use std::any::Any;
 use std::cell::Cell;
 use std::ptr::NonNull;
-use std::task::{Context, Waker};
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 type Loan = Option<NonNull<dyn Any>>;
@@ -17,6 +17,19 @@ struct Restore<'a>(&'a Cell<Loan>, Loan);
 impl Drop for Restore<'_> {
     fn drop(&mut self) {
         self.0.set(self.1);
+    }
+}
+
+#[derive(Default)]
+struct Steps {
+    count: u64,
+    waiting: Vec<Waker>,
+}
+
+impl Steps {
+    fn begin(&mut self) -> Vec<Waker> {
+        self.count += 1;
+        std::mem::take(&mut self.waiting)
     }
 }
 
@@ -43,9 +56,39 @@ impl Lua {
             if !entry.is_outside() {
                 return Err(Error::IsolateBusy);
             }
+            let waiting = entry.with(|call| call.state::<Steps>().begin());
+            waiting.into_iter().for_each(Waker::wake);
             let progress = entry.poll(&mut Context::from_waker(Waker::noop()), reductions);
             entry.wake_driver();
             Ok(matches!(progress, Progress::Busy))
+        })
+    }
+
+    /// Is ready once another [`Lua::step`] has begun. As a host function, it lets scripts wait for the next frame.
+    ///
+    /// ```
+    /// let lua = neap::Lua::new();
+    /// lua.globals().set("next_frame", lua.create_async_function(|lua, ()| lua.next_step())?)?;
+    /// let _script = lua.load("for i = 1, 100 do frame = i next_frame() end").exec_async().start()?;
+    /// for frame in 1..=3 {
+    ///     lua.step(10_000)?;
+    ///     assert_eq!(lua.globals().get::<i64>("frame")?, frame);
+    /// }
+    /// # Ok::<(), neap::Error>(())
+    /// ```
+    pub fn next_step(&self) -> impl Future<Output = Result<()>> + Send + use<> {
+        let (lua, mut first) = (self.unowned(), None);
+        std::future::poll_fn(move |context| {
+            let waker = context.waker().clone();
+            let unused = lua.with(|call| {
+                let steps = call.state::<Steps>();
+                if *first.get_or_insert(steps.count) != steps.count {
+                    return Some(waker);
+                }
+                steps.waiting.push(waker);
+                None
+            });
+            unused.transpose().map_or(Poll::Pending, |outcome| Poll::Ready(outcome.map(drop)))
         })
     }
 

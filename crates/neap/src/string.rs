@@ -2,7 +2,7 @@
 
 use crate::root::Root;
 use crate::shell::Owner;
-use crate::{Error, Result};
+use crate::{Error, IntoLua, Lua, Result, Value};
 use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -42,6 +42,16 @@ impl String {
         let bytes = self.borrow()?;
         str::from_utf8(&bytes).map_err(|_| Error::from_lua_type("string", "&str", Some("invalid UTF-8")))?;
         Ok(BorrowedStr(bytes))
+    }
+
+    /// Shows bytes that are not UTF-8 as U+FFFD.
+    pub fn display(&self) -> impl fmt::Display + use<> {
+        self.to_string_lossy()
+    }
+
+    /// Converts to a string of these bytes.
+    pub fn wrap(bytes: impl AsRef<[u8]>) -> impl IntoLua {
+        crate::convert::Deferred(|lua: &Lua| lua.create_string(bytes).map(Value::String))
     }
 
     pub fn to_string_lossy(&self) -> std::string::String {
@@ -106,6 +116,38 @@ impl PartialEq for String {
 impl<T: AsRef<[u8]> + ?Sized> PartialEq<T> for String {
     fn eq(&self, other: &T) -> bool {
         *self.as_bytes() == *other.as_ref()
+    }
+}
+
+impl Eq for String {}
+
+impl PartialOrd for String {
+    fn partial_cmp(&self, other: &String) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for String {
+    fn cmp(&self, other: &String) -> std::cmp::Ordering {
+        self.as_bytes().cmp(&other.as_bytes())
+    }
+}
+
+impl std::hash::Hash for String {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        self.as_bytes().hash(hasher);
+    }
+}
+
+impl<T: AsRef<[u8]>> PartialEq<T> for BorrowedBytes<'_> {
+    fn eq(&self, other: &T) -> bool {
+        **self == *other.as_ref()
+    }
+}
+
+impl fmt::Debug for BorrowedBytes<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&**self, formatter)
     }
 }
 

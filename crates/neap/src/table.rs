@@ -21,7 +21,7 @@ use std::marker::PhantomData;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table(pub(crate) Root);
 
-fn finish<'h>(call: &mut Call<'h>, access: Access<api::Value<'h>>) -> api::Result<Flow> {
+pub(crate) fn finish<'h>(call: &mut Call<'h>, access: Access<api::Value<'h>>) -> api::Result<Flow> {
     match access {
         Access::Done(value) => call.ret(value),
         Access::Call(at) => call.call_then(at, Call::return_results),
@@ -196,6 +196,47 @@ impl Table {
         self.0.lua.enter(|_| self.raw_set(self.raw_len() + 1, value))
     }
 
+    pub fn raw_pop<V: FromLua>(&self) -> Result<V> {
+        self.0.lua.enter(|entry| match self.raw_len() {
+            0 => V::read(entry, None),
+            len => self.raw_get(len).and_then(|last| self.raw_set(len, Nil).map(|()| last)),
+        })
+    }
+
+    /// As `table.insert`.
+    pub fn raw_insert(&self, position: i64, value: impl IntoLua) -> Result<()> {
+        self.0.lua.enter(|entry| {
+            let (value, len) = (crate::convert::by_pushing(value, entry.lua)?, self.raw_len() as i64);
+            if !(1..=len + 1).contains(&position) {
+                return Err(Error::runtime(format!("position {position} is out of bounds")));
+            }
+            (position..=len).rev().try_for_each(|key| self.raw_set(key + 1, self.raw_get::<Value>(key)?))?;
+            self.raw_set(position, value)
+        })
+    }
+
+    /// As `table.remove` for an integer. Any other key is set to nil.
+    pub fn raw_remove(&self, key: impl IntoLua) -> Result<()> {
+        self.0.lua.enter(|entry| {
+            let (key, len) = (key.into_lua(entry.lua)?, self.raw_len() as i64);
+            let Value::Integer(position) = key else { return self.raw_set(key, Nil) };
+            if !(1..=len).contains(&position) {
+                return Err(Error::runtime(format!("position {position} is out of bounds")));
+            }
+            (position..len).try_for_each(|key| self.raw_set(key, self.raw_get::<Value>(key + 1)?))?;
+            self.raw_set(len, Nil)
+        })
+    }
+
+    /// `==`, so it may run a metamethod.
+    pub fn equals(&self, other: &Table) -> Result<bool> {
+        Value::Table(self.clone()).equals(&Value::Table(other.clone()))
+    }
+
+    pub fn has_metatable(&self) -> bool {
+        self.0.with(|call, table| call.metatable(table).is_some()).unwrap_or(false)
+    }
+
     /// Zero once the isolate has been dropped.
     pub fn raw_len(&self) -> usize {
         self.0.with(|_, table| as_table(table).border()).unwrap_or(0)
@@ -266,6 +307,19 @@ impl Table {
     /// The items from 1 to the first nil, without metamethods.
     pub fn sequence_values<V: FromLua>(&self) -> TableSequence<'_, V> {
         TableSequence { table: self, key: Some(1), item: PhantomData }
+    }
+}
+
+/// Compares its sequence.
+impl<T: FromLua + PartialEq> PartialEq<[T]> for Table {
+    fn eq(&self, items: &[T]) -> bool {
+        self.sequence_values().collect::<Result<Vec<T>>>().is_ok_and(|own| own == items)
+    }
+}
+
+impl<T: FromLua + PartialEq, const N: usize> PartialEq<[T; N]> for Table {
+    fn eq(&self, items: &[T; N]) -> bool {
+        *self == items[..]
     }
 }
 

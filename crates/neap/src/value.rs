@@ -4,6 +4,7 @@ use crate::root::Root;
 use crate::shell::Entry;
 use crate::{AnyUserData, Error, Function, Lua, Result, String, Table, Thread, error};
 use neap_vm::api::{self, Call, NumberText, Type};
+use std::ffi::c_void;
 
 pub type Integer = i64;
 pub type Number = f64;
@@ -18,6 +19,7 @@ pub enum Value {
     Boolean(bool),
     Integer(Integer),
     Number(Number),
+    LightUserData(LightUserData),
     String(String),
     Table(Table),
     Function(Function),
@@ -25,9 +27,18 @@ pub enum Value {
     UserData(AnyUserData),
     /// What a host function has failed with.
     Error(Box<Error>),
-    /// A task, a channel or a light userdata.
+    /// A task or a channel.
     Other(Opaque),
 }
+
+/// An address, which neap never follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LightUserData(pub *mut c_void);
+
+// SAFETY: it is only a number here.
+unsafe impl Send for LightUserData {}
+// SAFETY: as above.
+unsafe impl Sync for LightUserData {}
 
 /// A value that Rust can only hold and give back.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,17 +56,86 @@ macro_rules! accessors {
     )*};
 }
 
+macro_rules! integers {
+    ($($as:ident $integer:ty),*) => {$(
+        pub fn $as(&self) -> Option<$integer> {
+            self.as_integer()?.try_into().ok()
+        }
+    )*};
+}
+
 impl Value {
+    /// The light userdata that stands for serde's `None` and JSON's null.
+    pub const NULL: Value = Value::LightUserData(LightUserData(std::ptr::null_mut()));
+
+    integers!(as_i32 i32, as_u32 u32, as_u64 u64, as_isize isize, as_usize usize);
+
     accessors! {
         String is_string as_string String,
         Table is_table as_table Table,
         Function is_function as_function Function,
         Thread is_thread as_thread Thread,
         UserData is_userdata as_userdata AnyUserData,
+        Error is_error as_error Error,
     }
 
     pub fn is_nil(&self) -> bool {
         matches!(self, Nil)
+    }
+
+    pub fn is_null(&self) -> bool {
+        *self == Value::NULL
+    }
+
+    pub fn is_boolean(&self) -> bool {
+        self.as_boolean().is_some()
+    }
+
+    pub fn is_integer(&self) -> bool {
+        self.as_integer().is_some()
+    }
+
+    /// Only for a float.
+    pub fn is_number(&self) -> bool {
+        self.as_number().is_some()
+    }
+
+    pub fn is_light_userdata(&self) -> bool {
+        self.as_light_userdata().is_some()
+    }
+
+    pub fn as_light_userdata(&self) -> Option<LightUserData> {
+        if let Value::LightUserData(address) = self { Some(*address) } else { None }
+    }
+
+    pub fn as_i64(&self) -> Option<i64> {
+        self.as_integer()
+    }
+
+    pub fn as_f32(&self) -> Option<f32> {
+        self.as_number().map(|float| float as f32)
+    }
+
+    pub fn as_f64(&self) -> Option<f64> {
+        self.as_number()
+    }
+
+    /// What `%p` shows, or null. It tells objects apart while they live.
+    pub fn to_pointer(&self) -> *const c_void {
+        let of_object = std::ptr::without_provenance(self.root().map_or(0, |root| root.address));
+        self.as_light_userdata().map_or(of_object, |address| address.0)
+    }
+
+    /// `==`, so it may run a metamethod.
+    pub fn equals(&self, other: &Value) -> Result<bool> {
+        static EQUALS: api::Native = neap_vm::native!("", |call| {
+            call.equals(call.get(0), call.get(1)).and_then(|access| crate::table::finish(call, access))
+        })
+        .hidden();
+        match self.root().filter(|_| self != other) {
+            Some(root) => root.lua.enter(|entry| entry.call_native(&EQUALS, (self, other))),
+            None => Ok(self == other),
+        }
     }
 
     pub fn as_boolean(&self) -> Option<bool> {
@@ -76,6 +156,7 @@ impl Value {
             Value::Boolean(_) => "boolean",
             Value::Integer(_) => "integer",
             Value::Number(_) => "number",
+            Value::LightUserData(_) => "lightuserdata",
             Value::String(_) => "string",
             Value::Table(_) => "table",
             Value::Function(_) => "function",
@@ -101,6 +182,8 @@ impl Value {
             Value::Integer(integer) => integer.to_string(),
             Value::Number(float) => error::text(NumberText::new(api::Number::Float(*float)).as_bytes()),
             Value::Error(error) => error.to_string(),
+            Value::LightUserData(address) if address.0.is_null() => "null".into(),
+            Value::LightUserData(address) => format!("userdata: {:p}", address.0),
             _ => match self.root() {
                 Some(root) => root.lua.enter(|entry| entry.call_native::<String>(&DISPLAY, self))?.to_string_lossy(),
                 None => "nil".into(),
@@ -108,7 +191,7 @@ impl Value {
         })
     }
 
-    fn root(&self) -> Option<&Root> {
+    pub(crate) fn root(&self) -> Option<&Root> {
         match self {
             Value::String(String(root))
             | Value::Table(Table(root))
@@ -126,6 +209,9 @@ impl Value {
             Some(api::Number::Integer(integer)) => return Value::Integer(integer),
             Some(api::Number::Float(float)) => return Value::Number(float),
             None => {}
+        }
+        if let Some(address) = value.as_light_userdata() {
+            return Value::LightUserData(LightUserData(std::ptr::with_exposed_provenance_mut(address)));
         }
         let mut root = || Root::new(lua, call, value);
         match value.type_of() {
@@ -159,6 +245,7 @@ impl Value {
                 Value::Boolean(truth) => (*truth).into(),
                 Value::Integer(integer) => (*integer).into(),
                 Value::Number(float) => (*float).into(),
+                Value::LightUserData(address) => api::Value::light_userdata(address.0.expose_provenance()),
                 Value::Error(error) => error::wrap(call, Error::clone(error)),
                 _ => api::Value::NIL,
             };
@@ -167,6 +254,19 @@ impl Value {
         Ok(())
     }
 }
+
+macro_rules! pointers {
+    ($($handle:ty),*) => {$(
+        impl $handle {
+            /// See [`Value::to_pointer`].
+            pub fn to_pointer(&self) -> *const c_void {
+                std::ptr::without_provenance(self.0.address)
+            }
+        }
+    )*};
+}
+
+pointers!(String, Table, Function, Thread, AnyUserData);
 
 /// As `rawequal`.
 impl PartialEq for Value {
@@ -179,6 +279,7 @@ impl PartialEq for Value {
         match (self, other) {
             (Nil, Nil) => true,
             (Value::Boolean(a), Value::Boolean(b)) => a == b,
+            (Value::LightUserData(a), Value::LightUserData(b)) => a == b,
             (Value::String(a), Value::String(b)) => a == b,
             _ => match (number(self), number(other)) {
                 (Some(a), Some(b)) => neap_vm::compiler::number::equal(a, b),

@@ -326,6 +326,11 @@ impl<'h> Call<'h> {
         bytes <= super::MAX_STRING && !self.vm.heap.refuses(bytes)
     }
 
+    /// Bytes until the heap, garbage and all, reaches the memory limit.
+    pub fn room(&self) -> usize {
+        self.vm.heap.limit.bytes.saturating_sub(self.vm.heap.bytes_in_use())
+    }
+
     /// Where the memory limit last raised an error.
     pub fn take_memory_traceback(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.vm.memory_traceback)

@@ -235,6 +235,10 @@ impl<'h> Userdata<'h> {
         has_room
     }
 
+    pub fn owned_bytes(self) -> usize {
+        self.raw.owned_bytes.get()
+    }
+
     /// Declares how much memory it holds outside the heap, so that the collector keeps pace.
     pub fn set_owned_bytes(self, call: &mut Call<'h>, bytes: usize) {
         let before = self.raw.owned_bytes.replace(bytes);

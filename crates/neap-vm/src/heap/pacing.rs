@@ -36,6 +36,8 @@ pub struct Pacing {
     pub phase: Phase,
     /// Includes garbage, and cells that wait in free lists.
     bytes: usize,
+    /// All that has ever been added to that.
+    pub allocated: u64,
     /// Allocation left until the collector is next heard.
     allowance: isize,
     /// The size at which the next cycle starts.
@@ -67,6 +69,7 @@ impl Default for Pacing {
         Pacing {
             phase: Phase::Idle,
             bytes: 0,
+            allocated: 0,
             allowance: FIRST_THRESHOLD as isize,
             threshold: FIRST_THRESHOLD,
             work_ratio: WORK_RATIO,
@@ -132,6 +135,7 @@ impl Heap {
     #[inline(always)]
     pub fn note_allocated(&mut self, bytes: usize) {
         self.pacing.bytes += bytes;
+        self.pacing.allocated += bytes as u64;
         self.note_work(bytes);
     }
 
@@ -282,6 +286,11 @@ impl Heap {
     /// What objects occupy, garbage included.
     pub fn bytes_in_use(&self) -> usize {
         self.pacing.bytes - self.unused_bytes()
+    }
+
+    /// Less the cells that wait in free lists.
+    pub fn bytes_allocated(&self) -> u64 {
+        self.pacing.allocated - self.unused_bytes() as u64
     }
 
     pub fn peak_bytes(&self) -> usize {

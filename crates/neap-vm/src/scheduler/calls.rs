@@ -4,7 +4,7 @@
 //!     host's roots keep.
 //! C2. A call's record lasts until it has no tasks and its host has let go of it.
 
-use super::limits::{Allowance, Interrupt, Limits};
+use super::limits::{Allowance, Interrupt, Limits, Usage};
 use super::task::{Body, State};
 use super::{Cause, Failure, Task};
 use crate::Vm;
@@ -25,6 +25,8 @@ pub struct HostCall {
     pub allowance: Allowance,
     /// Made for its first child isolate.
     pub share: Option<Box<super::accounts::Share>>,
+    /// Bytes. Only a call that has a root counts them from zero.
+    pub allocated: u64,
     pub main: Option<Gc<Task>>,
     others: Vec<Gc<Task>>,
     /// Where the main task is kept for the host. `None` for a synchronous call.
@@ -57,6 +59,8 @@ pub struct Calls {
     pub isolate: Allowance,
     /// Reductions spent when the allowances were last brought up to date.
     pub settled: u64,
+    /// And bytes allocated by then.
+    pub settled_bytes: u64,
     pub deadlines: BTreeSet<(Instant, CallId)>,
     pub interrupt: Option<Interrupt>,
     /// Whether the current task is below a synchronous call.
@@ -86,6 +90,7 @@ impl Calls {
             running: None,
             isolate: Allowance::new(limits, || 0),
             settled: 0,
+            settled_bytes: 0,
             deadlines: BTreeSet::new(),
             interrupt: None,
             is_synchronous: false,
@@ -135,9 +140,19 @@ impl Calls {
             // Most isolates never have two.
             self.all.reserve_exact(1);
         }
-        let (main, others, root, is_abandoned, failure, panic, waiter, share) = Default::default();
-        let call =
-            HostCall { allowance: self.isolate, main, others, root, is_abandoned, failure, panic, waiter, share };
+        let (main, others, root, is_abandoned, failure, panic, waiter, share, allocated) = Default::default();
+        let call = HostCall {
+            allowance: self.isolate,
+            main,
+            others,
+            root,
+            is_abandoned,
+            failure,
+            panic,
+            waiter,
+            share,
+            allocated,
+        };
         CallId(self.all.insert(call) as u32)
     }
 
@@ -197,6 +212,7 @@ impl Vm {
         let main = self.spawn(values[0], Slot::new(values.as_mut_ptr()).at(1u8), values.len() - 1, false);
         let root = self.add_root(main.into());
         let id = self.scheduler.calls.open(main, allowance, Some(root));
+        self.scheduler.calls.get(id).allocated = 0;
         self.scheduler.calls.watch_deadline(id);
         main.rare(&mut self.heap).call.set(Some((id, 0)));
         self.scheduler.calls.running = running;
@@ -276,9 +292,10 @@ impl Vm {
         self.scheduler.calls.get(id).has_ended()
     }
 
-    pub fn call_reductions(&mut self, id: CallId) -> u64 {
+    pub fn call_usage(&mut self, id: CallId) -> Usage {
         self.settle_accounts();
-        self.scheduler.calls.get(id).allowance.spent
+        let call = self.scheduler.calls.get(id);
+        Usage { reductions: call.allowance.spent, allocated_bytes: call.allocated }
     }
 
     /// Says whom to wake when the call ends, and whether they poll the isolate when woken.

@@ -38,6 +38,25 @@ impl Limits {
     }
 }
 
+/// What a call or an isolate has used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    pub reductions: u64,
+    /// Freed or not, with the buffers that the host has declared. Small objects are handed out a page at a time, and
+    /// compiled code does without some, so it is not exact and does not repeat.
+    pub allocated_bytes: u64,
+}
+
+impl Usage {
+    pub fn since(self, earlier: Usage) -> Usage {
+        Usage {
+            reductions: self.reductions.saturating_sub(earlier.reductions),
+            allocated_bytes: self.allocated_bytes.saturating_sub(earlier.allocated_bytes),
+        }
+    }
+}
+
 /// What is left of some limits.
 #[derive(Clone, Copy)]
 pub struct Allowance {
@@ -142,7 +161,11 @@ impl Vm {
     /// Replaces the isolate's own limits. Reductions and time count from now.
     pub fn set_limits(&mut self, limits: Limits) {
         self.settle_accounts();
-        self.scheduler.calls.isolate = Allowance::new(&limits, || 0);
+        self.replace_allowance(Allowance::new(&limits, || 0));
+    }
+
+    fn replace_allowance(&mut self, allowance: Allowance) {
+        self.scheduler.calls.isolate = allowance;
         self.scheduler.keeps_accounts = true;
         if let Some(member) = &mut self.scheduler.member {
             member.books.restart(&self.scheduler.calls.isolate);
@@ -163,6 +186,18 @@ impl Vm {
         let left = if calls.isolate.is_late() { 0 } else { allowance.reductions.min(calls.isolate.left()) };
         self.heap.meter.refill(left.min(self.options.slice.into()) as i64);
         self.limit_memory(allowance.memory.min(self.scheduler.calls.isolate.memory));
+    }
+
+    /// Gives the old one. `usize::MAX` is none.
+    pub fn replace_memory_limit(&mut self, bytes: usize) -> usize {
+        self.settle_accounts();
+        let old = self.scheduler.calls.isolate;
+        self.replace_allowance(Allowance { memory: bytes, ..old });
+        old.memory
+    }
+
+    pub fn usage(&self) -> Usage {
+        Usage { reductions: self.heap.meter.spent(), allocated_bytes: self.heap.bytes_allocated() }
     }
 
     /// After a poll: what the host does next is no call's doing.
@@ -190,8 +225,11 @@ impl Vm {
         let due = spent - std::mem::replace(&mut calls.settled, spent);
         calls.isolate.spent += due;
         calls.nested.iter_mut().for_each(|allowance| allowance.spent += due);
+        let allocated = self.heap.pacing.allocated;
+        let bytes = allocated - std::mem::replace(&mut calls.settled_bytes, allocated);
         if let Some(call) = calls.running_mut() {
             call.allowance.spent += due;
+            call.allocated += bytes;
         }
     }
 

@@ -48,7 +48,7 @@ pub use family::{Birth, Life};
 pub use functions::{CHANNEL_METHODS, SHIELD, cancel_task, join_task, open_tasks, task_status};
 pub use futures::Finish;
 pub use libraries::{Chunk, Libraries};
-pub use limits::{Interrupt, Limits};
+pub use limits::{Interrupt, Limits, Usage};
 pub use modules::RUN_MODULE;
 pub use options::{ClockKind, Console, Preemption};
 pub use profile::Sample;

@@ -1,91 +1,247 @@
 //! Deserializes from the transfer stack.
 
+use super::{Converters, DeserializeOptions, array_metatable_if_any};
 use crate::shell::Entry;
-use crate::{Error, Result};
+use crate::{Error, Lua, Nil, Result, Value};
 use ::serde::de::value::MapAccessDeserializer;
-use ::serde::de::{self, DeserializeOwned, DeserializeSeed, Error as _, IntoDeserializer, Visitor};
+use ::serde::de::{self, DeserializeSeed, Error as _, IntoDeserializer, Visitor};
 use neap_vm::api::{self, Type};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::cmp::Ordering;
 
-const MAX_DEPTH: u32 = 128;
+const MAX_DEPTH: usize = 128;
 /// A script can make a small value whose shared parts unfold to any size. So reading is bounded by the heap's size.
 const UNFOLDING: usize = 16;
 const BYTES_PER_VALUE: usize = 16;
 
 const WHOLE_RANGE: std::ops::Range<f64> = i64::MIN as f64..u64::MAX as f64;
 
-pub fn read_top<T: DeserializeOwned>(entry: Entry<'_>) -> Result<T> {
-    let room = Cell::new(UNFOLDING.saturating_mul(entry.with(|call| call.heap_bytes()).max(1 << 20)));
-    T::deserialize(Reader { entry, index: entry.top() - 1, depth: 0, room: &room })
+pub fn reading<R>(
+    lua: &Lua,
+    value: &Value,
+    options: DeserializeOptions,
+    read: impl FnOnce(Reader<'_>) -> Result<R>,
+) -> Result<R> {
+    lua.enter(|entry| {
+        value.push_ref(entry)?;
+        let room = Cell::new(UNFOLDING.saturating_mul(entry.with(|call| call.heap_bytes()).max(1 << 20)));
+        let reading = Reading { entry, options, room, path: RefCell::default() };
+        read(Reader { reading: &reading, index: entry.top() - 1, depth: 0 })
+    })
+}
+
+struct Reading<'a> {
+    entry: Entry<'a>,
+    options: DeserializeOptions,
+    room: Cell<usize>,
+    /// The address of the open table at each depth, if recursive tables are left out.
+    path: RefCell<Vec<Option<usize>>>,
 }
 
 /// Reads the value at `index`, and may leave others above it.
 #[derive(Clone, Copy)]
-struct Reader<'a> {
-    entry: Entry<'a>,
+pub struct Reader<'a> {
+    reading: &'a Reading<'a>,
     index: usize,
-    depth: u32,
-    room: &'a Cell<usize>,
+    depth: usize,
 }
 
-enum Seen {
+pub enum Seen {
+    /// Or null.
     Nil,
     Boolean(bool),
     Number(api::Number),
-    Bytes(*const [u8]),
+    Bytes(Unread),
     Table,
-    Other(&'static str),
+    Other,
+}
+
+/// The bytes of the string that a reader has looked at.
+pub struct Unread(*const [u8]);
+
+#[inline(always)]
+fn classify(value: api::Value<'_>) -> Seen {
+    match (value.type_of(), value.as_number(), value.as_string()) {
+        (_, Some(number), _) => Seen::Number(number),
+        (_, _, Some(string)) => Seen::Bytes(Unread(string.bytes())),
+        (Type::Nil, ..) => Seen::Nil,
+        (Type::Boolean, ..) => Seen::Boolean(value.is_truthy()),
+        (Type::Table, ..) => Seen::Table,
+        _ if value.as_light_userdata() == Some(0) => Seen::Nil,
+        _ => Seen::Other,
+    }
+}
+
+fn compare_keys<'h>(a: api::Value<'h>, b: api::Value<'h>) -> Ordering {
+    use neap_vm::compiler::number::less_than;
+    let rank = |key: api::Value<'h>| (key.as_number().is_none(), key.as_string().map(api::Str::bytes));
+    match (a.as_number(), b.as_number()) {
+        (Some(a), Some(b)) => less_than(b, a).cmp(&less_than(a, b)),
+        _ => rank(a).cmp(&rank(b)),
+    }
 }
 
 impl<'a> Reader<'a> {
-    fn look(self) -> Seen {
-        self.entry.with(|call| {
-            let value = call.transferred(self.index);
-            match (value.type_of(), value.as_number(), value.as_string()) {
-                (_, Some(number), _) => Seen::Number(number),
-                (_, _, Some(string)) => Seen::Bytes(string.bytes()),
-                (Type::Nil, ..) => Seen::Nil,
-                (Type::Boolean, ..) => Seen::Boolean(value.is_truthy()),
-                (Type::Table, ..) => Seen::Table,
-                _ => Seen::Other(value.type_name()),
-            }
-        })
+    #[inline(always)]
+    pub fn look(self) -> Seen {
+        self.reading.entry.with(|call| classify(call.transferred(self.index)))
     }
 
+    #[inline]
+    pub fn bytes(&self, unread: Unread) -> Result<&[u8]> {
+        self.spend(unread.0.len())?;
+        // SAFETY: strings never move, and this one stays on the transfer stack while it is being read: others only take off
+        // what they have put on. The machine is not dropped while it is entered.
+        Ok(unsafe { &*unread.0 })
+    }
+
+    #[inline]
     fn spend(self, bytes: usize) -> Result<()> {
-        let room = self.room.get().checked_sub(bytes).ok_or_else(|| Error::custom("the value unfolds too far"))?;
-        self.room.set(room);
+        let room = self.reading.room.get().checked_sub(bytes);
+        self.reading.room.set(room.ok_or_else(|| Error::custom("the value unfolds too far"))?);
         Ok(())
     }
 
+    #[inline(always)]
     fn with_table<R>(self, run: impl for<'h> FnOnce(&mut api::Call<'h>, api::Table<'h>) -> R) -> R {
-        self.entry.with(|call| run(call, call.transferred(self.index).as_table().expect("it has been looked at")))
+        self.reading
+            .entry
+            .with(|call| run(call, call.transferred(self.index).as_table().expect("it has been looked at")))
+    }
+
+    fn address(self) -> Option<usize> {
+        self.reading.entry.with(|call| call.transferred(self.index).address())
     }
 
     /// Its parts go above everything that is on the stack now.
-    fn open(self) -> Result<Parts<'a>> {
-        if self.depth == MAX_DEPTH {
+    #[inline]
+    pub fn open_list(self) -> Result<Parts<'a>> {
+        if self.depth >= MAX_DEPTH {
             return Err(Error::custom("tables nest too deeply, or in a cycle"));
         }
-        Ok(Parts { table: self, first: self.entry.top(), position: 0, len: self.with_table(|_, table| table.border()) })
+        let options = self.reading.options;
+        if !options.deny_recursive_tables {
+            let mut path = self.reading.path.borrow_mut();
+            path.resize(self.depth, None);
+            path.push(self.address());
+        }
+        let (first, len) = (self.reading.entry.top(), self.with_table(|_, table| table.border()));
+        let may_skip = !(options.deny_recursive_tables && options.deny_unsupported_types);
+        Ok(Parts { table: self, first, position: 0, len, may_skip, order: None })
     }
 
-    fn is_list(self) -> bool {
-        self.with_table(|_, table| table.border() > 0 && table.pairs().nth(table.border()).is_none())
+    #[inline]
+    pub fn open_map(self) -> Result<Parts<'a>> {
+        let order = self.reading.options.sort_keys.then(|| self.sorted_positions());
+        Ok(Parts { order, ..self.open_list()? })
+    }
+
+    /// The last key first.
+    fn sorted_positions(self) -> Vec<usize> {
+        self.with_table(|_, table| {
+            let pairs = std::iter::successors(table.next_from(0), |(position, ..)| table.next_from(*position));
+            let mut keys: Vec<_> = pairs.map(|(after, key, _)| (after - 1, key)).collect();
+            keys.sort_by(|(_, a), (_, b)| compare_keys(*a, *b));
+            keys.into_iter().rev().map(|(position, _)| position).collect()
+        })
+    }
+
+    pub fn count_pairs(self) -> usize {
+        self.with_table(|_, table| table.pairs().count())
+    }
+
+    pub fn is_list(self) -> bool {
+        self.with_table(|call, table| {
+            let is_marked = call.metatable(table.into()).is_some_and(|own| Some(own) == array_metatable_if_any(call));
+            let may_be_list = table.border() > 0 || self.reading.options.encode_empty_tables_as_array;
+            is_marked || may_be_list && table.pairs().nth(table.border()).is_none()
+        })
+    }
+
+    /// What stands for a value that serde has no type for.
+    #[cold]
+    pub fn substitute(self) -> Result<Reader<'a>> {
+        let entry = self.reading.entry;
+        let value = Value::at(entry, Some(self.index));
+        match (self.converter(), &value) {
+            (Some(convert), Value::UserData(userdata)) => convert(userdata)?.push_ref(entry)?,
+            _ if !self.reading.options.deny_unsupported_types => Nil.push_ref(entry)?,
+            _ => return Err(Error::custom(format!("a {} cannot be converted", value.type_name()))),
+        }
+        Ok(Reader { index: entry.top() - 1, depth: self.depth + 1, ..self })
+    }
+
+    fn converter(self) -> Option<super::Converter> {
+        self.reading.entry.with(|call| Converters::find(call, call.transferred(self.index)))
+    }
+
+    /// Whether the options leave it out of its table.
+    #[cold]
+    fn is_left_out(self) -> bool {
+        let Reading { options, path, .. } = self.reading;
+        match self.look() {
+            Seen::Table => !options.deny_recursive_tables && path.borrow()[..self.depth].contains(&self.address()),
+            Seen::Other => !options.deny_unsupported_types && self.converter().is_none(),
+            _ => false,
+        }
     }
 }
 
-struct Parts<'a> {
+pub struct Parts<'a> {
     table: Reader<'a>,
     first: usize,
     position: usize,
     len: usize,
+    may_skip: bool,
+    order: Option<Vec<usize>>,
 }
 
 impl<'a> Parts<'a> {
-    fn part(&self, offset: usize) -> Result<Reader<'a>> {
+    #[inline]
+    pub fn part(&self, offset: usize) -> Result<Reader<'a>> {
         self.table.spend(BYTES_PER_VALUE)?;
         Ok(Reader { index: self.first + offset, depth: self.table.depth + 1, ..self.table })
+    }
+
+    /// How many items are left, if that is known.
+    pub fn len(&self) -> Option<usize> {
+        (!self.may_skip).then(|| self.len.saturating_sub(self.position))
+    }
+
+    #[inline]
+    pub fn next_item(&mut self) -> Result<Option<Reader<'a>>> {
+        while self.position < self.len {
+            self.position += 1;
+            self.table.with_table(|call, table| {
+                call.truncate_transfer(self.first);
+                call.transfer(table.get_item(self.position as i64));
+            });
+            let item = self.part(0)?;
+            if !(self.may_skip && item.is_left_out()) {
+                return Ok(Some(item));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Its value is then the second part.
+    #[inline]
+    pub fn next_key(&mut self) -> Result<Option<Reader<'a>>> {
+        loop {
+            let position = self.order.as_mut().map_or(Some(self.position), Vec::pop);
+            let next = self.table.with_table(|call, table| {
+                let (next, key, value) = table.next_from(position?)?;
+                call.truncate_transfer(self.first);
+                [key, value].into_iter().for_each(|part| call.transfer(part));
+                Some(next)
+            });
+            let Some(next) = next else { return Ok(None) };
+            self.position = next;
+            let key = self.part(0)?;
+            if !(self.may_skip && (key.is_left_out() || self.part(1)?.is_left_out())) {
+                return Ok(Some(key));
+            }
+        }
     }
 }
 
@@ -93,19 +249,11 @@ impl<'de> de::SeqAccess<'de> for Parts<'_> {
     type Error = Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        if self.position == self.len {
-            return Ok(None);
-        }
-        self.position += 1;
-        self.table.with_table(|call, table| {
-            call.truncate_transfer(self.first);
-            call.transfer(table.get_item(self.position as i64));
-        });
-        seed.deserialize(self.part(0)?).map(Some)
+        self.next_item()?.map(|item| seed.deserialize(item)).transpose()
     }
 
     fn size_hint(&self) -> Option<usize> {
-        Some(self.len - self.position)
+        self.len()
     }
 }
 
@@ -113,15 +261,7 @@ impl<'de> de::MapAccess<'de> for Parts<'_> {
     type Error = Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        let next = self.table.with_table(|call, table| {
-            let (next, key, value) = table.next_from(self.position)?;
-            call.truncate_transfer(self.first);
-            [key, value].into_iter().for_each(|part| call.transfer(part));
-            Some(next)
-        });
-        let Some(next) = next else { return Ok(None) };
-        self.position = next;
-        seed.deserialize(self.part(0)?).map(Some)
+        self.next_key()?.map(|key| seed.deserialize(key)).transpose()
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
@@ -131,9 +271,9 @@ impl<'de> de::MapAccess<'de> for Parts<'_> {
 
 /// These take a table as a list or as a map, whatever it looks like.
 macro_rules! tables {
-    ($($method:ident($($ignored:ty),*) $visit:ident,)*) => {$(
+    ($($method:ident($($ignored:ty),*) $visit:ident $open:ident,)*) => {$(
         fn $method<V: Visitor<'de>>(self, $(_: $ignored,)* visitor: V) -> Result<V::Value> {
-            if let Seen::Table = self.look() { visitor.$visit(self.open()?) } else { self.deserialize_any(visitor) }
+            if let Seen::Table = self.look() { visitor.$visit(self.$open()?) } else { self.deserialize_any(visitor) }
         }
     )*};
 }
@@ -162,18 +302,15 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
             Seen::Number(api::Number::Integer(integer)) => visitor.visit_i64(integer),
             Seen::Number(api::Number::Float(float)) => visitor.visit_f64(float),
             Seen::Bytes(bytes) => {
-                self.spend(bytes.len())?;
-                // SAFETY: strings never move, and this one stays on the transfer stack while the visitor runs: others
-                // only take off what they have put on. The machine is not dropped while it is entered.
-                let bytes = unsafe { &*bytes };
+                let bytes = self.bytes(bytes)?;
                 match str::from_utf8(bytes) {
                     Ok(text) => visitor.visit_str(text),
                     Err(_) => visitor.visit_bytes(bytes),
                 }
             }
-            Seen::Table if self.is_list() => visitor.visit_seq(self.open()?),
-            Seen::Table => visitor.visit_map(self.open()?),
-            Seen::Other(name) => Err(Error::custom(format!("a {name} cannot be deserialized"))),
+            Seen::Table if self.is_list() => visitor.visit_seq(self.open_list()?),
+            Seen::Table => visitor.visit_map(self.open_map()?),
+            Seen::Other => self.substitute()?.deserialize_any(visitor),
         }
     }
 
@@ -187,15 +324,16 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
 
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        _: &'static str,
-        _: &'static [&'static str],
+        name: &'static str,
+        variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
         match self.look() {
             Seen::Table if self.with_table(|_, table| table.pairs().take(2).count() == 1) => {
-                visitor.visit_enum(MapAccessDeserializer::new(self.open()?))
+                visitor.visit_enum(MapAccessDeserializer::new(self.open_map()?))
             }
             Seen::Bytes(_) => visitor.visit_enum(<String as de::Deserialize>::deserialize(self)?.into_deserializer()),
+            Seen::Other => self.substitute()?.deserialize_enum(name, variants, visitor),
             _ => Err(Error::custom("a variant must be a string, or a table with one key")),
         }
     }
@@ -205,11 +343,11 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     }
 
     tables! {
-        deserialize_seq() visit_seq,
-        deserialize_tuple(usize) visit_seq,
-        deserialize_tuple_struct(&'static str, usize) visit_seq,
-        deserialize_map() visit_map,
-        deserialize_struct(&'static str, &'static [&'static str]) visit_map,
+        deserialize_seq() visit_seq open_list,
+        deserialize_tuple(usize) visit_seq open_list,
+        deserialize_tuple_struct(&'static str, usize) visit_seq open_list,
+        deserialize_map() visit_map open_map,
+        deserialize_struct(&'static str, &'static [&'static str]) visit_map open_map,
     }
 
     integers!(deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);

@@ -1,19 +1,21 @@
 //! Serializes onto the transfer stack.
 
+use super::{SerializeOptions, array_metatable};
 use crate::convert::new_string;
 use crate::shell::Entry;
 use crate::table::store;
-use crate::{Error, IntoLua, Nil, Result};
+use crate::{Error, IntoLua, Nil, Result, Value};
 use ::serde::Serialize;
 use ::serde::ser;
 
 /// Pushes one value.
 #[derive(Clone, Copy)]
-pub struct Writer<'a>(pub Entry<'a>);
+pub struct Writer<'a>(pub Entry<'a>, pub SerializeOptions);
 
 /// A table that is on top of the stack and is being filled.
 pub struct Filling<'a> {
     entry: Entry<'a>,
+    options: SerializeOptions,
     index: usize,
     items: i64,
     variant: Option<&'static str>,
@@ -26,7 +28,22 @@ impl<'a> Writer<'a> {
             let table = call.table(fields, items);
             call.transfer(table);
         });
-        Ok(Filling { entry: self.0, index, items: 0, variant })
+        Ok(Filling { entry: self.0, options: self.1, index, items: 0, variant })
+    }
+
+    fn list(self, len: usize, variant: Option<&'static str>) -> Result<Filling<'a>> {
+        let list = self.table(0, len, variant)?;
+        if self.1.set_array_metatable {
+            self.0.with(|call| {
+                let metatable = array_metatable(call);
+                call.set_metatable(call.transferred(list.index), Some(metatable));
+            });
+        }
+        Ok(list)
+    }
+
+    fn nothing(self, is_null: bool) -> Result<()> {
+        if is_null { Value::NULL } else { Nil }.push_ref(self.0)
     }
 
     /// Puts the value on top into a table, under the variant's name.
@@ -44,7 +61,7 @@ impl<'a> Writer<'a> {
 impl Filling<'_> {
     /// After its key.
     fn value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        value.serialize(Writer(self.entry))?;
+        value.serialize(Writer(self.entry, self.options))?;
         self.entry.with(|call| {
             let stored = store(call, call.transferred(self.index), self.index + 1);
             call.truncate_transfer(self.index + 1);
@@ -59,7 +76,7 @@ impl Filling<'_> {
     }
 
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<()> {
-        value.serialize(Writer(self.entry))?;
+        value.serialize(Writer(self.entry, self.options))?;
         self.entry.with(|call| {
             let (table, name) = (call.transferred(self.index).as_table(), call.string(name));
             table.expect("it was put there").set_named(call, name, call.transferred(self.index + 1));
@@ -69,7 +86,7 @@ impl Filling<'_> {
     }
 
     fn finish(self) -> Result<()> {
-        self.variant.map_or(Ok(()), |variant| Writer(self.entry).wrap(variant))
+        self.variant.map_or(Ok(()), |variant| Writer(self.entry, self.options).wrap(variant))
     }
 }
 
@@ -105,7 +122,7 @@ impl<'a> ser::Serializer for Writer<'a> {
     }
 
     fn serialize_none(self) -> Result<()> {
-        Nil.push_ref(self.0)
+        self.nothing(self.1.serialize_none_to_null)
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<()> {
@@ -113,11 +130,11 @@ impl<'a> ser::Serializer for Writer<'a> {
     }
 
     fn serialize_unit(self) -> Result<()> {
-        self.serialize_none()
+        self.nothing(self.1.serialize_unit_to_null)
     }
 
     fn serialize_unit_struct(self, _: &'static str) -> Result<()> {
-        self.serialize_none()
+        self.nothing(self.1.serialize_unit_to_null)
     }
 
     fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result<()> {
@@ -139,19 +156,19 @@ impl<'a> ser::Serializer for Writer<'a> {
     }
 
     fn serialize_seq(self, len: Option<usize>) -> Result<Filling<'a>> {
-        self.table(0, len.unwrap_or(0), None)
+        self.list(len.unwrap_or(0), None)
     }
 
     fn serialize_tuple(self, len: usize) -> Result<Filling<'a>> {
-        self.table(0, len, None)
+        self.list(len, None)
     }
 
     fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Result<Filling<'a>> {
-        self.table(0, len, None)
+        self.list(len, None)
     }
 
     fn serialize_tuple_variant(self, _: &'static str, _: u32, name: &'static str, len: usize) -> Result<Filling<'a>> {
-        self.table(0, len, Some(name))
+        self.list(len, Some(name))
     }
 
     fn serialize_map(self, _: Option<usize>) -> Result<Filling<'a>> {
@@ -198,7 +215,7 @@ impl ser::SerializeMap for Filling<'_> {
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
-        key.serialize(Writer(self.entry))
+        key.serialize(Writer(self.entry, self.options))
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {

@@ -1,7 +1,7 @@
 //! These load Debian's LPeg.
 
 use crate::fails;
-use neap::{ClockKind, Lua, LuaOptions, Result, Rights};
+use neap::{ClockKind, LocalLua, Lua, LuaOptions, Result, Rights};
 use std::time::Duration;
 
 const SLEEP_IN_C: &str = "
@@ -20,6 +20,24 @@ fn only_a_trusted_isolate_that_asks_loads_c() -> Result<()> {
     fails(Lua::new_with(LuaOptions::new().grant(Rights::all())).load("require 'lpeg'").exec(), "not enabled");
     fails(enabled(Rights::FILES)?.load("require 'lpeg'").exec(), "not enabled");
     enabled(Rights::all())?.load("require 'lpeg'").exec()
+}
+
+#[test]
+fn c_frames_and_rust_fibers_nest_in_a_local_isolate() -> Result<()> {
+    let lua = LocalLua::new_with(LuaOptions::new().grant(Rights::all()).stress());
+    // SAFETY: the scripts are ours.
+    unsafe { lua.enable_c_modules() }?;
+    let apply = lua.create_fiber_function(|_, function: neap::Function| function.call::<neap::MultiValue>(()))?;
+    let script = "
+        local apply, lpeg, task = ..., require 'lpeg', require 'neap.task'
+        local function nest(depth, last)
+            if depth == 0 then return last() end
+            return lpeg.Cmt(1, function() return true, apply(function() return nest(depth - 1, last) end) end):match 'x'
+        end
+        assert(task.timeout(0.001, nest, 3, function() while true do end end) == false)
+        return nest(3, function() task.sleep(0.001) return 'deep' end)";
+    assert_eq!(crate::block_on(lua.load(script).call_async::<String>(apply))?, "deep");
+    Ok(())
 }
 
 #[test]

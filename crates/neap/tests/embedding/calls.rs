@@ -54,6 +54,37 @@ async fn an_endless_script_lets_the_executor_run() -> Result<()> {
 }
 
 #[tokio::test]
+async fn tokios_timers_fire_while_a_spawned_script_spins() -> Result<()> {
+    let lua = Lua::new();
+    let spinner = tokio::spawn(lua.load("turns = 0 while true do turns = turns + 1 end").exec_async());
+    let mut seen = 0;
+    while seen < 1_000_000 {
+        tokio::time::sleep(MS).await;
+        seen = lua.globals().get::<Option<i64>>("turns")?.unwrap_or(0);
+    }
+    assert!(!spinner.is_finished());
+    lua.interrupt_handle()?.kill();
+    assert!(matches!(spinner.await.unwrap(), Err(Error::Killed)));
+    Ok(())
+}
+
+#[tokio::test]
+async fn another_executor_may_block_one_of_tokios_threads() -> Result<()> {
+    struct Unpark(std::thread::Thread);
+    impl std::task::Wake for Unpark {
+        fn wake(self: std::sync::Arc<Self>) {
+            self.0.unpark();
+        }
+    }
+    let (lua, waker) = (Lua::new(), std::sync::Arc::new(Unpark(std::thread::current())).into());
+    let mut call = std::pin::pin!(lua.load("for _ = 1, 3000000 do end").exec_async());
+    while call.as_mut().poll(&mut std::task::Context::from_waker(&waker))?.is_pending() {
+        std::thread::park();
+    }
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_call_ends_when_its_tasks_have_but_not_its_daemons() -> Result<()> {
     let lua = with_tasks(Lua::new())?;
     let code = "task.spawn(function() task.sleep(0.002) log = log .. 'child ' end)

@@ -74,3 +74,10 @@ fn what_is_dropped_elsewhere_is_let_go_at_home() -> Result<()> {
 fn an_ordinary_isolate_is_not_local() {
     fails(Lua::new().as_local(), "LocalLua");
 }
+
+#[test]
+fn child_isolates_are_not_given_what_is_bound_to_the_thread() {
+    let lua = LocalLua::new_with(neap::LuaOptions::new().grant(neap::Rights::ISOLATES));
+    fails(lua.set_output(100, |_| {}), "Lua::set_output");
+    fails(lua.set_resolver(|_| Ok(None)), "Lua::set_resolver");
+}

@@ -46,7 +46,7 @@ fn a_value_goes_there_and_back() -> Result<()> {
 fn what_cannot_be_read_is_an_error() -> Result<()> {
     let lua = Lua::new();
     let read = |code| lua.from_value::<Tree>(lua.load(code).eval()?);
-    fails(read("{ print }"), "a function cannot be deserialized");
+    fails(read("{ print }"), "a function cannot be converted");
     fails(read("local t = {} t[1] = t return t"), "in a cycle");
     fails(read("local t = { ('x'):rep(1e5) } for _ = 1, 60 do t = { t, t } end return t"), "unfolds too far");
     fails(lua.from_value::<Scene>(lua.load("{}").eval()?), "missing field `shapes`");
