@@ -187,7 +187,7 @@ exports! {
             let Some((code, position)) = frame().code_of(function).zip(usize::try_from(number - 1).ok()) else {
                 return Text::NULL;
             };
-            let parameter = code.locals.get(position).filter(|_| position < code.parameters.into());
+            let parameter = code.locals_at(0).nth(position).filter(|_| position < code.parameters.into());
             return parameter.map_or(Text::NULL, |parameter| keep(function, &parameter.name));
         }
         activation(lua, record).map_or(Text::NULL, |own| read(lua, own.function(), own.variable(frame(), number.into())))

@@ -62,6 +62,7 @@ pub enum Capture {
 /// A named variable, in scope while `start <= pc < end`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Local {
+    /// Empty once stripped.
     pub name: Arc<[u8]>,
     pub register: u8,
     pub start: u32,

@@ -33,7 +33,9 @@ impl Function {
 
     /// The variables in scope at `pc`, in order of declaration.
     pub fn locals_at(&self, pc: usize) -> impl Iterator<Item = &Local> {
-        self.locals.iter().filter(move |local| (local.start as usize..local.end as usize).contains(&pc))
+        self.locals
+            .iter()
+            .filter(move |local| !local.name.is_empty() && (local.start as usize..local.end as usize).contains(&pc))
     }
 
     /// The variable or temporary that a debugger finds at `position`, and its register, if that is below `limit`.

@@ -106,14 +106,6 @@ fn in_scope(function: &Function) -> Vec<Registers> {
     for local in &function.locals {
         scopes[local.start as usize..local.end as usize].iter_mut().for_each(|scope| scope.insert(local.register));
     }
-    if function.lines.is_empty() {
-        // Stripped code has no list of locals, but its calls and loops lie just above them.
-        for (scope, instruction) in scopes.iter_mut().zip(&function.code) {
-            if matches!(instruction.op, Op::Call | Op::TailCall | Op::IterCall | Op::Loop | Op::ForLoop) {
-                (0..instruction.a).for_each(|register| scope.insert(register));
-            }
-        }
-    }
     scopes
 }
 

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 /// `list` names each compilation, `ir` adds its IR, and `perf` writes a symbol map for perf.
 static LOG: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("NEAP_JIT_LOG").ok());
 
-pub fn compile(snapshot: &Snapshot) -> Result<Code, Refusal> {
-    let (start, is_direct) = (Instant::now(), direct::is_available() && snapshot.effort != Effort::Utmost);
+pub fn compile(snapshot: &Snapshot, prefers_cranelift: bool) -> Result<Code, Refusal> {
+    let (start, is_direct) = (Instant::now(), direct::is_available() && !prefers_cranelift);
     let host = if is_direct { direct::HOST } else { Cranelift::get()?.host() };
     let translate::Translation { function, links, ways, extent, exits, is_frugal, has_only_loops } =
         translate::translate(snapshot, host).ok_or(Refusal::TooLong)?;
@@ -24,10 +24,11 @@ pub fn compile(snapshot: &Snapshot) -> Result<Code, Refusal> {
         Some(bytes) => Executable::new(&bytes)?,
         None => Cranelift::get()?.assemble(function)?,
     };
-    log(snapshot, &code, translated, start.elapsed());
+    let compile_time = start.elapsed();
+    log(snapshot, &code, translated, compile_time);
     let trampoline = if direct::is_available() { None } else { Some(Cranelift::get()?.trampoline()) };
-    let is_frugal = (is_frugal || is_direct) && snapshot.effort != Effort::Utmost;
-    let quality = Quality { bytes: code.len as u32, is_frugal, has_only_loops };
+    let is_frugal = is_frugal && snapshot.effort != Effort::Full;
+    let quality = Quality { bytes: code.len as u32, compile_time, is_frugal, has_only_loops };
     // SAFETY: where the direct generator runs, both follow C's convention. That the code keeps the machine's rules is
     // what `translate` is written to ensure, and what the tests compare with the interpreter.
     Ok(unsafe { Code::new(code.address(), trampoline, links, ways, extent, quality, Box::new((code, exits))) })

@@ -1,4 +1,4 @@
-//! Has Cranelift make the machine code, which is slow to do and quick to run.
+//! Has Cranelift make the machine code, where the direct generator cannot.
 
 use crate::emit::{self, Emitter, Host};
 use crate::executable::Executable;

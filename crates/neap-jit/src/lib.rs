@@ -2,7 +2,7 @@
 //!
 //! `translate` walks the bytecode once, with the interpreter's feedback, and writes Cranelift's IR. What is particular
 //! to Lua (types, guards, inlining, removed allocations) happens during that walk. `direct` makes machine
-//! code of that in little time, and `cranelift` makes better code for the functions that have earned it.
+//! code of that for x86-64, and `cranelift` for any other processor.
 
 mod analysis;
 mod backend;
@@ -19,14 +19,18 @@ use std::sync::Arc;
 
 /// Nothing is set up, and no thread starts, until a function is hot.
 pub fn jit(warmup: Warmup) -> Jit {
-    Jit { compiler: Arc::new(Backend), warmup, report: None }
+    Jit { compiler: Arc::new(Backend { warmup }), warmup, report: None }
 }
 
-struct Backend;
+struct Backend {
+    warmup: Warmup,
+}
 
 impl Compiler for Backend {
     fn compile(&self, snapshot: &Snapshot) -> Result<Code, Refusal> {
-        backend::compile(snapshot)
+        // So that tests on x86-64 meet the code that other processors get.
+        let is_turn = (snapshot.profiles[0].sites.len() + snapshot.version as usize).is_multiple_of(4);
+        backend::compile(snapshot, self.warmup == Warmup::Hasty && is_turn)
     }
 
     fn backlog(&self) -> u32 {

@@ -1,7 +1,7 @@
 //! The process's one compiler thread, which takes the hottest function first.
 
 use crate::backend;
-use neap_vm::tier::{Effort, Refusal, Snapshot};
+use neap_vm::tier::{Refusal, Snapshot};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, Once, PoisonError};
@@ -34,7 +34,7 @@ fn serve() {
         // Its chunk may have been collected while it waited.
         if Arc::strong_count(&snapshot.shared) > 1 {
             // A fault in the compiler leaves one function interpreted, not all that come after it.
-            let compiled = catch_unwind(AssertUnwindSafe(|| backend::compile(&snapshot)));
+            let compiled = catch_unwind(AssertUnwindSafe(|| backend::compile(&snapshot, false)));
             snapshot.shared.publish(compiled.unwrap_or(Err(Refusal::CompilerFault)));
         }
         UNFINISHED.fetch_sub(1, Relaxed);
@@ -44,8 +44,6 @@ fn serve() {
 fn take_hottest() -> Snapshot {
     let waiting = WAITING.lock().unwrap_or_else(PoisonError::into_inner);
     let mut waiting = ARRIVED.wait_while(waiting, |waiting| waiting.is_empty()).unwrap_or_else(PoisonError::into_inner);
-    // One that waits for the utmost has code to run meanwhile.
-    let urgency = |snapshot: &Snapshot| (snapshot.effort != Effort::Utmost, snapshot.shared.heat());
-    let hottest = (0..waiting.len()).max_by_key(|&index| urgency(&waiting[index]));
+    let hottest = (0..waiting.len()).max_by_key(|&index| waiting[index].shared.heat());
     waiting.swap_remove(hottest.expect("it is not empty"))
 }

@@ -58,6 +58,7 @@ pub enum Applied {
     Call(Value, Arguments),
 }
 
+/// Two or three.
 pub struct Arguments(pub [Value; 3], pub usize);
 
 impl Applied {

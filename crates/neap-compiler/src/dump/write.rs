@@ -56,10 +56,6 @@ impl Writer {
         items.iter().for_each(|item| write(self, item));
     }
 
-    fn debug_list<T>(&mut self, items: &[T], write: impl FnMut(&mut Self, &T)) {
-        self.list(if self.strip { &[] } else { items }, write);
-    }
-
     fn function(&mut self, function: &Function) {
         self.bytes.extend([function.parameters, function.is_vararg.into(), function.frame_size]);
         self.number(function.first_line);
@@ -83,9 +79,10 @@ impl Writer {
             writer.debug_string(upvalue.name.as_deref());
         });
         self.list(&function.children, |writer, child| writer.function(child));
-        self.debug_list(&function.lines, |writer, &line| writer.number(line));
-        self.debug_list(&function.locals, |writer, local| {
-            writer.string(&local.name);
+        self.list(if self.strip { &[] } else { &function.lines[..] }, |writer, &line| writer.number(line));
+        // Their scopes stay, since a local keeps its value alive.
+        self.list(&function.locals, |writer, local| {
+            writer.string(if writer.strip { b"" } else { &local.name });
             writer.bytes.push(local.register);
             writer.number(local.start);
             writer.number(local.end);

@@ -162,14 +162,9 @@ impl Assembler {
         self.labels[label.0] = self.code.len();
     }
 
-    /// Replaces the four bytes before `end`.
-    pub fn patch(&mut self, end: usize, value: i32) {
-        self.code[end - 4..end].copy_from_slice(&value.to_le_bytes());
-    }
-
     pub fn finish(mut self) -> Vec<u8> {
-        for (end, label) in std::mem::take(&mut self.jumps) {
-            self.patch(end, self.labels[label.0] as i32 - end as i32);
+        for (end, label) in self.jumps {
+            self.code[end - 4..end].copy_from_slice(&(self.labels[label.0] as i32 - end as i32).to_le_bytes());
         }
         self.code
     }
@@ -281,6 +276,9 @@ impl Assembler {
     pub fn arithmetic(&mut self, operator: Arithmetic, width: Width, left: Place, right: Source) {
         let number = operator as u8;
         match (left, right) {
+            (Place::Register(register), Source::Constant(0)) if operator == Arithmetic::Compare => {
+                self.sized(width, 0x84, register.0, left)
+            }
             (_, Source::Constant(constant)) if i32::try_from(constant).is_ok() => {
                 let is_short = i8::try_from(constant).is_ok();
                 self.sized(width, if is_short && width != Width::Byte { 0x82 } else { 0x80 }, number, left);
@@ -394,9 +392,9 @@ impl Assembler {
         self.with_register(0x58, register);
     }
 
-    /// Moves the stack pointer by an amount that is not known yet, and gives the place to `patch`.
-    pub fn adjust_stack(&mut self, operator: Arithmetic) -> usize {
-        self.arithmetic(operator, Width::Word, RSP.into(), Source::Constant(i32::MAX.into()));
-        self.code.len()
+    /// Gives where the room starts. Whatever is left of it traps.
+    pub fn leave_room(&mut self, bytes: usize) -> usize {
+        self.code.resize(self.code.len() + bytes, 0xcc);
+        self.code.len() - bytes
     }
 }

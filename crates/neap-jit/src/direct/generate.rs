@@ -13,31 +13,30 @@ use super::operation::{Comparison, Edge, HOMES, Kind, Operand, Operation, Progra
 use super::registers::{Registers, VOLATILE};
 
 const ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
-/// Worth the cost of preserving only in a function that has a loop.
-const FOR_LOOPS: [Register; 3] = [R12, R13, R15];
+/// Each is worth the cost of preserving it only once the others have proved too few.
+const SPARE: [Register; 3] = [R12, R13, R15];
+/// The most that ending a frame takes.
+const DEPARTURE_BYTES: usize = 19;
 /// Well within a stack's guard region.
 const MAX_FRAME_BYTES: i32 = 16 << 10;
 
 struct Generator<'p> {
     program: &'p Program<'p>,
     registers: Registers<'p>,
-    preserved: Vec<Register>,
-    /// Where the size of the frame belongs.
-    frame_sizes: Vec<usize>,
+    /// The room left for each end of the frame, which is not known until all is written, and whether a jump follows.
+    departures: Vec<(usize, bool)>,
     /// The moves of branches that are taken, which go after all the blocks.
     detours: Vec<(Label, Moves, Label)>,
 }
 
 pub fn generate(program: &Program, liveness: &Liveness) -> Option<Vec<u8>> {
-    let extra: &[Register] = if program.blocks.iter().any(|block| block.is_loop_head) { &FOR_LOOPS } else { &[] };
     let mut generator = Generator {
         program,
-        registers: Registers::new(program, liveness, extra),
-        preserved: HOMES.iter().flatten().chain(extra).copied().collect(),
-        frame_sizes: Vec::new(),
+        registers: Registers::new(program, liveness, &SPARE),
+        departures: Vec::new(),
         detours: Vec::new(),
     };
-    generator.begin_frame();
+    generator.take_parameters();
     for block in 0..program.blocks.len() {
         generator.registers.begin_block(block);
         for operation in program.operations_of(block) {
@@ -46,36 +45,57 @@ pub fn generate(program: &Program, liveness: &Liveness) -> Option<Vec<u8>> {
             generator.registers.end_operation(operation);
         }
     }
-    let Generator { registers: Registers { mut assembler, frame_bytes, .. }, preserved, frame_sizes, detours, .. } =
-        generator;
-    for (label, moves, target) in detours {
-        assembler.bind(label);
-        moves.write(&mut assembler);
-        assembler.jump(None, target);
-    }
-    let above = 8 * (preserved.len() + 1);
-    let aligned = (frame_bytes as usize + above).next_multiple_of(16) - above;
-    frame_sizes.into_iter().for_each(|place| assembler.patch(place, aligned as i32));
-    (frame_bytes <= MAX_FRAME_BYTES).then(|| assembler.finish())
+    generator.finish()
 }
 
 impl Generator<'_> {
-    fn begin_frame(&mut self) {
-        let registers = &mut self.registers;
-        self.preserved.iter().for_each(|&register| registers.assembler.push(register));
-        self.frame_sizes.push(registers.assembler.adjust_stack(Arithmetic::Subtract));
+    fn take_parameters(&mut self) {
         for ((&parameter, home), passed_in) in self.program.parameters.iter().zip(HOMES).zip(ARGUMENTS) {
             match home {
-                Some(home) => registers.assembler.copy(home.into(), passed_in.into()),
-                None => registers.define(passed_in, parameter),
+                Some(home) => self.registers.assembler.copy(home.into(), passed_in.into()),
+                None => self.registers.define(passed_in, parameter),
             }
         }
     }
 
-    fn end_frame(&mut self) {
-        let assembler = &mut self.registers.assembler;
-        self.frame_sizes.push(assembler.adjust_stack(Arithmetic::Add));
-        self.preserved.iter().rev().for_each(|&register| assembler.pop(register));
+    fn depart(&mut self, is_tail_call: bool) {
+        self.departures.push((self.registers.assembler.leave_room(DEPARTURE_BYTES), is_tail_call));
+    }
+
+    /// Writes the detours, and then makes and ends the frame.
+    fn finish(self) -> Option<Vec<u8>> {
+        let Registers { mut assembler, frame_bytes, used, .. } = self.registers;
+        for (label, moves, target) in self.detours {
+            assembler.bind(label);
+            moves.write(&mut assembler);
+            assembler.jump(None, target);
+        }
+        let spare = SPARE.into_iter().filter(|register| used & register.bit() != 0);
+        let preserved: Vec<Register> = HOMES.into_iter().flatten().chain(spare).collect();
+        let above = 8 * (preserved.len() + 1);
+        let size = Source::Constant(((frame_bytes as usize + above).next_multiple_of(16) - above) as i64);
+        let [on_return, on_tail_call] = [false, true].map(|is_tail_call| {
+            let mut end = Assembler::new(0, DEPARTURE_BYTES);
+            end.arithmetic(Arithmetic::Add, Width::Word, RSP.into(), size);
+            preserved.iter().rev().for_each(|&register| end.pop(register));
+            if is_tail_call {
+                end.jump_to(RAX)
+            } else {
+                end.leave()
+            }
+            end.finish()
+        });
+        let mut body = assembler.finish();
+        for (place, is_tail_call) in self.departures {
+            let end = if is_tail_call { &on_tail_call } else { &on_return };
+            body[place..][..DEPARTURE_BYTES][..end.len()].copy_from_slice(end);
+        }
+        let mut start = Assembler::new(0, DEPARTURE_BYTES + body.len());
+        preserved.iter().for_each(|&register| start.push(register));
+        start.arithmetic(Arithmetic::Subtract, Width::Word, RSP.into(), size);
+        let mut code = start.finish();
+        code.extend(body);
+        (frame_bytes <= MAX_FRAME_BYTES).then_some(code)
     }
 
     /// Gives the register that holds the result.
@@ -99,13 +119,11 @@ impl Generator<'_> {
             }
             Kind::TailCall => {
                 self.pass_arguments(operands, false);
-                self.end_frame();
-                self.registers.assembler.jump_to(RAX);
+                self.depart(true);
             }
             Kind::Return => {
                 self.pass_arguments(operands, false);
-                self.end_frame();
-                self.registers.assembler.leave();
+                self.depart(false);
             }
             Kind::Jump => {
                 let edge = self.program.blocks[block].edges[0].as_ref().expect("a jump has an edge");

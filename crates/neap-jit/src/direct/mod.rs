@@ -1,8 +1,8 @@
-//! Writes x86-64 code for the translation's IR directly, in a tenth of Cranelift's time.
+//! Writes x86-64 code for the translation's IR directly, in a small part of Cranelift's time.
 //!
-//! A large program has hundreds of functions that are warm and none that is hot. There it matters how soon they are
-//! compiled, far more than how well their registers are chosen. So this goes first, and Cranelift gets the functions
-//! that keep running. Cranelift's own single-pass allocator leaves its lowering, which alone costs several times this.
+//! A large program has hundreds of functions that are warm and none that is hot, so it matters how soon they are
+//! compiled. Choosing registers in one pass also suits this IR, whose many rare paths should never cost the usual one
+//! anything: the code runs as fast as Cranelift's does.
 //!
 //! `order` lays out the blocks, `select` picks operations, `liveness` says which values cross blocks, and `generate`
 //! writes each operation while `registers` chooses where its operands are.

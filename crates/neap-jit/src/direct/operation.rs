@@ -101,8 +101,7 @@ pub struct Block {
     /// Those that are used.
     pub parameters: Vec<Value>,
     pub edges: [Option<Edge>; 2],
-    pub is_loop_head: bool,
-    /// Rare paths are laid out last, so any block that one joins has this too.
+    /// It is a loop's head, or a rare path joins it.
     pub has_later_predecessor: bool,
 }
 

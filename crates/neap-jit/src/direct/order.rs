@@ -29,38 +29,24 @@ fn skip_empty(function: &Function, mut edge: BlockCall) -> BlockCall {
     edge
 }
 
-#[derive(Clone, Copy)]
-enum Progress {
-    Unseen,
-    OnPath,
-    Placed,
-}
-
 struct Layout<'f> {
     function: &'f Function,
     order: Vec<(Block, Edges)>,
-    loop_heads: Vec<Block>,
-    progress: Vec<Progress>,
+    is_taken: Vec<bool>,
     /// With how many of its edges are left.
     path: Vec<(Block, Edges, usize)>,
 }
 
-/// Also gives the heads of the loops that are not on rare paths.
-pub fn lay_out(function: &Function) -> (Vec<(Block, Edges)>, Vec<Block>) {
+pub fn lay_out(function: &Function) -> Vec<(Block, Edges)> {
     let count = function.dfg.num_blocks();
-    let mut layout = Layout {
-        function,
-        order: Vec::with_capacity(count),
-        loop_heads: Vec::new(),
-        progress: vec![Progress::Unseen; count],
-        path: Vec::new(),
-    };
+    let mut layout =
+        Layout { function, order: Vec::with_capacity(count), is_taken: vec![false; count], path: Vec::new() };
     function.layout.entry_block().inspect(|&entry| layout.add_reached(entry, false));
     for index in 0.. {
         let Some(&(_, edges)) = layout.order.get(index) else { break };
         edges.iter().flatten().for_each(|edge| layout.add_reached(edge.block(&function.dfg.value_lists), true));
     }
-    (layout.order, layout.loop_heads)
+    layout.order
 }
 
 impl Layout<'_> {
@@ -71,7 +57,6 @@ impl Layout<'_> {
         while let Some((block, edges, left)) = self.path.last_mut() {
             if *left == 0 {
                 self.order.push((*block, *edges));
-                self.progress[block.as_u32() as usize] = Progress::Placed;
                 self.path.pop();
                 continue;
             }
@@ -85,13 +70,8 @@ impl Layout<'_> {
     }
 
     fn visit(&mut self, block: Block) {
-        match &mut self.progress[block.as_u32() as usize] {
-            progress @ Progress::Unseen => {
-                *progress = Progress::OnPath;
-                self.path.push((block, edges_of(self.function, block), 2));
-            }
-            Progress::OnPath if !self.function.layout.is_cold(block) => self.loop_heads.push(block),
-            _ => {}
+        if !std::mem::replace(&mut self.is_taken[block.as_u32() as usize], true) {
+            self.path.push((block, edges_of(self.function, block), 2));
         }
     }
 }

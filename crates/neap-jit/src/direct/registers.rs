@@ -71,6 +71,8 @@ pub struct Registers<'p> {
     last_touched: [u32; 32],
     /// The operation at hand is using these.
     locked: u32,
+    /// Every register that has held anything.
+    pub used: u32,
     pub frame_bytes: i32,
     /// For values that do not leave their block, with how many this block has taken.
     shared_slots: (Vec<i32>, usize),
@@ -91,6 +93,7 @@ impl<'p> Registers<'p> {
             now: 0,
             last_touched: [0; 32],
             locked: 0,
+            used: 0,
             frame_bytes: program.reserved_bytes,
             shared_slots: (Vec::new(), 0),
         }
@@ -157,6 +160,7 @@ impl<'p> Registers<'p> {
 
     fn lock(&mut self, register: Register) -> Register {
         self.locked |= register.bit();
+        self.used |= register.bit();
         self.last_touched[usize::from(register.0)] = self.now;
         register
     }
@@ -270,6 +274,7 @@ impl<'p> Registers<'p> {
             (&program.blocks[edge.target].parameters, &program.operands[edge.arguments.clone()]);
         let wanted = self.on_entry[edge.target].unwrap_or_else(|| self.propose(edge.target, arguments));
         self.on_entry[edge.target] = Some(wanted);
+        self.used |= wanted.occupied;
         for (&parameter, &argument) in parameters.iter().zip(arguments) {
             let to = wanted.find(parameter).map_or_else(|| self.slot(parameter, false), Place::Register);
             moves.add(to, self.source(argument));
@@ -282,8 +287,8 @@ impl<'p> Registers<'p> {
         }
         for register in each(self.contents.unsaved) {
             let value = self.contents.value(register);
-            let may_stay_unsaved = each(wanted.unsaved).any(|register| wanted.value(register) == value);
-            if !may_stay_unsaved && self.liveness.is_live_into(edge.target, value) {
+            let may_stay_unsaved = || each(wanted.unsaved).any(|register| wanted.value(register) == value);
+            if self.liveness.is_live_into(edge.target, value) && !may_stay_unsaved() {
                 moves.add(self.slot_for(register), register);
             }
         }
@@ -297,10 +302,6 @@ impl<'p> Registers<'p> {
             if !self.liveness.is_live_into(target, contents.value(register)) {
                 contents.clear(register.bit());
             }
-        }
-        // What a loop does not change is saved once, before it.
-        if block.is_loop_head {
-            contents.unsaved = 0;
         }
         for (&parameter, argument) in block.parameters.iter().zip(arguments) {
             let own = argument.value().and_then(|value| self.contents.find(value));

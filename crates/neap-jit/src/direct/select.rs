@@ -28,7 +28,7 @@ struct Selector<'f> {
 }
 
 pub fn select(function: &Function) -> Option<Program<'_>> {
-    let (values, (order, loop_heads)) = (&function.dfg, order::lay_out(function));
+    let (values, order) = (&function.dfg, order::lay_out(function));
     let program = Program {
         values,
         parameters: values.block_params(order[0].0),
@@ -43,7 +43,6 @@ pub fn select(function: &Function) -> Option<Program<'_>> {
     let (positions, known) = (SecondaryMap::new(), vec![Known::default(); values.num_values()]);
     let mut selector = Selector { values, program, positions, known, run: 0 };
     order.iter().enumerate().for_each(|(position, (block, _))| selector.positions[*block] = position);
-    loop_heads.iter().for_each(|&head| selector.program.blocks[selector.positions[head]].is_loop_head = true);
     let (mut instructions, mut run) = (Vec::new(), 0);
     for (position, &(block, edges)) in order.iter().enumerate().rev() {
         run += 1;

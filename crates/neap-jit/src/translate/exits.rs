@@ -38,6 +38,20 @@ impl Translator<'_, '_> {
         self.slow.get_or_insert_default().push(edge);
     }
 
+    /// A guard that matters only if `applies` is not zero.
+    pub(super) fn guard_when(&mut self, applies: Value, is_rare: bool, condition: impl FnOnce(&mut Emitter) -> Value) {
+        if self.slow.is_some() {
+            let always = self.emit.is(applies, 0);
+            let passes = self.emit.or_else(always, always, condition);
+            return self.guard(passes);
+        }
+        let exit = self.checkpoint();
+        self.emit.when(applies, is_rare, |emit| {
+            let passes = condition(emit);
+            emit.stay_if(passes, exit, &[]);
+        });
+    }
+
     /// For guards that choose between cases, all of which are likely.
     pub(super) fn choosing<T>(&mut self, guards: impl FnOnce(&mut Self) -> T) -> T {
         self.is_choosing = true;

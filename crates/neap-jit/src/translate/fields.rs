@@ -3,8 +3,8 @@
 use super::{Emitted, Translator};
 use crate::emit::{Address, WORD_BYTES};
 use crate::state::{Fact, Link, Place, Types, Val};
+use cranelift_codegen::ir::Value;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{BlockArg, InstBuilder, Value};
 use neap_compiler::bytecode::Op;
 use neap_vm::tier::abi::{self, Event, Helper, Tag, VALUE_BYTES, offset, seen};
 use neap_vm::tier::{LinkSpec, Names};
@@ -88,16 +88,11 @@ impl Translator<'_, '_> {
         {
             return;
         }
-        let (metatable, none) = (self.header_word(table, offset::TABLE_METATABLE), self.emit.byte(0));
-        let (after, inside) = (self.emit.next_block(), self.emit.next_block());
-        self.emit.ins().brif(metatable, inside, &[], after, &[BlockArg::Value(none)]);
-        self.emit.enter(inside);
-        let events = self.emit.load_byte(metatable, offset::TABLE_EVENT_BITS);
-        self.emit.jump(after, &[events]);
-        self.emit.enter(after);
-        let events = self.emit.add_parameter(after, cranelift_codegen::ir::types::I8);
-        let ignores = self.emit.lacks(events, bits);
-        self.guard(ignores);
+        let metatable = self.header_word(table, offset::TABLE_METATABLE);
+        self.guard_when(metatable, false, |emit| {
+            let events = emit.load_byte(metatable, offset::TABLE_EVENT_BITS);
+            emit.lacks(events, bits)
+        });
         self.state.facts.push(Fact::Ignores(table, bits));
     }
 

@@ -61,15 +61,12 @@ impl Translator<'_, '_> {
         if let (Val::Boxed { tag, .. }, Val::Typed(_, table)) = (value, table) {
             // Most tables have no metatable, and then it does not matter whether the value is nil.
             let metatable = self.header_word(table, offset::TABLE_METATABLE);
-            let (lacks_one, checkpoint) = (self.emit.is(metatable, 0), self.state.checkpoint);
-            let is_final = self.emit.or_else(lacks_one, lacks_one, |emit| {
+            self.guard_when(metatable, true, |emit| {
                 let (events, is_present) =
                     (emit.load_byte(metatable, offset::TABLE_EVENT_BITS), emit.compare(IntCC::NotEqual, tag, 0));
                 let ignores = emit.lacks(events, Event::Index.bit());
                 emit.ins().bor(ignores, is_present)
             });
-            self.state.checkpoint = checkpoint;
-            self.guard(is_final);
         } else if value.types().has(Tag::Nil) {
             self.expect_value_ignores(table, Event::Index.bit());
         }
@@ -202,7 +199,21 @@ impl Translator<'_, '_> {
     /// Ends the instruction if it replaces one value with another at `address` (T4). Otherwise it goes on.
     pub(super) fn overwrite_found(&mut self, table: Value, place: Place, address: Value, value: Val) -> Emitted {
         let mut others = Vec::new();
-        if let Ok(value) = self.narrow(value, PRESENT, &mut others) {
+        // Removing a key takes no more than that either, unless it is in the array.
+        let allowed = match place {
+            Place::Item(_, key)
+                if key.types() == INTEGER && value == Val::NIL && self.site().seen & seen::HASHED != 0 =>
+            {
+                let key = self.unboxed(key);
+                let is_inside = self.is_in_array(table, key);
+                let is_outside = self.emit.is(is_inside, 0);
+                others.push(self.branch(is_outside));
+                Types::ANY
+            }
+            Place::Item(_, key) if key.types().meets(Types::NUMBER) => PRESENT,
+            _ => Types::ANY,
+        };
+        if let Ok(value) = self.narrow(value, allowed, &mut others) {
             let old = self.emit.load_byte(address, offset::VALUE_TAG);
             others.push(self.branch(old));
             let flags = self.emit.load_byte(table, offset::TABLE_FLAGS);
@@ -323,8 +334,13 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn store_by_helper(&mut self, table: Value, key: Val, value: Val) {
-        let arguments = [self.vm, table, self.tag_of(key), self.bits_of(key), self.tag_of(value), self.bits_of(value)];
-        let is_done = self.helper(Helper::Set, &arguments);
+        let (key_tag, key_bits, tag, bits) =
+            (self.tag_of(key), self.bits_of(key), self.tag_of(value), self.bits_of(value));
+        let is_done = if key.types() == INTEGER {
+            self.helper(Helper::SetInteger, &[self.vm, table, key_bits, tag, bits])
+        } else {
+            self.helper(Helper::Set, &[self.vm, table, key_tag, key_bits, tag, bits])
+        };
         self.guard(is_done);
         self.after_rearranging();
     }

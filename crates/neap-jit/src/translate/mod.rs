@@ -69,9 +69,7 @@ impl Allowance {
         match effort {
             Effort::Least => Allowance { room: 0, room_in_loops: 1000, callee: 24, callees: 60 },
             Effort::Usual => Allowance { room: 500, room_in_loops: 3000, callee: 48, callees: 160 },
-            Effort::Full | Effort::Utmost => {
-                Allowance { room: 12_000, room_in_loops: 16_000, callee: 90, callees: 500 }
-            }
+            Effort::Full => Allowance { room: 12_000, room_in_loops: 16_000, callee: 90, callees: 500 },
         }
     }
 }

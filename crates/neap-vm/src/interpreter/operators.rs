@@ -14,6 +14,7 @@ use neap_compiler::bytecode::{MULTI, Op};
 
 /// Calls a metamethod at `callee`, and gives its first result. If that unwinds, [`finish_operator`] gets the result,
 /// with `note` in the link.
+#[inline(always)] // Values that were passed in memory would be read in wider pieces than they were written.
 fn call_at(vm: &mut Vm, base: Slot, pc: Pc, callee: Slot, call: (Value, Arguments), note: u8) -> Result<Value, Unwind> {
     let (handler, Arguments(values, count)) = call;
     let (mut arguments, distance) = (callee.at(HEADER), callee.above(base) + HEADER);
@@ -28,7 +29,12 @@ fn call_at(vm: &mut Vm, base: Slot, pc: Pc, callee: Slot, call: (Value, Argument
     }
     arguments.callee().set(handler);
     arguments.set_link(Link::from_lua(Caller::Operator, pc, note, distance));
-    values[..count].iter().enumerate().for_each(|(index, value)| arguments.at(index).set(*value));
+    let [first, second, third] = values;
+    arguments.set(first);
+    arguments.at(1u8).set(second);
+    if count > 2 {
+        arguments.at(2u8).set(third);
+    }
     if must_grow {
         return Err(vm.stop(arguments, arguments.at(count), Next::Call));
     }

@@ -51,6 +51,8 @@ pub const SPARE_ROOM: usize = 4;
 
 /// From this many places on, an array or a dictionary that looks full grows without being gone through.
 const HUGE: usize = 1 << 14;
+/// The most places that a dictionary gets, beyond twice its keys, because they keep changing.
+const CHURN_ROOM: usize = 256;
 /// How many places are looked at to tell.
 const SAMPLE: usize = 128;
 
@@ -473,7 +475,8 @@ impl Gc<Table> {
         self.for_each_keyed_slot(|_, slot| live += usize::from(!slot.get().is_nil()));
         // A table that has lost keys will lose more, and should not be rebuilt again soon.
         let is_churning = self.dictionary().is_some_and(|old| old.used() > live + live / 8);
-        let dictionary = Dictionary::new(heap, live + if is_churning { live } else { live / 4 } + extra);
+        let spare = if is_churning { live + (2 * live).min(CHURN_ROOM) } else { live / 4 };
+        let dictionary = Dictionary::new(heap, live + spare + extra);
         self.for_each_keyed_slot(|key, slot| {
             if !slot.get().is_nil() {
                 dictionary.push(key, slot.get());

@@ -42,6 +42,7 @@ pub enum LinkSpec {
 #[derive(Clone, Copy)]
 pub struct Quality {
     pub bytes: u32,
+    pub compile_time: std::time::Duration,
     /// More [`Effort`](super::Effort) would have made it faster.
     pub is_frugal: bool,
     /// The rest of the function is left to the interpreter.

@@ -159,6 +159,11 @@ helpers! {
         (is_plain && table.set(&mut vm.heap, key, value(tag, bits)).is_ok()).into()
     }
 
+    SetInteger(vm: &mut Vm, table: Gc<Table>, key: i64, tag: Tag, bits: u64) -> usize {
+        let is_plain = !table.may_handle(Event::NewIndex) && !table.is_frozen();
+        is_plain.then(|| table.set_integer(&mut vm.heap, key, value(tag, bits))).is_some().into()
+    }
+
     GrowFields(vm: &mut Vm, table: Gc<Table>) {
         table.grow_fields(&mut vm.heap);
     }

@@ -80,7 +80,7 @@ impl Fate {
         let (versions, exits) = (shared.version.load(Relaxed), shared.exits.load(Relaxed));
         let notes = [
             Some(format!("{} bytes", code.quality.bytes)),
-            Some(if code.quality.is_frugal { "quick" } else { "optimised" }.into()),
+            code.quality.is_frugal.then(|| "in haste".into()),
             code.quality.has_only_loops.then(|| "only its loops, as it is long".into()),
             shared.is_doubted.load(Relaxed).then(|| "unspecialised, as its guesses kept failing".into()),
             (versions > 1).then(|| format!("compilations {versions}")),

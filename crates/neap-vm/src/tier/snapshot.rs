@@ -24,19 +24,17 @@ pub struct Snapshot {
 }
 
 /// How much compile time a function is worth.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
     /// Others are waiting.
     Least,
     Usual,
-    /// It has earned the utmost, but its code keeps failing, and the next is needed soon.
-    Full,
     /// Its code has run for longer than this will take.
-    Utmost,
+    Full,
 }
 
 impl Effort {
-    pub(super) const ALL: [Effort; 4] = [Effort::Least, Effort::Usual, Effort::Full, Effort::Utmost];
+    pub(super) const ALL: [Effort; 3] = [Effort::Least, Effort::Usual, Effort::Full];
 }
 
 /// The functions that a snapshot takes in, breadth first.

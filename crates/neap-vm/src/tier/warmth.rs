@@ -13,6 +13,7 @@ use neap_compiler::bytecode::Op;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 /// Calls, back edges or exits that make one unit of shared heat.
 const CALLS_PER_TICK: i32 = 64;
@@ -28,9 +29,9 @@ const MAX_COMPILED: usize = 100_000;
 const MAX_VERSIONS: u32 = 40;
 const OFTEN_FAILED: u32 = 3;
 
-/// A sample stands for some 20 µs, in which the compiler writes about this much code.
-const BYTES_PER_SAMPLE: u32 = 64;
-const MIN_SAMPLES: u32 = 64;
+/// A sample stands for at least some 20 µs. Full effort takes about three times as long as the last compilation did.
+const COMPILE_TIME_PER_SAMPLE: Duration = Duration::from_micros(7);
+const MIN_SAMPLES: u32 = 32;
 
 /// A snapshot goes stale in the queue, so each function that is ahead doubles what it takes to be offered.
 fn backlog(jit: &Jit) -> u32 {
@@ -251,8 +252,10 @@ impl Vm {
         };
         let Some(quality) = quality.filter(|quality| quality.is_frugal) else { return };
         self.compile_if(proto, Reason::Time, |jit, _| {
-            let (samples, wanted) =
-                (proto.shared.samples.fetch_add(1, Relaxed), MIN_SAMPLES + quality.bytes / BYTES_PER_SAMPLE);
+            let (samples, wanted) = (
+                proto.shared.samples.fetch_add(1, Relaxed),
+                MIN_SAMPLES + quality.compile_time.div_duration_f32(COMPILE_TIME_PER_SAMPLE) as u32,
+            );
             let is_due = jit.warmup == Warmup::Background && samples >= wanted && samples >> backlog(jit) >= wanted;
             if is_due {
                 proto.shared.is_scorching.store(true, Relaxed);
@@ -287,7 +290,6 @@ impl Vm {
             let effort = match jit.warmup {
                 // So that tests meet each kind of code.
                 Warmup::Hasty => Effort::ALL[(shared.function.code.len() + version as usize) % Effort::ALL.len()],
-                _ if reason == Reason::Time => Effort::Utmost,
                 _ if shared.is_scorching.load(Relaxed) => Effort::Full,
                 _ if backlog(jit) > 0 => Effort::Least,
                 _ => Effort::Usual,
