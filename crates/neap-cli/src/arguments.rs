@@ -20,6 +20,7 @@ pub struct Arguments {
     pub is_interactive: bool,
     pub shows_version: bool,
     pub shows_statistics: bool,
+    pub shows_jit_report: bool,
     pub shows_step_times: bool,
     pub recording: Paths,
     pub uses_environment: bool,
@@ -103,6 +104,8 @@ fn command() -> Command {
                 .value_parser(value_parser!(u64))
                 .help("Seed math.random, and vary the schedule in the same way for the same N"),
             flag("stats", "At exit, write counters to stderr").long("stats"),
+            flag("jit-report", "At exit, write to stderr which functions were compiled, and why not")
+                .long("jit-report"),
             long("trace")
                 .value_name("FILE")
                 .value_parser(value_parser!(PathBuf))
@@ -132,6 +135,7 @@ impl Arguments {
             actions,
             is_interactive: matches.get_flag("interactive"),
             shows_version: matches.get_flag("version") || matches.get_flag("interactive"),
+            shows_jit_report: matches.get_flag("jit-report"),
             shows_statistics: matches.get_flag("stats"),
             recording: Paths { trace: matches.get_one("trace").cloned(), profile: matches.get_one("profile").cloned() },
             shows_step_times: matches.get_flag("step-times"),

@@ -34,7 +34,9 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
 }
 
 fn run(mut arguments: Arguments) -> c_int {
-    let mut program = Program::new(arguments.options.clone());
+    let jit_report = arguments.shows_jit_report.then(neap::JitReport::default);
+    let mut program =
+        Program::new(jit_report.iter().cloned().fold(arguments.options.clone(), neap::LuaOptions::jit_report));
     #[cfg(feature = "capi")]
     // SAFETY: the command runs what its user asks for, and keeps the isolate on this thread. A sandbox loads no C.
     unsafe { program.lua().enable_c_modules() }.expect("nothing is running yet");
@@ -45,6 +47,7 @@ fn run(mut arguments: Arguments) -> c_int {
     let shows_statistics = arguments.shows_statistics;
     program.on_exit(move |statistics, recorded| {
         editor::restore_terminal();
+        jit_report.iter().for_each(report::write_jit_report);
         if shows_statistics {
             report::write_statistics(&statistics);
         }

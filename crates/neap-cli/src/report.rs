@@ -22,3 +22,7 @@ pub fn write_statistics(statistics: &Statistics) {
     let counters = counters.into_iter().chain((statistics.isolates > 0).then_some(("isolates", statistics.isolates)));
     write(&[counters.map(|(name, value)| format!("{name} {value}\n")).collect::<String>().as_bytes()]);
 }
+
+pub fn write_jit_report(report: &neap::JitReport) {
+    write(&[report.to_string().as_bytes()]);
+}

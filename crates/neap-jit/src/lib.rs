@@ -14,12 +14,12 @@ mod queue;
 mod state;
 mod translate;
 
-use neap_vm::tier::{Code, Compiler, Jit, Refusal, Snapshot, Warmup};
+use neap_vm::tier::{Code, Compiler, Jit, JitReport, Refusal, Snapshot, Warmup};
 use std::sync::Arc;
 
 /// Nothing is set up, and no thread starts, until a function is hot.
-pub fn jit(warmup: Warmup) -> Jit {
-    Jit { compiler: Arc::new(Backend { warmup }), warmup, report: None }
+pub fn jit(warmup: Warmup, report: Option<JitReport>) -> Jit {
+    Jit { compiler: Arc::new(Backend { warmup }), warmup, report }
 }
 
 struct Backend {

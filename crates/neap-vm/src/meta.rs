@@ -12,7 +12,7 @@ use neap_compiler::number::{self, Number};
 /// Tables that one read or write goes through, as in stock Lua.
 const MAX_CHAIN: usize = 2000;
 /// Those after this many are charged for. No cache reaches as far.
-const FREE_LINKS: usize = 64;
+pub const FREE_LINKS: usize = 64;
 
 macro_rules! events {
     ($($event:ident $name:literal $bit:literal,)*) => {
@@ -115,7 +115,8 @@ impl Vm {
 
     #[inline(always)]
     pub(crate) fn metamethod(&self, value: Value, event: Event) -> Value {
-        self.metatable(value).map_or(Value::NIL, |metatable| self.heap.metamethod(metatable, event))
+        let Some(metatable) = self.metatable(value) else { return Value::NIL };
+        self.heap.metamethod(metatable, event)
     }
 
     #[inline]

@@ -108,6 +108,10 @@ impl Target {
         callee.as_closure().map(|closure| Target::lua(closure.proto)).or_else(native)
     }
 
+    pub fn word(self) -> u64 {
+        self.0
+    }
+
     pub fn as_proto(self) -> Option<Gc<Proto>> {
         // SAFETY: it was made from a prototype, which whoever keeps a target also marks.
         (self.0 & Self::NATIVE == 0).then(|| unsafe { Gc::from_address(self.0 as usize) })

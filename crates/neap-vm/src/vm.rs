@@ -118,6 +118,8 @@ pub struct Vm {
     pub(crate) library_state: Vec<(TypeId, Box<dyn Any + Send>)>,
     /// Which guard compiled code is leaving for, if it says.
     pub(crate) blame: u64,
+    /// Digests of the feedback that has been noted.
+    pub(crate) lately_noted: Option<Box<[u64; 128]>>,
     /// A result for compiled code, from a helper that preserves every register.
     pub(crate) found: Slot,
     /// What tracebacks have gone through, for [`Vm::charging`].
@@ -177,6 +179,7 @@ impl Vm {
             warnings: None,
             library_state: Vec::new(),
             blame: 0,
+            lately_noted: None,
             found: Slot::NULL,
             searched: Cell::new(0),
             compiled_functions: 0,

@@ -71,7 +71,7 @@ pub use multi::{FromLuaMulti, IntoLuaMulti, MultiValue, Variadic};
 pub use neap_std::Rights;
 #[cfg(feature = "tokio")]
 pub use neap_std::host::workers::set_workers;
-pub use neap_vm::tier::Warmup;
+pub use neap_vm::tier::{JitReport, Warmup};
 pub use neap_vm::{ClockKind, Interrupt, Limits, Preemption, Statistics, Stress, Usage};
 pub use object::ObjectLike;
 pub use options::{LuaOptions, Output};

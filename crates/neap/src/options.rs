@@ -4,7 +4,7 @@ use crate::guard::{Guarded, postpone_panic};
 use crate::{ClockKind, Limits, Lua, Preemption, Result, Rights};
 use neap_std::Granted;
 use neap_std::console::{Connect, Diversion, Upbringing};
-use neap_vm::tier::Warmup;
+use neap_vm::tier::{JitReport, Warmup};
 use neap_vm::{Console, Options, Stress, Vm};
 use parking_lot::Mutex;
 use std::io::Write;
@@ -26,6 +26,8 @@ pub struct LuaOptions {
     uses_jit: bool,
     #[cfg_attr(not(feature = "jit"), expect(dead_code))]
     warmup: Warmup,
+    #[cfg_attr(not(feature = "jit"), expect(dead_code))]
+    jit_report: Option<JitReport>,
 }
 
 impl Default for LuaOptions {
@@ -46,6 +48,7 @@ impl LuaOptions {
             call_limits: Limits::new(),
             uses_jit: true,
             warmup: Warmup::Background,
+            jit_report: None,
         }
     }
 
@@ -99,6 +102,20 @@ impl LuaOptions {
         self
     }
 
+    /// Has `report` tell which functions were compiled, and why the others were not. Child isolates add to it too.
+    ///
+    /// ```
+    /// let report = neap::JitReport::default();
+    /// let lua = neap::Lua::new_with(neap::LuaOptions::new().jit_report(report.clone()));
+    /// lua.load("local x = 1").set_name("=setup").exec()?;
+    /// # #[cfg(feature = "jit")]
+    /// assert_eq!(report.to_string(), "interpreted setup:0: ran too little\n");
+    /// # Ok::<(), neap::Error>(())
+    /// ```
+    pub fn jit_report(self, report: JitReport) -> LuaOptions {
+        LuaOptions { jit_report: Some(report), ..self }
+    }
+
     /// Makes rare timing routine, for testing neap itself.
     pub fn stress_with(mut self, stress: Stress) -> LuaOptions {
         self.machine.stress = stress;
@@ -119,7 +136,7 @@ impl LuaOptions {
 
     fn machine(&self, options: Options) -> Box<Vm> {
         #[cfg(feature = "jit")]
-        let jit = || Some(neap_jit::jit(self.warmup));
+        let jit = || Some(neap_jit::jit(self.warmup, self.jit_report.clone()));
         #[cfg(not(feature = "jit"))]
         let jit = || None;
         let mut vm =

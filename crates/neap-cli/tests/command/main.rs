@@ -5,6 +5,8 @@ mod failures;
 mod inputs;
 #[cfg(feature = "net")]
 mod isolates;
+#[cfg(feature = "jit")]
+mod jit_report;
 mod options;
 mod output;
 mod recording;

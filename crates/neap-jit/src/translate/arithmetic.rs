@@ -273,7 +273,12 @@ impl Translator<'_, '_> {
     /// Floor division or its remainder. It is a guess that the divisor is positive.
     fn divide(&mut self, wants_remainder: bool, x: Value, y: Value, constant: Option<i64>) -> Emitted<Value> {
         match constant {
-            Some(..=0) => return Err::<Value, Gone>(self.guessing(Self::fail)),
+            Some(0) => return Err::<Value, Gone>(self.guessing(Self::fail)),
+            Some(..0) => return Ok(self.divide_by_any(wants_remainder, x, y)),
+            None if self.is_blamed() => {
+                self.guard(y);
+                return Ok(self.divide_by_any(wants_remainder, x, y));
+            }
             Some(divisor) if divisor.count_ones() == 1 && wants_remainder => return Ok(self.emit.and(x, divisor - 1)),
             Some(divisor) if divisor.count_ones() == 1 => {
                 return Ok(self.emit.ins().sshr_imm_u(x, i64::from(divisor.ilog2())));
@@ -297,6 +302,20 @@ impl Translator<'_, '_> {
         }
         let multiple = self.emit.ins().imul(quotient, y);
         Ok(self.emit.ins().isub(x, multiple))
+    }
+
+    /// By a divisor of either sign. Where the signs differ, adding all but one of the divisor's magnitude rounds down.
+    fn divide_by_any(&mut self, wants_remainder: bool, x: Value, y: Value) -> Value {
+        let emit = &mut self.emit;
+        let (dividend, divisor, signs) = (emit.ins().iabs(x), emit.ins().iabs(y), emit.ins().bxor(x, y));
+        let (sign, almost) = (emit.ins().sshr_imm_u(signs, 63), emit.add(divisor, -1));
+        let excess = emit.ins().band(almost, sign);
+        let dividend = emit.ins().iadd(dividend, excess);
+        let magnitude = emit.ins().udiv(dividend, divisor);
+        let flipped = emit.ins().bxor(magnitude, sign);
+        let quotient = emit.ins().isub(flipped, sign);
+        let multiple = emit.ins().imul(quotient, y);
+        if wants_remainder { emit.ins().isub(x, multiple) } else { quotient }
     }
 
     /// The dividend has 63 bits, so a rounded-up inverse of 64 bits is exact (Granlund and Montgomery).

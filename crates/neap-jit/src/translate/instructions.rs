@@ -51,6 +51,13 @@ impl Translator<'_, '_> {
             let emitted = self.through_metamethod();
             self.end_case(emitted);
         }
+        if matches!(self.op().op, Op::GetItem | Op::GetIndex)
+            && self.site().seen & seen::OTHER != 0
+            && self.take_refused(true).is_ok()
+        {
+            let emitted = self.get_through_tables();
+            self.end_case(emitted);
+        }
         if self.take_refused(false).is_ok() {
             let emitted = self.step();
             self.end_case(emitted);

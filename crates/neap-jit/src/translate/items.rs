@@ -73,6 +73,16 @@ impl Translator<'_, '_> {
         Ok(value)
     }
 
+    pub(super) fn get_through_tables(&mut self) -> Emitted {
+        let (table, key) = (self.expect_register(self.op().b, Tag::Table)?, self.key());
+        let (tag, bits) = (self.tag_of(key), self.bits_of(key));
+        let address = self.helper(Helper::FindThrough, &[self.vm, table, tag, bits]);
+        self.guard(address);
+        let value = self.load_value(Address(address, 0), Types::ANY);
+        self.set(self.op().a, value);
+        Ok(())
+    }
+
     fn raw_item(&mut self, table: Value, seen: u8) -> Emitted<Val> {
         let mut key = self.key();
         if seen & seen::STRINGS == 0 {

@@ -15,8 +15,9 @@ use crate::value::{Slot, Tag, Value};
 use neap_compiler::bytecode::Op;
 
 #[inline(always)]
-fn name(base: Slot, pc: Pc) -> Gc<Str> {
-    base.proto().constants.get().at(pc.operand()).get().as_string().expect("a verified name")
+pub fn name(base: Slot, pc: Pc) -> Gc<Str> {
+    // SAFETY: the compiler and the verifier see to it that a name is a string. A check would cost the handlers a frame.
+    unsafe { Gc::from_address(base.proto().constants.get().at(pc.operand()).get().bits() as usize) }
 }
 
 #[inline(always)]
@@ -142,7 +143,10 @@ pub fn get_computed(vm: &mut Vm, base: Slot, pc: Pc, op: Op) -> Stepped {
     see_key(pc, table, key);
     if value.is_nil() {
         if table.may_handle(Event::Index) {
-            return index(vm, base, pc, object, key);
+            let Some(inherited) = vm.heap.find_through(table, key) else { return index(vm, base, pc, object, key) };
+            pc.see(seen::OTHER);
+            base.at(pc.a).set(inherited.get());
+            return Ok(false);
         }
         pc.see(seen::MISS);
     }

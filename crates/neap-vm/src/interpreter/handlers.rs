@@ -1,11 +1,12 @@
 //! The fast path of each instruction but calls and returns. A handler that meets anything else runs the step.
 
+use super::access::name;
 use super::steps::{Step, step_for};
 use super::{Handler, Handlers, calls};
 use crate::Vm;
 use crate::frame::Outcome;
 use crate::meta::Event;
-use crate::site::{Pc, seen};
+use crate::site::{LACKS, Pc, seen};
 use crate::thread::Next;
 use crate::value::{Slot, Tag, Value};
 use neap_compiler::bytecode::{Arith, ITER_VARS, Op, Operands};
@@ -185,12 +186,18 @@ handlers! {
         Some(pc.next())
     }
 
-    fn get_named(_vm, base, pc, op) {
+    fn get_named(vm, base, pc, op) {
         let table = named_object(op, base, pc).as_table()?;
-        if table.shape.get().address() as u64 != pc.cache.get() {
+        let shape = table.shape.get().address() as u64;
+        let value = if shape == pc.cache.get() {
+            present(table.fields.get().at(pc.c.get()).get())?
+        } else if shape | LACKS != pc.cache.get() {
             return None;
-        }
-        let value = present(table.fields.get().at(pc.c.get()).get())?;
+        } else if let Some(metatable) = table.metatable.get() {
+            present(vm.heap.inherited.get(metatable, name(base, pc)).filter(|_| pc.has_seen(seen::BEYOND))?.get())?
+        } else {
+            pc.has_seen(seen::MISS).then_some(Value::NIL)?
+        };
         if op == Op::GetMethod {
             base.at(pc.a).at(2u8).set(table);
         }
@@ -279,6 +286,9 @@ handlers! {
             (Tag::Integer, Tag::Integer) => seen::INTEGERS,
             (Tag::String, Tag::String) if a.as_string()?.is_short() => seen::STRINGS,
             (Tag::Table, Tag::Table) if [a, b].iter().all(|table| table.as_table().is_some_and(|table| !table.may_handle(Event::Equal))) => seen::TABLES,
+            (left, right) if left != right && left.max(right) > Tag::Float && pc.has_seen(seen::OTHER) => {
+                return branch_if(pc, false);
+            }
             _ => return None,
         };
         pc.see(bit);

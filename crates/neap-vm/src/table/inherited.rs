@@ -12,6 +12,7 @@ use crate::value::{Slot, Value};
 const MAX_ENTRIES: usize = 1024;
 /// Longer chains are walked every time.
 const MAX_CHAIN: usize = 32;
+const _: () = assert!(MAX_CHAIN <= crate::meta::FREE_LINKS);
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -61,7 +62,7 @@ impl Inherited {
 
     /// The cached place of `key` for an object with this metatable and no such key of its own.
     #[inline(always)]
-    fn get(&self, metatable: Gc<Table>, key: Gc<Str>) -> Option<Slot> {
+    pub fn get(&self, metatable: Gc<Table>, key: Gc<Str>) -> Option<Slot> {
         let entry = self.entries.get(self.index(metatable, key))?;
         let is_hit = entry.metatable == metatable.address() && entry.key == key.address() && entry.epoch == self.epoch;
         (is_hit && (!entry.slot.get().is_nil() || entry.slot == Slot::absent())).then_some(entry.slot)
@@ -87,6 +88,24 @@ impl Heap {
     #[inline(always)]
     pub fn inherit(&mut self, metatable: Gc<Table>, key: Gc<Str>) -> Option<Slot> {
         self.inherited.get(metatable, key).or_else(|| self.walk_chain(metatable, key))
+    }
+
+    /// Where a key that is not charged for gets its value, through a short chain of `__index` tables. Computed keys
+    /// mostly go through chains that keep changing, such as scopes, so this caches nothing.
+    #[inline(always)]
+    pub fn find_through(&self, mut table: Gc<Table>, key: Value) -> Option<Slot> {
+        for _ in 0..MAX_CHAIN {
+            if let Some(slot) = table.find(key).filter(|slot| !slot.get().is_nil()) {
+                return Some(slot);
+            }
+            let Some(metatable) = table.metatable.get() else { return Some(Slot::absent()) };
+            let handler = self.metamethod(metatable, Event::Index);
+            if handler.is_nil() {
+                return Some(Slot::absent());
+            }
+            table = handler.as_table()?;
+        }
+        None
     }
 
     #[inline(never)]

@@ -10,7 +10,9 @@ use crate::shape::Shape;
 use crate::site::{ADDS, Pc, Target, is_call, seen};
 use crate::table::flag;
 use crate::value::{Slot, Value};
+use foldhash::fast::FixedState;
 use neap_compiler::bytecode::Op;
+use std::hash::BuildHasher;
 
 /// Shapes or callees that one site is specialised for.
 pub const MAX_CASES: usize = 4;
@@ -55,10 +57,19 @@ impl Vm {
         !pc.has_seen(seen::MANY) && self.options.jit.is_some()
     }
 
+    /// False if the site has lately noted this case. A site that alternates between a few would otherwise look up its
+    /// note each time. No address is used again within one epoch of the cache of `__index` chains.
+    #[inline(always)]
+    fn is_news(&mut self, pc: Pc, case: u64) -> bool {
+        let digest = FixedState::default().hash_one((pc.address(), case, self.heap.inherited.epoch));
+        let lately = self.lately_noted.get_or_insert_with(|| Box::new([0; _]));
+        std::mem::replace(&mut lately[digest as usize % lately.len()], digest) != digest
+    }
+
     /// The site's cache is about to take another shape.
     #[inline(always)]
     pub(crate) fn note_evicted_shape(&mut self, base: Slot, pc: Pc) {
-        if let Some(shape) = pc.cached_shape().filter(|_| self.is_noting(pc)) {
+        if let Some(shape) = pc.cached_shape().filter(|_| self.is_noting(pc) && self.is_news(pc, pc.cache.get())) {
             self.with_note(base, pc, |note| add_case(&mut note.shapes, (shape, pc.cache.get() & ADDS != 0), pc));
         }
     }
@@ -77,7 +88,8 @@ impl Vm {
             callee = self.metamethod(callee, Event::Call).as_closure().into();
         }
         let Some(target) = Target::of(callee).filter(|_| self.is_noting(pc)) else { return pc.see(seen::MANY) };
-        if let Some(evicted) = pc.cached_target().filter(|cached| *cached != target) {
+        if let Some(evicted) = pc.cached_target().filter(|cached| *cached != target && self.is_news(pc, pc.cache.get()))
+        {
             self.with_note(base, pc, |note| add_case(&mut note.targets, evicted, pc));
         }
         pc.cache_target(target);
@@ -107,6 +119,9 @@ impl Vm {
     fn note_handler(&mut self, base: Slot, pc: Pc, handler: Value, operand: Value) {
         let metatable = operand.as_table().and_then(|table| table.metatable.get());
         let (Some(metatable), Some(target)) = (metatable, Target::of(handler)) else { return pc.see(seen::MANY) };
+        if !self.is_news(pc, target.word() ^ (metatable.shape.get().address() as u64).rotate_left(32)) {
+            return;
+        }
         self.with_note(base, pc, |note| {
             if pc.op.arithmetic().is_some() && !metatable.has(flag::DICTIONARY) {
                 add_case(&mut note.shapes, (metatable.shape.get(), false), pc);

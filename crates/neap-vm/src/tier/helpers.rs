@@ -141,6 +141,12 @@ helpers! {
         if is_costly_key(key) { Slot::NULL } else { table.find(key).unwrap_or(Slot::absent()) }
     }
 
+    /// As `Find`, through `__index` tables. Null if the chain holds anything else.
+    FindThrough(vm: &mut Vm, table: Gc<Table>, tag: Tag, bits: u64) -> Slot {
+        let key = value(tag, bits);
+        if is_costly_key(key) { Slot::NULL } else { vm.heap.find_through(table, key).unwrap_or(Slot::NULL) }
+    }
+
     /// As `Inherited`, but leaves the slot in `Vm::found`.
     FindInherited(vm: &mut Vm, metatable: Gc<Table>, key: Gc<Str>) {
         vm.found = vm.heap.inherit(metatable, key).unwrap_or(Slot::NULL);

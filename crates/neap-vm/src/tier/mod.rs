@@ -29,7 +29,7 @@ pub trait Compiler: Send + Sync {
     /// Compiles on the calling thread.
     fn compile(&self, snapshot: &Snapshot) -> Result<Code, Refusal>;
 
-    /// How many functions wait for the other thread, or are on it.
+    /// How many functions wait for the other thread, or are on it. More if it has no time to spare.
     fn backlog(&self) -> u32;
 
     /// Compiles on another thread, and gives the result to [`Shared::publish`].

@@ -20,7 +20,7 @@ const CALLS_PER_TICK: i32 = 64;
 const TURNS_PER_TICK: u32 = 256;
 const EXITS_PER_TICK: u32 = 32;
 /// Units of heat at which a function is first compiled. Each recompilation needs a quarter as much again.
-const HOT: u32 = 4;
+const HOT: u32 = 3;
 /// With more exits than this per sample, and nothing new in the feedback, the feedback is no longer trusted.
 const TOLERABLE_EXITS: u32 = 16;
 /// Longer functions stay interpreted, which also bounds the pause for a snapshot.
@@ -267,7 +267,8 @@ impl Vm {
     /// Adds a unit of heat, and compiles if that is enough.
     fn tick(&mut self, proto: Gc<Proto>) {
         self.compile_if(proto, Reason::Heat, |jit, version| {
-            let (heat, hot) = (proto.shared.heat.fetch_add(1, Relaxed), (0..version).fold(HOT, |hot, _| hot + hot / 4));
+            let (heat, hot) =
+                (proto.shared.heat.fetch_add(1, Relaxed), (0..version).fold(HOT, |hot, _| hot + hot.div_ceil(4)));
             match jit.warmup {
                 Warmup::Eager => version == 0,
                 Warmup::Hasty => heat >= 2,

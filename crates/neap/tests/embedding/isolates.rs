@@ -26,6 +26,22 @@ fn isolates_on_many_threads_share_one_chunk() -> Result<()> {
     Ok(())
 }
 
+#[cfg(feature = "jit")]
+#[test]
+fn isolates_pool_what_they_have_seen() -> Result<()> {
+    let chunk = CompiledChunk::new("=work", "local sum, step = 0, ... for _ = 1, 300 do sum = sum + step.by end")?;
+    let steps = ["{ by = 1 }", "{ by = 0.5 }", "{ other = 1, by = 2 }"];
+    let run = |step: &str| -> Result<_> {
+        let lua = Lua::new_with(neap::LuaOptions::new().hasty());
+        lua.load(&chunk).call::<()>(lua.load(step).eval::<neap::Table>()?)?;
+        lua.statistics().map(|statistics| statistics.compiled_exits)
+    };
+    // Each isolate meets only one kind of step, and all but the first start out in compiled code.
+    steps.iter().try_for_each(|step| run(step).map(drop))?;
+    assert_eq!(steps.map(|step| run(step).unwrap()), [0; 3]);
+    Ok(())
+}
+
 #[test]
 fn threads_take_turns_in_one_isolate() -> Result<()> {
     let lua = Lua::new();
