@@ -34,7 +34,7 @@ local function round_trips(count, run)
 end
 
 local cases = {
-  { "parallel", 400, function(count)
+  { "parallel", 2000, function(count)
     local function work()
       local kept = {}
       for index = 1, count * 100000 do kept[index % 64 + 1] = { x = index % 7 } end

@@ -6,7 +6,6 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use neap::program::Action;
 use neap::{ClockKind, Limits, LuaOptions, Preemption, Rights, Stress, Warmup};
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -24,11 +23,12 @@ pub struct Arguments {
     pub shows_step_times: bool,
     pub recording: Paths,
     pub uses_environment: bool,
-    #[cfg_attr(not(feature = "net"), expect(dead_code))]
-    pub workers: Option<NonZeroUsize>,
+    #[cfg(feature = "net")]
+    pub workers: Option<std::num::NonZeroUsize>,
     pub options: LuaOptions,
 }
 
+#[cfg(feature = "net")]
 const MAX_WORKERS: i64 = 4096;
 
 const ENVIRONMENT_HELP: &str = "\
@@ -77,6 +77,7 @@ fn command() -> Command {
                 .value_name("MODE")
                 .value_parser(["safe", "all", "none"])
                 .help("Interleave tasks except inside one library (the default), anywhere, or only where they wait"),
+            #[cfg(feature = "net")]
             long("workers")
                 .value_name("N")
                 .value_parser(value_parser!(u16).range(1..=MAX_WORKERS))
@@ -140,7 +141,8 @@ impl Arguments {
             recording: Paths { trace: matches.get_one("trace").cloned(), profile: matches.get_one("profile").cloned() },
             shows_step_times: matches.get_flag("step-times"),
             uses_environment: !matches.get_flag("no-environment") && !matches.get_flag("sandbox"),
-            workers: matches.get_one::<u16>("workers").and_then(|count| NonZeroUsize::new((*count).into())),
+            #[cfg(feature = "net")]
+            workers: matches.get_one::<u16>("workers").and_then(|count| usize::from(*count).try_into().ok()),
             options: options(&matches),
         })
     }

@@ -21,7 +21,21 @@ local depth = 0
 while got do depth, got = depth + 1, got[2] end
 print(depth) --> 20000
 
--- One that comes while it is being packed sends nothing.
+-- The debug library cannot reach what a copy keeps track of.
+local copier = coroutine.create(function() channel:send(list) return channel:recv() end)
+local vandal = task.daemon(function()
+  while true do
+    for index = 1, 5 do
+      local _, _, value = pcall(debug.getlocal, copier, 0, index)
+      if type(value) == "table" and value[1] == list then value[2], value[#value] = 1, "text" end
+    end
+    task.yield()
+  end
+end)
+print(select(2, coroutine.resume(copier))[2][1]) --> 19999
+vandal:kill()
+
+-- A cancellation that comes while it is being packed sends nothing.
 print(task.timeout(0, channel.send, channel, list), #channel) --> false	0
 
 -- Channels that hold each other are freed with no recursion.

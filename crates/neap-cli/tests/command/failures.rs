@@ -85,3 +85,22 @@ fn an_error_in_the_script_ends_the_other_tasks_and_is_reported_once() {
     let (_, stderr) = neap(["-e", "require('neap.task').spawn(function() while true do end end) error 'x'"]).exits(1);
     assert!(stderr.starts_with("neap: (command line):1: x\n") && stderr.matches("neap:").count() == 1, "{stderr}");
 }
+
+#[test]
+fn limits_hold_wherever_code_runs() {
+    let places = [
+        "setmetatable({}, { __gc = spin })",
+        "setmetatable({}, { __gc = spin }) os.exit(0, true)",
+        "local _ <close> = setmetatable({}, { __close = spin }) error()",
+        "xpcall(error, spin)",
+        "error(setmetatable({}, { __tostring = spin }))",
+        "string.find(('a'):rep(40), ('a*'):rep(40) .. 'b')",
+        "load(function() return 'x = 1 ' end)",
+    ];
+    for (limit, word) in [("--timeout=0.02", "timeout"), ("--max-reductions=100000", "reductions")] {
+        for code in places {
+            let (_, stderr) = neap([limit, "-e", "function spin() while true do end end", "-e", code]).exits(1);
+            assert!(stderr.contains(word) && stderr.contains("stack traceback:"), "{code}: {stderr}");
+        }
+    }
+}

@@ -158,6 +158,7 @@ impl Child {
     async fn end(self: Box<Child>) {
         let Child { mut vm, result, mut herald, .. } = *self;
         let Main { ending, traceback, call } = std::mem::take(vm.state());
+        let is_killed = matches!(&result, Some(Err(failure)) if failure.cause.is_fatal());
         herald.ending = match (result.and_then(std::result::Result::err), ending) {
             (Some(Failure { cause: Cause::Killed, .. }), _) => Ending::Killed,
             // Before it began.
@@ -168,7 +169,7 @@ impl Child {
             (Some(failure), _) => Ending::Failed(failure),
         };
         vm.take_leave();
-        if let Some(flushed) = outlet::leave(&mut vm).filter(|_| !matches!(herald.ending, Ending::Killed)) {
+        if let Some(flushed) = outlet::leave(&mut vm).filter(|_| !is_killed) {
             flushed.await;
         }
         let mut remains = vm.into_remains();
@@ -205,8 +206,7 @@ fn begin(call: &mut Call<'_>) -> Result<Flow> {
 /// Packs the results or the error.
 fn keep(call: &mut Call<'_>, (mut packer, is_error): (Packer, bool)) -> Result<Flow> {
     let Some(parcel) = packer.advance(call)? else {
-        let bytes = packer.bytes();
-        return pause_with(call, (packer, is_error), bytes, keep);
+        return pause_with(call, (packer, is_error), keep);
     };
     pack::let_go(call.pop());
     let main = call.state::<Main>();

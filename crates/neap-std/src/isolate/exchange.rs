@@ -75,8 +75,7 @@ fn len(call: &mut Call<'_>) -> Result<Flow> {
 fn send(call: &mut Call<'_>) -> Result<Flow> {
     fn advance(call: &mut Call<'_>, mut packer: Packer) -> Result<Flow> {
         let Some(parcel) = packer.advance(call)? else {
-            let bytes = packer.bytes();
-            return pause_with(call, packer, bytes, advance);
+            return pause_with(call, packer, advance);
         };
         let moved = call.pop();
         call.set(1, moved);
@@ -180,8 +179,7 @@ fn pack_cases(call: &mut Call<'_>, (mut select, mut packer): (Select, Option<Pac
             let mut own = packer.take().unwrap_or_else(|| Packer::new(call, place..place + 1, Role::Message));
             parcel = own.advance(call)?;
             if parcel.is_none() {
-                let bytes = own.bytes();
-                return pause_with(call, (select, Some(own)), bytes, pack_cases);
+                return pause_with(call, (select, Some(own)), pack_cases);
             }
             let moved = call.pop();
             call.set(place, moved);

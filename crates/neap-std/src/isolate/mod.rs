@@ -66,9 +66,22 @@ fn unstow<T: 'static>(call: &mut Call<'_>) -> Result<T> {
 
 type Resume<T> = fn(&mut Call<'_>, T) -> Result<Flow>;
 
-/// Lets others have their turn, and goes on with a job that holds this many bytes.
-fn pause_with<T: Send + 'static>(call: &mut Call<'_>, job: T, bytes: usize, then: Resume<T>) -> Result<Flow> {
-    let holder = stow(call, (job, then), bytes);
+/// Keeps a value in the frame from the debug library during a pause, which shows no hidden built-in.
+fn conceal(call: &mut Call<'_>, index: usize) {
+    static WRAPPER: Native = neap_vm::native!("", |_| Ok(Flow::returning(0))).hidden();
+    let wrapper = call.closure(&WRAPPER, [call.get(index)]);
+    call.set(index, wrapper);
+}
+
+fn reveal(call: &mut Call<'_>, index: usize) {
+    if let Some(concealed) = call.get(index).upvalue(0) {
+        call.set(index, concealed.get());
+    }
+}
+
+/// Lets others have their turn, and goes on with the job.
+fn pause_with<T: Send + 'static>(call: &mut Call<'_>, job: T, then: Resume<T>) -> Result<Flow> {
+    let holder = stow(call, (job, then), size_of::<T>());
     call.push(holder);
     call.pause_then(|call| unstow::<(T, Resume<T>)>(call).and_then(|(job, then)| then(call, job)))
 }

@@ -1,13 +1,15 @@
 //! From values to a parcel.
 //!
-//! It keeps two more values in the frame: a list of the connections that are to move, or nil, and above that a table of
-//! the objects so far, which keeps their addresses from being used again during a pause.
+//! It keeps three more values in the frame, each nil until it is needed: a list of the connections that are to move; a
+//! table of the objects so far, which keeps their addresses from being used again during a pause; and a userdata that
+//! counts for the parcel's size during one.
 
 use super::exchange::channel_of;
 use super::lineage::Lineage;
 use super::modules::{self, Finder};
 use super::parcel::{Body, Contents, Item, OBJECT_COST, PORTION, Parcel};
 use super::trail::{self, Place, Role, Step};
+use super::{conceal, reveal};
 use crate::Needs;
 use crate::net::travel::{self, Traveller};
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Draft, Error, Result, Table, Type, Value};
@@ -33,10 +35,10 @@ pub struct Packer {
     /// The values in the frame, and the first that has not been packed.
     roots: Range<usize>,
     next_root: usize,
-    /// Where its own two values are.
+    /// Where its own values are.
     base: usize,
     contents: Box<Contents>,
-    /// Where each object was found, and whether it has contents.
+    /// For each object.
     places: Vec<Place>,
     has_contents: Vec<bool>,
     current: u32,
@@ -63,7 +65,7 @@ pub fn let_go(moved: Value<'_>) {
 impl Packer {
     pub fn new(call: &mut Call<'_>, roots: Range<usize>, role: Role) -> Packer {
         let (base, mut contents) = (call.len(), Box::<Contents>::default());
-        call.set_len(base + 2);
+        call.set_len(base + 3);
         contents.count = roots.len();
         let (places, has_contents, current, texts_done, prototypes, finder, charged) = Default::default();
         let (next_root, cursor) = (roots.start, Cursor::Between);
@@ -84,23 +86,29 @@ impl Packer {
         }
     }
 
-    pub fn bytes(&self) -> usize {
+    fn bytes(&self) -> usize {
         self.contents.bytes + self.places.len() * size_of::<Place>()
     }
 
     /// `None` if it must pause. At the end it leaves the list of connections on top of the frame.
     pub fn advance(&mut self, call: &mut Call<'_>) -> Result<Option<Parcel>> {
+        reveal(call, self.base + 1);
         loop {
             let is_done = self.pack_portion(call)?;
             call.charge(self.contents.reductions - std::mem::replace(&mut self.charged, self.contents.reductions));
             if !call.may_allocate(self.bytes()) {
                 return Err(call.memory_error());
             } else if is_done {
-                call.set_len(self.base + 1);
+                call.pop().as_userdata().into_iter().for_each(|weight| weight.set_owned_bytes(call, 0));
+                call.pop();
                 self.contents.rewind();
                 let contents = Box::new(std::mem::take(&mut *self.contents));
                 return Ok(Some(Parcel::new(call, Body::Many(contents))));
             } else if call.must_pause() {
+                let weight = call.pop().as_userdata().unwrap_or_else(|| call.userdata((), 0));
+                weight.set_owned_bytes(call, self.bytes());
+                call.push(weight);
+                conceal(call, self.base + 1);
                 return Ok(None);
             }
         }
@@ -223,7 +231,7 @@ impl Packer {
         Ok(())
     }
 
-    /// The key of an object's number. Equal long strings would take long to compare, and 0 and up are taken.
+    /// The key of an object's number. Equal long strings would take long to compare, and the numbers themselves are positive.
     fn key_of(object: Value<'_>) -> i64 {
         -(object.address().unwrap_or(0) as i64)
     }

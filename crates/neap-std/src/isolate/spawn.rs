@@ -97,8 +97,7 @@ fn spawn(call: &mut Call<'_>) -> Result<Flow> {
 fn pack_call<'h>(call: &mut Call<'h>, function: Value<'h>) -> Result<Flow> {
     fn advance(call: &mut Call<'_>, (mut packer, options): (Packer, Options)) -> Result<Flow> {
         let Some(parcel) = packer.advance(call)? else {
-            let bytes = packer.bytes();
-            return pause_with(call, (packer, options), bytes, advance);
+            return pause_with(call, (packer, options), advance);
         };
         start(call, parcel, options)
     }

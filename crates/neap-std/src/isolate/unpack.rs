@@ -5,7 +5,7 @@
 
 use super::exchange::wrap_channel;
 use super::parcel::{Body, Contents, ITEM_COST, Item, OBJECT_COST, PORTION, Parcel};
-use super::{modules, pause_with, stow, unstow};
+use super::{conceal, modules, pause_with, reveal, stow, unstow};
 use crate::Needs;
 use crate::io::outcome::explain;
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Continuation, Flow, Native, Result, Table, Value};
@@ -98,9 +98,12 @@ fn require_next(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn advance(call: &mut Call<'_>, mut unpacker: Unpacker) -> Result<Flow> {
+    let objects = unpacker.base + unpacker.contents.count;
+    reveal(call, objects);
     while !unpacker.unpack_portion(call)? {
         if call.must_pause() {
-            return pause_with(call, unpacker, 0, advance);
+            conceal(call, objects);
+            return pause_with(call, unpacker, advance);
         }
     }
     Ok(Flow::returning(call.len()))

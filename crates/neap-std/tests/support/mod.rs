@@ -16,5 +16,6 @@ pub fn run_in(vm: &mut Vm, source: &str, functions: &'static [Native]) {
     });
     *vm.state() = source.to_owned();
     *vm.state() = functions;
-    vm.run_main(&MAIN).unwrap_or_else(|failure| panic!("{}", String::from_utf8_lossy(&failure.message)));
+    neap_std::host::run_main(vm, &MAIN)
+        .unwrap_or_else(|failure| panic!("{}", String::from_utf8_lossy(&failure.message)));
 }

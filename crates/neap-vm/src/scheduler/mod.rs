@@ -63,8 +63,7 @@ use crate::on_demand::OnDemand;
 use crate::table::Table;
 use crate::thread::Thread;
 use crate::{Options, Vm};
-use std::sync::Arc;
-use std::task::{Context, Wake, Waker};
+use std::task::{Context, Waker};
 use std::time::Instant;
 
 /// Why a program failed.
@@ -207,31 +206,6 @@ impl Scheduler {
 }
 
 impl Vm {
-    /// Runs `main` as a task, until it and all the others have ended. Blocks the thread while they wait.
-    pub fn run_main(&mut self, main: &'static Native) -> Result<(), Failure> {
-        struct Unpark(std::thread::Thread);
-        impl Wake for Unpark {
-            fn wake(self: Arc<Unpark>) {
-                self.0.unpark();
-            }
-        }
-        let waker = Waker::from(Arc::new(Unpark(std::thread::current())));
-        self.start_main(main);
-        loop {
-            match self.poll(&mut Context::from_waker(&waker), u64::MAX) {
-                Progress::Done(result) => return result,
-                Progress::Busy => {}
-                Progress::Idle(until) => {
-                    self.flush_output();
-                    match until {
-                        Some(until) => std::thread::park_timeout(until.saturating_duration_since(Instant::now())),
-                        None => std::thread::park(),
-                    }
-                }
-            }
-        }
-    }
-
     /// Queues `main` as the task whose error ends the program.
     pub fn start_main(&mut self, main: &'static Native) {
         let task = self.spawn(main.into(), crate::value::Slot::NULL, 0, false);
