@@ -9,7 +9,8 @@ use crate::value::Slot;
 
 /// In `field_capacity`, which a dictionary has no other use for.
 const FROZEN: u8 = u8::MAX;
-const _: () = assert!(crate::shape::MAX_FIELDS < FROZEN as usize && super::TableLayout::MAX_INLINE < FROZEN as usize);
+const _: () = assert!(crate::shape::MAX_FIELDS < FROZEN as usize);
+const _: () = assert!(super::TableLayout::MAX_INLINE < FROZEN as usize);
 
 impl Gc<Table> {
     #[inline(always)]
