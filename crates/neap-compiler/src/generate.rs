@@ -84,6 +84,8 @@ impl Compiler<'_> {
         jumps::thread(&mut output.code);
         output.code.shrink_to_fit();
         output.lines.shrink_to_fit();
+        output.constants.shrink_to_fit();
+        output.upvalues.shrink_to_fit();
         Ok(Arc::new(output))
     }
 

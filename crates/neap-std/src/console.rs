@@ -25,6 +25,7 @@ pub struct Upbringing(pub Option<Connect>);
 
 /// A module that can write is being made.
 pub(crate) fn connect(call: &mut Call<'_>) {
+    call.connect_console();
     if let Some(sink) = call.state::<Diversion>().0.take() {
         crate::io::divert_stdout(call, sink);
     }

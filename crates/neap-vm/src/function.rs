@@ -3,6 +3,7 @@
 use crate::Vm;
 use crate::frame::Outcome;
 use crate::heap::{Gc, Header, Heap, Kind};
+use crate::on_demand::OnDemand;
 use crate::scheduler::Chunk;
 use crate::site::{Pc, Site};
 use crate::table::Table;
@@ -51,7 +52,7 @@ pub struct Body {
     pub sites: Box<[Site]>,
     constants: Box<[Value]>,
     pub children: Box<[Gc<Proto>]>,
-    pub warmth: RefCell<Warmth>,
+    pub warmth: OnDemand<RefCell<Warmth>>,
 }
 
 impl Heap {
@@ -161,7 +162,7 @@ impl Gc<Proto> {
         let sites: Box<[Site]> = function.code.iter().map(|&i| Site::new(heap, i, function, &constants)).collect();
         let bytes = size_of_val(&*sites) + size_of_val(&*constants) + size_of::<Body>();
         self.constants.set(Slot::new(constants.as_mut_ptr()));
-        let body = self.body.get_or_init(|| Box::new(Body { sites, constants, children, warmth: RefCell::default() }));
+        let body = self.body.get_or_init(|| Box::new(Body { sites, constants, children, warmth: OnDemand::default() }));
         self.code.set(Pc::first_of(&body.sites));
         self.children.set(body.children.as_ptr());
         self.id.set(self.shared.id);
@@ -195,7 +196,7 @@ impl Gc<Proto> {
             body.constants.iter().for_each(|constant| heap.mark_value(*constant));
             body.children.iter().for_each(|child| heap.mark(*child));
             body.sites.iter().for_each(|site| site.trace(heap));
-            body.warmth.borrow().trace(heap);
+            body.warmth.if_made().inspect(|warmth| warmth.borrow().trace(heap));
         }
         size_of::<Proto>() + self.owned_bytes.get()
     }

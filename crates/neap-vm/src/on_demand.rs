@@ -16,6 +16,11 @@ impl<T> OnDemand<T> {
     pub fn if_made(&self) -> Option<&T> {
         self.0.get().map(Box::as_ref)
     }
+
+    #[inline(always)]
+    pub fn if_made_mut(&mut self) -> Option<&mut T> {
+        self.0.get_mut().map(Box::as_mut)
+    }
 }
 
 impl<T: Default> std::ops::Deref for OnDemand<T> {

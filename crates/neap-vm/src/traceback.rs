@@ -108,7 +108,7 @@ impl Vm {
             })
             .filter_map(|(_, key, value)| Some((key.as_string()?.bytes(), value)))
         };
-        pairs(self.loaded.into()).find_map(|(module_name, module)| {
+        pairs(self.loaded?.into()).find_map(|(module_name, module)| {
             if module.raw_equal(function) {
                 return Some(module_name.to_vec());
             }

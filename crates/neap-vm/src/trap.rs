@@ -115,7 +115,7 @@ impl Vm {
             self;
         let roots = |heap: &mut Heap| {
             heap.mark(*thread);
-            [*globals, *registry, *loaded].into_iter().for_each(|table| heap.mark(table));
+            [Some(*globals), *registry, *loaded].into_iter().for_each(|table| heap.mark_optional(table));
             type_metatables.iter().for_each(|metatable| heap.mark_optional(*metatable));
             heap.mark_value(*error);
             heap.mark_optional(*finalizer);

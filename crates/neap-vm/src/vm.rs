@@ -5,7 +5,7 @@ use crate::driver::Pause;
 use crate::frame::Link;
 use crate::heap::{Gc, Heap, STEP_WORK, StepObserver};
 use crate::scheduler::{ClockKind, Console, Limits, Preemption, Scheduler};
-use crate::table::Table;
+use crate::table::{Table, TableLayout};
 use crate::thread::{Role, Status, Thread};
 use crate::tier::{Jit, Trampoline, no_trampoline};
 use crate::trap::{Collection, Stress};
@@ -102,9 +102,9 @@ pub struct Vm {
     /// It has been through its message handler, or is not for one.
     pub(crate) error_is_final: bool,
     pub(crate) globals: Gc<Table>,
-    pub(crate) registry: Gc<Table>,
+    pub(crate) registry: Option<Gc<Table>>,
     /// `package.loaded`
-    pub(crate) loaded: Gc<Table>,
+    pub(crate) loaded: Option<Gc<Table>>,
     pub(crate) type_metatables: [Option<Gc<Table>>; Tag::COUNT],
     pub(crate) finalizer: Option<Gc<Thread>>,
     pub(crate) requested_collection: Option<Collection>,
@@ -167,9 +167,9 @@ impl Vm {
             has_unseen_assignments: false,
             error: Value::NIL,
             error_is_final: false,
-            globals: heap.table(0, 0),
-            registry: heap.table(0, 0),
-            loaded: heap.table(0, 0),
+            globals: heap.table_with(TableLayout::NO_ROOM, heap.empty_shape(), Slot::NULL, 0),
+            registry: None,
+            loaded: None,
             type_metatables: [None; Tag::COUNT],
             finalizer: None,
             requested_collection: None,
@@ -191,6 +191,11 @@ impl Vm {
 
     pub fn set_warning_sink(&mut self, sink: WarningSink) {
         self.warnings = Some(sink);
+    }
+
+    /// Runs [`Console::connect`], unless that has been done.
+    pub fn connect_console(&mut self) {
+        self.options.console.connect.take().inspect(|connect| connect(self));
     }
 
     pub fn observe_steps(&mut self, observer: StepObserver) {
@@ -219,6 +224,7 @@ impl Vm {
 
     #[cold]
     fn add_state<T: Any + Send + Default>(&mut self) -> usize {
+        self.library_state.reserve_exact(if self.library_state.is_empty() { 2 } else { 0 });
         self.library_state.push((TypeId::of::<T>(), Box::new(T::default())));
         self.library_state.len() - 1
     }

@@ -136,7 +136,8 @@ impl Lua {
     pub fn register_module(&self, name: &str, module: impl IntoLua) -> Result<()> {
         let loaded = self.with(|call| {
             neap_std::Needs::of_global(name.as_bytes()).provide(call);
-            Table(Root::new(self, call, call.loaded()))
+            let loaded = call.loaded();
+            Table(Root::new(self, call, loaded))
         })?;
         loaded.raw_set(name, module)
     }

@@ -149,22 +149,15 @@ impl LuaOptions {
     pub(crate) fn build_program(self, connect: Connect) -> Lua {
         let console = Console { flush: neap_std::console::flush_console, ..self.machine.console };
         let mut vm = self.machine(Options { is_embedded: false, console, ..self.machine.clone() });
-        let sink = vm.state::<SharedSink>().clone();
         connect(&mut vm);
         *vm.state() = Upbringing(Some(connect));
-        Lua::around(vm, sink, self.call_limits, None)
+        Lua::around(vm, self.call_limits, None)
     }
 
     pub(crate) fn build(self, home: Option<u64>) -> Lua {
-        let mut vm = self.machine(self.machine.clone());
-        let sink = vm.state::<SharedSink>().clone();
-        let printed = sink.clone();
-        *vm.state() = Diversion(Some(Arc::new(move |text| printed.write(Output::Text(text)))));
-        sink.take_warnings(&mut vm);
-        if self.rights.contains(Rights::ISOLATES) {
-            *vm.state() = sink.upbringing();
-        }
-        Lua::around(vm, sink, self.call_limits, home)
+        let console = Console { connect: Some(SharedSink::connect), ..self.machine.console };
+        let vm = self.machine(Options { console, ..self.machine.clone() });
+        Lua::around(vm, self.call_limits, home)
     }
 }
 
@@ -189,6 +182,15 @@ struct Sink {
 pub struct SharedSink(Arc<Mutex<Option<Sink>>>);
 
 impl SharedSink {
+    fn connect(vm: &mut Vm) {
+        let sink = vm.state::<SharedSink>().clone();
+        sink.take_warnings(vm);
+        if vm.state::<Granted>().0.contains(Rights::ISOLATES) {
+            *vm.state() = sink.upbringing();
+        }
+        *vm.state() = Diversion(Some(Arc::new(move |text| sink.write(Output::Text(text)))));
+    }
+
     fn write(&self, mut output: Output<'_>) {
         let mut sink = self.0.lock();
         let Some(Sink { write, room }) = &mut *sink else {
@@ -244,6 +246,11 @@ impl Lua {
     /// # Ok::<(), neap::Error>(())
     /// ```
     pub fn set_output(&self, cap: usize, sink: impl FnMut(Output<'_>) + Send + 'static) -> Result<()> {
-        self.enter(|entry| Ok(entry.state.sink.0.lock().replace(Sink { write: Box::new(sink), room: cap }))).map(drop)
+        let replaced = self.enter(|entry| {
+            entry.with_vm(Vm::connect_console);
+            let shared = entry.state.sink.get_or_init(|| entry.with_vm(|vm| vm.state::<SharedSink>().clone()));
+            Ok(shared.0.lock().replace(Sink { write: Box::new(sink), room: cap }))
+        });
+        replaced.map(drop)
     }
 }

@@ -15,7 +15,7 @@ use neap_vm::api::Call;
 use neap_vm::{CallId, Vm};
 use parking_lot::Mutex;
 use std::any::Any;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
@@ -26,14 +26,21 @@ const CLOSING_LIMITS: Limits = Limits::new().reductions(10_000_000);
 
 pub struct Shell {
     state: Lock<State>,
-    /// Roots whose handles were dropped while the machine was in use.
-    released: Mutex<Vec<u32>>,
-    has_released: AtomicBool,
+    /// What could not be done at once, because the machine was in use or is another thread's.
+    chores: Mutex<Vec<Chore>>,
+    has_chores: AtomicBool,
     pub owner: Weak<Owner>,
     /// The one thread that may enter a [`LocalLua`](crate::LocalLua).
     pub home: Option<u64>,
-    /// Calls that were abandoned on another.
-    strays: Mutex<Vec<(CallId, bool)>>,
+}
+
+enum Chore {
+    RemoveRoot(u32),
+    /// Waits until no task is running.
+    Abandon {
+        call: CallId,
+        kills: bool,
+    },
 }
 
 pub struct State {
@@ -48,13 +55,11 @@ pub struct State {
     /// Counts synchronous calls.
     pub calls_made: Cell<u32>,
     pub call_limits: Cell<Limits>,
-    /// Calls to be ended once no task is running, and whether by a kill.
-    abandoned: RefCell<Vec<(CallId, bool)>>,
-    has_abandoned: Cell<bool>,
     /// Those who drive the isolate without a call of their own.
     pub runners: RefCell<Vec<Waker>>,
     pub lent: Cell<Option<NonNull<dyn Any>>>,
-    pub sink: SharedSink,
+    /// Once the host has set one.
+    pub sink: OnceCell<SharedSink>,
 }
 
 // SAFETY: the pointers lead to the machine, which is `Send`. `lent` and a host function's frame are there only while
@@ -94,13 +99,26 @@ impl Shell {
                 return;
             }
         }
-        self.released.lock().push(root);
-        self.has_released.store(true, Relaxed);
+        self.add_chore(Chore::RemoveRoot(root));
+    }
+
+    fn add_chore(&self, chore: Chore) {
+        let mut chores = self.chores.lock();
+        chores.push(chore);
+        self.has_chores.store(true, Relaxed);
+    }
+
+    #[cold]
+    fn take_chores(&self, is_taken: impl Fn(&Chore) -> bool) -> Vec<Chore> {
+        let mut chores = self.chores.lock();
+        let taken = chores.extract_if(.., |chore| is_taken(chore)).collect();
+        self.has_chores.store(!chores.is_empty(), Relaxed);
+        taken
     }
 }
 
 impl Lua {
-    pub(crate) fn around(vm: Box<Vm>, sink: SharedSink, call_limits: Limits, home: Option<u64>) -> Lua {
+    pub(crate) fn around(vm: Box<Vm>, call_limits: Limits, home: Option<u64>) -> Lua {
         let vm = NonNull::from(Box::leak(vm));
         // SAFETY: the machine lives until `close`, which drops this first. E2 keeps values from passing.
         let call = NonNull::from(Box::leak(Box::new(unsafe { Call::outside(&mut *vm.as_ptr()) })));
@@ -112,16 +130,12 @@ impl Lua {
             may_collect: Cell::new(false),
             calls_made: Cell::new(0),
             call_limits: Cell::new(call_limits),
-            abandoned: RefCell::default(),
-            has_abandoned: Cell::new(false),
             runners: RefCell::default(),
             lent: Cell::new(None),
-            sink,
+            sink: OnceCell::new(),
         });
-        let (released, has_released, strays) = Default::default();
-        let owner = Arc::new_cyclic(|me| {
-            Owner(Arc::new(Shell { state, released, has_released, home, strays, owner: me.clone() }))
-        });
+        let (chores, has_chores) = Default::default();
+        let owner = Arc::new_cyclic(|me| Owner(Arc::new(Shell { state, chores, has_chores, home, owner: me.clone() })));
         Lua { shell: owner.0.clone(), owner: Some(owner) }
     }
 
@@ -171,16 +185,8 @@ impl Lua {
 
     /// Cancels or kills a call, as soon as no task is running.
     pub(crate) fn abandon(&self, call: CallId, kills: bool) {
-        if self.shell.is_away() {
-            self.shell.strays.lock().push((call, kills));
-            return self.shell.has_released.store(true, Relaxed);
-        }
-        let state = self.shell.state.lock();
-        if state.machine.get().is_some() {
-            state.abandoned.borrow_mut().push((call, kills));
-            state.has_abandoned.set(true);
-            let _ = self.enter(|_| Ok(()));
-        }
+        self.shell.add_chore(Chore::Abandon { call, kills });
+        let _ = self.enter(|_| Ok(()));
     }
 
     /// For a host function that the machine has called.
@@ -251,15 +257,12 @@ impl Entry<'_> {
 
     #[inline(always)]
     pub(crate) fn remove_released_roots_through(self, call: &mut Call<'_>) {
-        #[cold]
-        fn take(shell: &Shell) -> Vec<u32> {
-            shell.has_released.store(false, Relaxed);
-            // They can be ended only once no task is running.
-            shell.has_released.fetch_or(!shell.strays.lock().is_empty(), Relaxed);
-            std::mem::take(&mut *shell.released.lock())
-        }
-        if self.lua.shell.has_released.load(Relaxed) {
-            take(&self.lua.shell).into_iter().for_each(|root| call.remove_root(root));
+        if self.lua.shell.has_chores.load(Relaxed) {
+            for chore in self.lua.shell.take_chores(|chore| matches!(chore, Chore::RemoveRoot(_))) {
+                if let Chore::RemoveRoot(root) = chore {
+                    call.remove_root(root);
+                }
+            }
         }
     }
 
@@ -275,8 +278,8 @@ impl Entry<'_> {
 
     #[inline(always)]
     fn has_chores(self) -> bool {
-        let is_asked = self.state.is_closing.get() | self.state.has_abandoned.get();
-        is_asked | self.lua.shell.has_released.load(Relaxed) | has_postponed() | self.with(|call| call.has_chores())
+        let is_asked = self.state.is_closing.get() | self.lua.shell.has_chores.load(Relaxed);
+        is_asked | has_postponed() | self.with(|call| call.has_chores())
     }
 
     /// Does what had to wait until the thread was out of the machine.
@@ -286,15 +289,17 @@ impl Entry<'_> {
         self.state.depth.set(1);
         // SAFETY: no task is running, and by E2 nobody holds a value.
         self.with(|call| unsafe { call.catch_up_with_collection() });
-        if self.lua.shell.home.is_some() {
-            self.state.abandoned.borrow_mut().append(&mut self.lua.shell.strays.lock());
+        while self.lua.shell.has_chores.load(Relaxed) {
+            for chore in self.lua.shell.take_chores(|_| true) {
+                match chore {
+                    Chore::RemoveRoot(root) => self.with(|call| call.remove_root(root)),
+                    Chore::Abandon { call, kills } => {
+                        self.with_vm(|vm| vm.abandon_call(call, kills));
+                        self.wake_driver();
+                    }
+                }
+            }
         }
-        while let Some((call, kills)) = { self.state.abandoned.borrow_mut().pop() } {
-            self.with_vm(|vm| vm.abandon_call(call, kills));
-            self.wake_driver();
-        }
-        self.state.has_abandoned.set(false);
-        self.remove_released_roots();
         if self.state.is_closing.get() {
             self.run_finalizers();
         }
@@ -329,7 +334,7 @@ impl Entry<'_> {
     #[cold]
     fn close(self) {
         drop(self.take_machine());
-        self.state.sink.clear();
+        self.state.sink.get().inspect(|sink| sink.clear());
         self.state.runners.take().into_iter().for_each(Waker::wake);
     }
 }

@@ -24,7 +24,10 @@ static FUNCTIONS: [Native; 17] = [
     native!("debug.setuservalue", set_user_value),
     native!("debug.getmetatable", get_metatable),
     native!("debug.setmetatable", set_metatable),
-    native!("debug.getregistry", |call| call.ret(call.registry())),
+    native!("debug.getregistry", |call| {
+        let registry = call.registry();
+        call.ret(registry)
+    }),
     native!("debug.setcstacklimit", set_stack_limit),
 ];
 

@@ -27,7 +27,7 @@ impl Direction {
     }
 
     #[inline(always)]
-    pub fn file<'h>(self, call: &Call<'h>) -> Value<'h> {
+    pub fn file<'h>(self, call: &mut Call<'h>) -> Value<'h> {
         call.registry().get(self.key())
     }
 

@@ -82,7 +82,8 @@ impl<const IS_OUTPUT: bool> Redirect<IS_OUTPUT> {
             check_open_file(call)?;
             Self::DIRECTION.set_file(call, argument);
         }
-        call.ret(Self::DIRECTION.file(call))
+        let default = Self::DIRECTION.file(call);
+        call.ret(default)
     }
 }
 
@@ -124,7 +125,8 @@ pub fn tmpfile(call: &mut Call<'_>) -> Result<Flow> {
 
 pub fn close_or_default(call: &mut Call<'_>) -> Result<Flow> {
     if call.is_empty() {
-        call.push(Direction::Output.file(call));
+        let default = Direction::Output.file(call);
+        call.push(default);
     }
     close(call)
 }

@@ -203,7 +203,8 @@ pub fn lines_of_path(call: &mut Call<'_>) -> Result<Flow> {
         return open_with::<Lines, true>(call);
     }
     call.set_len(call.len().max(1));
-    call.set(0, Direction::Input.file(call));
+    let default = Direction::Input.file(call);
+    call.set(0, default);
     lines(call)
 }
 

@@ -90,7 +90,7 @@ impl Vm {
     }
 
     pub fn has_finalizers(&self) -> bool {
-        !self.heap.finalizers.is_empty()
+        self.heap.finalizers.if_made().is_some_and(|finalizers| !finalizers.is_empty())
     }
 }
 

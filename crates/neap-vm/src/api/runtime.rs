@@ -14,13 +14,13 @@ impl<'h> Call<'h> {
     }
 
     /// For the libraries' own Lua values. Scripts reach it only through `debug`.
-    pub fn registry(&self) -> Table<'h> {
-        Table::new(self.vm.registry)
+    pub fn registry(&mut self) -> Table<'h> {
+        Table::new(*self.vm.registry.get_or_insert_with(|| self.vm.heap.table(0, 0)))
     }
 
     /// `package.loaded`
-    pub fn loaded(&self) -> Table<'h> {
-        Table::new(self.vm.loaded)
+    pub fn loaded(&mut self) -> Table<'h> {
+        Table::new(*self.vm.loaded.get_or_insert_with(|| self.vm.heap.table(0, 0)))
     }
 
     /// The isolate's own `T`, made on first use.
@@ -55,6 +55,10 @@ impl<'h> Call<'h> {
     /// The running thread's traceback, from `level` down.
     pub fn traceback(&self, level: usize) -> Vec<u8> {
         self.vm.traceback(self.frame().walk().filter(|frame| frame.is_visible()).skip(level))
+    }
+
+    pub fn connect_console(&mut self) {
+        self.vm.connect_console();
     }
 
     pub fn warn(&mut self, piece: &[u8], is_continued: bool) {

@@ -47,7 +47,9 @@ fn stray_layout(bytes: usize) -> Layout {
 impl Heap {
     /// The sanitizer knows only the global allocator's blocks.
     fn uses_arena(&self) -> bool {
-        !poison::IS_ON && (self.blocks.arena.is_begun() || self.counted_bytes() >= ARENA_FROM)
+        !poison::IS_ON
+            && (self.blocks.if_made().is_some_and(|blocks| blocks.arena.is_begun())
+                || self.counted_bytes() >= ARENA_FROM)
     }
 
     #[inline(always)]
@@ -55,13 +57,17 @@ impl Heap {
         if bytes > MAX_SMALL {
             return self.take_run(bytes, bytes, 1);
         }
-        self.blocks.slabs.take(bytes).unwrap_or_else(|| self.take_small_slowly(bytes))
+        self.blocks
+            .if_made_mut()
+            .and_then(|blocks| blocks.slabs.take(bytes))
+            .unwrap_or_else(|| self.take_small_slowly(bytes))
     }
 
     #[inline(never)]
     fn take_small_slowly(&mut self, bytes: usize) -> NonNull<u8> {
         if self.uses_arena()
-            && let Some(block) = self.blocks.slabs.refill(&mut self.blocks.arena, bytes)
+            && let Blocks { slabs, arena, .. } = &mut *self.blocks
+            && let Some(block) = slabs.refill(arena, bytes)
         {
             return block;
         }
@@ -101,7 +107,8 @@ impl Heap {
             if bytes > MAX_SMALL {
                 self.give_run(block, bytes, bytes);
             } else if block as usize & STRAY_OFFSET == 0 {
-                self.blocks.slabs.give(&mut self.blocks.arena, block, bytes);
+                let Blocks { slabs, arena, .. } = &mut *self.blocks;
+                slabs.give(arena, block, bytes);
             } else {
                 std::alloc::dealloc(block.sub(STRAY_OFFSET), stray_layout(bytes));
             }
@@ -113,7 +120,7 @@ impl Heap {
     #[inline(never)]
     unsafe fn give_run(&mut self, start: *mut u8, bytes: usize, room: usize) {
         // SAFETY: the caller's duty.
-        if unsafe { self.blocks.arena.give(start, room) } {
+        if self.blocks.if_made_mut().is_some_and(|blocks| unsafe { blocks.arena.give(start, room) }) {
             return;
         }
         if bytes >= ALWAYS_EMPTIED || bytes >= EMPTIED_IF_SHRINKING && self.counted_bytes() > self.pacing.kept_bytes() {
@@ -126,7 +133,7 @@ impl Heap {
     /// Lengthens a block where it lies, if it can.
     #[inline(always)]
     pub(super) fn extend_block(&mut self, block: *mut u8, old: usize, new: usize) -> bool {
-        old > MAX_SMALL && self.blocks.arena.extend(block, old, new)
+        old > MAX_SMALL && self.blocks.if_made_mut().is_some_and(|blocks| blocks.arena.extend(block, old, new))
     }
 
     /// # Safety
@@ -142,12 +149,12 @@ impl Heap {
     }
 
     pub(super) fn has_discarded(&self) -> bool {
-        !self.blocks.discarded.is_empty()
+        self.blocks.if_made().is_some_and(|blocks| !blocks.discarded.is_empty())
     }
 
     /// Gives some discarded memory back to the system. False if there was none.
     pub(super) fn release_discarded(&mut self, work: usize) -> bool {
-        let Some(discarded) = self.blocks.discarded.pop() else { return false };
+        let Some(discarded) = self.blocks.if_made_mut().and_then(|blocks| blocks.discarded.pop()) else { return false };
         let most = work * RELEASED_PER_WORK;
         // SAFETY: the duty of whoever discarded it.
         let rest = unsafe {

@@ -98,7 +98,7 @@ impl Heap {
             }
             *work -= WORK_PER_OBJECT;
         }
-        let Finalizers { registered, kept, read, .. } = &mut self.finalizers;
+        let Finalizers { registered, kept, read, .. } = &mut *self.finalizers;
         while *read < registered.len() && *work > 0 {
             let object = std::mem::replace(&mut registered[*read], Value::NIL);
             registered[*kept] = object;

@@ -42,7 +42,7 @@ impl Heap {
         let Some(object) = value.as_object() else { return };
         prefetch(object.address());
         prefetch(object.address() + size_of::<Table>() + size_of::<Value>());
-        let Fetching { ring, next, is_occupied } = &mut self.fetching;
+        let Fetching { ring, next, is_occupied } = &mut *self.fetching;
         (*next, *is_occupied) = ((*next + 1) % ring.len(), true);
         let oldest = ring[*next].replace(object);
         self.mark_optional(oldest);

@@ -83,7 +83,11 @@ impl Heap {
         self.pacing.expect_nothing();
         while work > 0 {
             self.discard_spare_reservation();
-            let done = if self.weak.abandon_one() { Some(MAX_CELL) } else { self.sweep_next() };
+            let done = if self.weak.if_made_mut().is_some_and(|weak| weak.abandon_one()) {
+                Some(MAX_CELL)
+            } else {
+                self.sweep_next()
+            };
             match done {
                 Some(done) => work = work.saturating_sub(done),
                 None if self.marked == NO_BARRIER => return true,

@@ -98,7 +98,8 @@ impl Heap {
         let (keys, values) = (mode.bytes().contains(&b'k'), mode.bytes().contains(&b'v'));
         let is_weak = (keys || values) && self.weak.takes_tables();
         if is_weak {
-            self.weak.unscanned.push((table, Weakness { keys, values, round: self.weak.ended_round.get() + 1 }));
+            let round = self.weak.ended_round.get() + 1;
+            self.weak.unscanned.push((table, Weakness { keys, values, round }));
         }
         is_weak
     }

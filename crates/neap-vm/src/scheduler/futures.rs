@@ -151,7 +151,7 @@ impl Vm {
     /// Makes ready the tasks whose futures have been woken, and tells whether there were any.
     #[inline(never)]
     pub(super) fn serve_futures(&mut self) -> bool {
-        let futures = &mut self.scheduler.futures;
+        let Some(futures) = self.scheduler.futures.if_made_mut() else { return false };
         let Some(inbox) = &futures.inbox else { return false };
         let (mut rung, mut has_served) = (std::mem::take(&mut futures.rung), false);
         inbox.take(&mut rung);
@@ -167,8 +167,8 @@ impl Vm {
     }
 
     pub(super) fn drop_future(&mut self, task: Gc<Task>) {
-        let futures = &mut self.scheduler.futures;
         if let Some(number) = task.rare_if_any().and_then(|rare| rare.berth.take())
+            && let futures = &mut *self.scheduler.futures
             && let Some((_, mut boxed)) = futures.berths[number as usize].occupant.take()
         {
             boxed.1.as_mut().clear();
@@ -234,7 +234,7 @@ impl Call<'_> {
         if self.vm.scheduler.current.has_future() {
             self.vm.drop_future(self.vm.scheduler.current);
         }
-        let futures = &mut self.vm.scheduler.futures;
+        let futures = &mut *self.vm.scheduler.futures;
         let (number, mut room) = (futures.take_berth(), futures.put_in_box(future));
         let berth = &mut futures.berths[number as usize];
         berth.state = State::Awaiting;
@@ -298,7 +298,7 @@ impl Call<'_> {
 
     #[inline(always)]
     fn put_back(&mut self, number: u32, boxed: Boxed, stays: bool) {
-        let (task, futures) = (self.vm.scheduler.current, &mut self.vm.scheduler.futures);
+        let (task, futures) = (self.vm.scheduler.current, &mut *self.vm.scheduler.futures);
         if stays {
             futures.berths[number as usize].occupant = Some((task, boxed));
             task.rare(&mut self.vm.heap).berth.set(Some(number));

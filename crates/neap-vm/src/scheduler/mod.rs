@@ -119,7 +119,7 @@ pub struct Scheduler {
     main: Option<Gc<Task>>,
     queue: run_queue::RunQueue,
     timers: OnDemand<timers::Timers>,
-    futures: futures::Futures,
+    futures: OnDemand<futures::Futures>,
     clock: clock::Clock,
     calls: calls::Calls,
     pub holding: holding::Holding,

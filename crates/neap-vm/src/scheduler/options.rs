@@ -31,10 +31,12 @@ pub struct Console {
     pub flush: fn(&mut Vm),
     /// Takes the report of a task that has failed.
     pub report: fn(&mut Vm, &[u8]),
+    /// Sets the sinks for text and warnings, once a script could write to them.
+    pub connect: Option<fn(&mut Vm)>,
 }
 
 impl Default for Console {
     fn default() -> Console {
-        Console { flush: |_| {}, report: |_, text| drop(std::io::stderr().write_all(text)) }
+        Console { flush: |_| {}, report: |_, text| drop(std::io::stderr().write_all(text)), connect: None }
     }
 }

@@ -40,8 +40,7 @@ pub struct Inherited {
 
 impl Default for Inherited {
     fn default() -> Inherited {
-        let entries = vec![UNUSED];
-        Inherited { first: entries.as_ptr(), offset_mask: 0, epoch: 1, entries, collisions: 0 }
+        Inherited { first: const { &UNUSED }, offset_mask: 0, epoch: 1, entries: Vec::new(), collisions: 0 }
     }
 }
 
@@ -69,6 +68,9 @@ impl Inherited {
     }
 
     fn insert(&mut self, metatable: Gc<Table>, key: Gc<Str>, slot: Slot) {
+        if self.entries.is_empty() {
+            self.entries = vec![UNUSED];
+        }
         self.collisions += usize::from(self.entries[self.index(metatable, key)].epoch == self.epoch);
         if self.collisions > self.entries.len() && self.entries.len() < MAX_ENTRIES {
             self.entries = vec![UNUSED; 4 * self.entries.len()];

@@ -123,6 +123,7 @@ pub struct TableLayout {
 }
 
 impl TableLayout {
+    pub const NO_ROOM: TableLayout = TableLayout { field_room: 0, item_room: 0, items: 0 };
     pub const MAX_INLINE: usize = (crate::heap::MAX_CELL - size_of::<Table>()) / size_of::<Value>();
 
     #[inline(always)]

@@ -281,7 +281,7 @@ impl Vm {
     fn compile_if(&mut self, proto: Gc<Proto>, reason: Reason, is_due: impl FnOnce(&Jit, u32) -> bool) {
         let Some(jit) = self.options.jit.as_ref().filter(|_| !proto.is_gated()) else { return };
         let (shared, version) = (&proto.shared, proto.shared.version.load(Relaxed));
-        if version == proto.body().warmth.borrow().version {
+        if version == proto.body().warmth.if_made().map_or(0, |warmth| warmth.borrow().version) {
             if !is_due(jit, version) || version >= MAX_VERSIONS || shared.is_queued.swap(true, Relaxed) {
                 return;
             }
