@@ -15,11 +15,15 @@ mod state;
 mod translate;
 
 use neap_vm::tier::{Code, Compiler, Jit, JitReport, Refusal, Snapshot, Warmup};
-use std::sync::Arc;
 
 /// Nothing is set up, and no thread starts, until a function is hot.
 pub fn jit(warmup: Warmup, report: Option<JitReport>) -> Jit {
-    Jit { compiler: Arc::new(Backend { warmup }), warmup, report }
+    let compiler = match warmup {
+        Warmup::Background => &Backend { warmup: Warmup::Background },
+        Warmup::Hasty => &Backend { warmup: Warmup::Hasty },
+        Warmup::Eager => &Backend { warmup: Warmup::Eager },
+    };
+    Jit { compiler, warmup, report }
 }
 
 struct Backend {

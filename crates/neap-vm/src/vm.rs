@@ -148,7 +148,9 @@ impl Vm {
     pub fn new(options: Options) -> Box<Vm> {
         let mut heap = Heap::new(options.commons.unwrap_or_else(Commons::basic));
         heap.is_checked = options.stress.collect;
-        heap.pacing.appetite.is_room_fixed = options.seed.is_some() || options.clock == ClockKind::Virtual;
+        if options.seed.is_some() || options.clock == ClockKind::Virtual {
+            heap.pacing.appetite.is_room_fixed = true;
+        }
         let thread = heap.thread(Role::Task, Value::NIL, FIRST_STACK);
         thread.status.set(Status::Active);
         Box::new(Vm {

@@ -2,6 +2,7 @@
 
 use super::Heap;
 use super::appetite::Appetite;
+use crate::on_demand::OnDemand;
 use std::time::Instant;
 
 /// Bytes allocated between two looks at what the collector owes.
@@ -43,7 +44,7 @@ pub struct Pacing {
     /// The size at which the next cycle starts.
     threshold: usize,
     work_ratio: usize,
-    pub appetite: Appetite,
+    pub appetite: OnDemand<Appetite>,
     /// A program has asked for this cycle, and so expects all that it frees to go back to the system.
     is_requested: bool,
     /// What this cycle has marked.
@@ -73,7 +74,7 @@ impl Default for Pacing {
             allowance: FIRST_THRESHOLD as isize,
             threshold: FIRST_THRESHOLD,
             work_ratio: WORK_RATIO,
-            appetite: Appetite::default(),
+            appetite: OnDemand::default(),
             is_requested: false,
             live: 0,
             reachable: 0,

@@ -70,8 +70,7 @@ pub struct Calls {
     /// Lua code may hold the synchronous call's task, so that cannot be used again.
     pub is_task_exposed: bool,
     /// For each host function that is calling back: that call's allowance, and the thread that the function is on.
-    pub nested: Vec<Allowance>,
-    pub interrupted: Vec<Gc<Thread>>,
+    pub nested: Vec<(Allowance, Gc<Thread>)>,
     /// The lowest of those functions' places on the native stack.
     pub native_base: usize,
     /// What the current task has stopped to be killed for.
@@ -97,7 +96,6 @@ impl Calls {
             lingering: None,
             is_task_exposed: false,
             nested: Vec::new(),
-            interrupted: Vec::new(),
             native_base: 0,
             raised_panic: None,
             due_panic: None,
@@ -108,6 +106,11 @@ impl Calls {
     #[inline(always)]
     pub fn get(&mut self, id: CallId) -> &mut HostCall {
         &mut self.all[id.0 as usize]
+    }
+
+    #[inline]
+    pub fn nested(&self) -> impl Iterator<Item = &Allowance> {
+        self.nested.iter().map(|(allowance, _)| allowance)
     }
 
     #[inline]

@@ -14,6 +14,7 @@ use crate::driver::Pause;
 use crate::frame::{Caller, Frame, HEADER, Link, Unwind};
 use crate::function::Proto;
 use crate::heap::{Gc, Heap};
+use crate::on_demand::OnDemand;
 use crate::thread::{Next, Role, Thread};
 use crate::value::Slot;
 use crate::{Vm, native, traceback};
@@ -26,7 +27,7 @@ pub struct Holding {
     /// The call whose return frees a library that others wait for, by its thread and the index of its callee.
     exit: Option<(Gc<Thread>, usize)>,
     /// Tasks that have come to a gate inside `task.atomic`.
-    urgent: Vec<Gc<Task>>,
+    urgent: OnDemand<Vec<Gc<Task>>>,
     /// Waits at a gate so far.
     tickets: u32,
     pub cycles: u64,
@@ -40,7 +41,7 @@ impl Holding {
 
     pub fn mark_roots(&self, heap: &mut Heap) {
         heap.mark_optional(self.exit.map(|(thread, _)| thread));
-        self.urgent.iter().for_each(|task| heap.mark(*task));
+        self.urgent.if_made().into_iter().flatten().for_each(|task| heap.mark(*task));
     }
 }
 

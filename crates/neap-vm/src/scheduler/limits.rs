@@ -224,7 +224,7 @@ impl Vm {
         let (calls, spent) = (&mut self.scheduler.calls, self.heap.meter.spent());
         let due = spent - std::mem::replace(&mut calls.settled, spent);
         calls.isolate.spent += due;
-        calls.nested.iter_mut().for_each(|allowance| allowance.spent += due);
+        calls.nested.iter_mut().for_each(|(allowance, _)| allowance.spent += due);
         let allocated = self.heap.pacing.allocated;
         let bytes = allocated - std::mem::replace(&mut calls.settled_bytes, allocated);
         if let Some(call) = calls.running_mut() {
@@ -238,7 +238,7 @@ impl Vm {
     pub(super) fn apply_limits(&mut self) {
         let calls = &self.scheduler.calls;
         let (mut left, mut memory) = (calls.isolate.left(), calls.isolate.memory);
-        for allowance in calls.nested.iter().chain(calls.running().map(|call| &call.allowance)) {
+        for allowance in calls.nested().chain(calls.running().map(|call| &call.allowance)) {
             (left, memory) = (left.min(allowance.left()), memory.min(allowance.memory));
         }
         self.shorten_slice(left);
@@ -273,11 +273,11 @@ impl Vm {
 
     /// Why a call from inside a host function must end, if it must.
     pub(super) fn nested_overdraft(&mut self, task: Gc<Task>) -> Option<Failure> {
-        let nested = &self.scheduler.calls.nested;
-        match nested.iter().find(|allowance| allowance.left() == 0) {
-            Some(&allowance) => Some(self.out_of_reductions(task, allowance)),
-            None => nested.iter().any(Allowance::is_late).then(|| self.out_of_time(task)),
-        }
+        let overdrawn = self.scheduler.calls.nested().find(|allowance| allowance.left() == 0).copied();
+        let is_late = self.scheduler.calls.nested().any(Allowance::is_late);
+        overdrawn
+            .map(|allowance| self.out_of_reductions(task, allowance))
+            .or_else(|| is_late.then(|| self.out_of_time(task)))
     }
 
     fn out_of_reductions(&mut self, task: Gc<Task>, allowance: Allowance) -> Failure {

@@ -199,7 +199,7 @@ impl Scheduler {
         heap.mark_optional(self.main);
         heap.mark_optional(self.spare_task);
         self.holding.mark_roots(heap);
-        self.calls.interrupted.iter().for_each(|thread| heap.mark(*thread));
+        self.calls.nested.iter().for_each(|(_, thread)| heap.mark(*thread));
         heap.mark_optional(self.error_metatable);
         self.spare_threads.iter().for_each(|thread| heap.mark(*thread));
     }

@@ -9,6 +9,7 @@ use super::Task;
 use super::random::Random;
 use super::task::flag;
 use crate::heap::{Gc, prefetch};
+use crate::on_demand::OnDemand;
 use std::collections::VecDeque;
 
 /// Ready tasks that make a crowd.
@@ -27,8 +28,13 @@ pub struct RunQueue {
     ordinary: VecDeque<Gc<Task>>,
     /// How many at the back of `ordinary` the current task has just spawned.
     brood: usize,
-    /// Whether any field below holds a task.
+    /// Whether they hold a task.
     has_exceptions: bool,
+    exceptions: OnDemand<Exceptions>,
+}
+
+#[derive(Default)]
+struct Exceptions {
     /// The pieces that come before `ordinary`, none of them empty.
     earlier: VecDeque<VecDeque<Gc<Task>>>,
     /// A task that no sibling may interrupt.
@@ -49,7 +55,7 @@ impl RunQueue {
     }
 
     pub fn due_len(&self) -> usize {
-        self.due.len()
+        self.exceptions.due.len()
     }
 
     #[inline(always)]
@@ -91,30 +97,31 @@ impl RunQueue {
     fn start_piece(&mut self) {
         let mut last = VecDeque::with_capacity(PIECE);
         last.extend(self.ordinary.drain(self.ordinary.len() - MAX_BROOD..));
-        self.earlier.push_back(std::mem::replace(&mut self.ordinary, last));
+        self.exceptions.earlier.push_back(std::mem::replace(&mut self.ordinary, last));
         self.has_exceptions = true;
     }
 
     fn pop_front(&mut self) -> Option<Gc<Task>> {
-        let front = self.earlier.front_mut().unwrap_or(&mut self.ordinary);
+        let earlier = &mut self.exceptions.earlier;
+        let front = earlier.front_mut().unwrap_or(&mut self.ordinary);
         front.get(LOOKAHEAD).inspect(|task| prefetch(task.address()));
         let task = front.pop_front();
-        self.earlier.pop_front_if(|piece| piece.is_empty());
+        earlier.pop_front_if(|piece| piece.is_empty());
         task
     }
 
     pub fn push_due(&mut self, task: Gc<Task>) {
-        self.due.push_back(task);
+        self.exceptions.due.push_back(task);
         self.has_exceptions = true;
     }
 
     pub fn push_first(&mut self, task: Gc<Task>) {
-        (self.first, self.has_exceptions) = (Some(task), true);
+        (self.exceptions.first, self.has_exceptions) = (Some(task), true);
     }
 
     /// Has a ready task run next, unless another must. Searches the queue.
     pub fn move_first(&mut self, task: Gc<Task>) {
-        if self.first.is_none() {
+        if self.exceptions.first.is_none() {
             self.remove(task);
             self.push_first(task);
         }
@@ -122,18 +129,18 @@ impl RunQueue {
 
     /// Searches the queue, and tells whether the task was there.
     pub fn remove(&mut self, task: Gc<Task>) -> bool {
-        let mut is_found = self.first.take_if(|first| *first == task).is_some();
+        let mut is_found = self.exceptions.first.take_if(|first| *first == task).is_some();
         let mut is_other = |queued: &Gc<Task>| {
             is_found |= *queued == task;
             *queued != task
         };
         self.ordinary.retain(&mut is_other);
-        self.earlier.retain_mut(|piece| {
+        self.exceptions.earlier.retain_mut(|piece| {
             piece.retain(&mut is_other);
             !piece.is_empty()
         });
-        self.due.retain(&mut is_other);
-        self.forward.retain(is_other);
+        self.exceptions.due.retain(&mut is_other);
+        self.exceptions.forward.retain(is_other);
         self.brood = 0;
         is_found
     }
@@ -145,15 +152,15 @@ impl RunQueue {
         if brood == 0 || brood > MAX_BROOD || parent.has(flag::RESERVED) {
             return;
         }
-        if self.forward.is_empty() {
-            if self.ordinary.len() < CROWD && self.earlier.is_empty() {
+        if self.exceptions.forward.is_empty() {
+            if self.ordinary.len() < CROWD && self.exceptions.earlier.is_empty() {
                 return;
             }
-            self.forward_since = spent;
+            self.exceptions.forward_since = spent;
         }
         parent.set(flag::RESERVED, true);
-        self.forward.push(parent);
-        self.forward.extend(self.ordinary.drain(self.ordinary.len() - brood..).rev());
+        self.exceptions.forward.push(parent);
+        self.exceptions.forward.extend(self.ordinary.drain(self.ordinary.len() - brood..).rev());
         self.has_exceptions = true;
     }
 
@@ -162,13 +169,13 @@ impl RunQueue {
         self.ordinary.pop_back_if(|last| *last == task);
         if task.has(flag::RESERVED) {
             task.set(flag::RESERVED, false);
-            let position = self.forward.iter().rposition(|queued| *queued == task);
-            self.forward.remove(position.expect("Q2"));
+            let position = self.exceptions.forward.iter().rposition(|queued| *queued == task);
+            self.exceptions.forward.remove(position.expect("Q2"));
         }
     }
 
     pub fn shuffle(&mut self, random: &mut Random) {
-        let front = self.earlier.front_mut().unwrap_or(&mut self.ordinary);
+        let front = self.exceptions.earlier.front_mut().unwrap_or(&mut self.ordinary);
         if front.len() > 1 {
             front.swap(0, random.below(front.len().min(SHUFFLED)));
         }
@@ -182,22 +189,24 @@ impl RunQueue {
 
     #[inline(never)]
     fn pop_exception(&mut self, spent: u64, slice: u64) -> Option<Gc<Task>> {
-        if self.first.is_some() {
-            return self.first.take();
+        let Exceptions { first, due, due_since, due_again, forward, forward_since, .. } = &mut *self.exceptions;
+        if first.is_some() {
+            return first.take();
         }
-        if !self.due.is_empty() && spent >= self.due_again {
-            if spent - *self.due_since.get_or_insert(spent) < slice {
-                return self.due.pop_front();
+        if !due.is_empty() && spent >= *due_again {
+            if spent - *due_since.get_or_insert(spent) < slice {
+                return due.pop_front();
             }
-            self.due_again = spent + slice;
+            *due_again = spent + slice;
         }
-        self.due_since = None;
-        if !self.forward.is_empty() && spent - self.forward_since >= slice {
-            while let Some(task) = self.forward.pop() {
+        *due_since = None;
+        if !forward.is_empty() && spent - *forward_since >= slice {
+            while let Some(task) = self.exceptions.forward.pop() {
                 self.push_back(task);
             }
         }
-        self.has_exceptions = !self.due.is_empty() || !self.forward.is_empty() || !self.earlier.is_empty();
-        self.forward.pop().or_else(|| self.pop_front()).or_else(|| self.due.pop_front())
+        let Exceptions { due, forward, earlier, .. } = &mut *self.exceptions;
+        self.has_exceptions = !due.is_empty() || !forward.is_empty() || !earlier.is_empty();
+        forward.pop().or_else(|| self.pop_front()).or_else(|| self.exceptions.due.pop_front())
     }
 }

@@ -241,8 +241,7 @@ impl Vm {
         let allowance = Allowance::new(limits, || self.heap.bytes_in_use());
         let (native_limit, could_collect, calls) = (self.native_limit, self.may_collect, &mut self.scheduler.calls);
         let was_synchronous = std::mem::replace(&mut calls.is_synchronous, true);
-        calls.nested.push(allowance);
-        calls.interrupted.push(outer);
+        calls.nested.push((allowance, outer));
         self.may_collect &= may_collect;
         self.thread = self.thread_from_transfer(first);
         self.thread.depth.set(outer.depth.get() + 1);
@@ -262,7 +261,6 @@ impl Vm {
         self.settle_accounts();
         let calls = &mut self.scheduler.calls;
         calls.nested.pop();
-        calls.interrupted.pop();
         (calls.is_synchronous, self.native_limit, self.may_collect) = (was_synchronous, native_limit, could_collect);
         self.switch_to(outer);
         self.apply_limits();

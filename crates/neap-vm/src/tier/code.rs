@@ -9,7 +9,7 @@ use neap_compiler::{Constant, Function};
 use std::any::Any;
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Calls machine code at `entry`. `way` is the number of arguments, or the negated number of a way back in.
 pub type Trampoline =
@@ -101,7 +101,7 @@ pub struct Shared {
     pub(crate) exits: AtomicU64,
     /// Slices that have ended in its newest code.
     pub(crate) samples: AtomicU32,
-    learnt: Mutex<Learnt>,
+    learnt: OnceLock<Box<Mutex<Learnt>>>,
 }
 
 #[derive(Default)]
@@ -133,7 +133,7 @@ impl Shared {
             version: AtomicU32::new(0),
             exits: AtomicU64::new(0),
             samples: AtomicU32::new(0),
-            learnt: Mutex::default(),
+            learnt: OnceLock::new(),
         })
     }
 
@@ -166,6 +166,6 @@ impl Shared {
     }
 
     pub(super) fn learnt(&self) -> MutexGuard<'_, Learnt> {
-        self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
+        self.learnt.get_or_init(Box::default).lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -20,8 +20,6 @@ pub use report::{JitReport, Refusal};
 pub use snapshot::{Effort, Snapshot};
 pub(crate) use warmth::{Warmth, cool_loop, no_trampoline};
 
-use std::sync::Arc;
-
 /// The first entry of every table of links is [`LinkSpec::Owner`].
 pub const OWNER_LINK: u32 = 0;
 
@@ -49,7 +47,7 @@ pub enum Warmup {
 
 #[derive(Clone)]
 pub struct Jit {
-    pub compiler: Arc<dyn Compiler>,
+    pub compiler: &'static dyn Compiler,
     pub warmup: Warmup,
     pub report: Option<JitReport>,
 }
