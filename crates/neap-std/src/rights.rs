@@ -75,7 +75,8 @@ fn retain<'h>(call: &mut Call<'h>, table: Table<'h>, is_kept: impl Fn(&[u8]) -> 
 /// Takes out of a module that has just been made whatever the isolate has no right to.
 pub fn restrict<'h>(call: &mut Call<'h>, name: &str, module: Table<'h>) {
     let rights = call.state::<Granted>().0;
-    if rights.is_all() {
+    let is_harmless = name != "_G" && needed_for(name, b"").is_empty();
+    if rights.is_all() || is_harmless {
         return;
     }
     // `io.write` returns standard output, which must not be read, moved or closed.

@@ -13,7 +13,10 @@ pub struct RegistryKey {
 
 impl Lua {
     fn registry(&self) -> Result<Table> {
-        self.with(|call| Table(Root::new(self, call, call.registry())))
+        self.with(|call| {
+            let registry = call.registry();
+            Table(Root::new(self, call, registry))
+        })
     }
 
     pub fn set_named_registry_value(&self, name: &str, value: impl IntoLua) -> Result<()> {
