@@ -3,7 +3,7 @@
 use crate::cranelift::Cranelift;
 use crate::executable::Executable;
 use crate::{direct, translate};
-use neap_vm::tier::{Code, Effort, Quality, Refusal, Snapshot};
+use neap_vm::tier::{Code, Effort, FOLLOWS_C, Quality, Refusal, Snapshot};
 use std::io::Write;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -26,10 +26,10 @@ pub fn compile(snapshot: &Snapshot, prefers_cranelift: bool) -> Result<Code, Ref
     };
     let compile_time = start.elapsed();
     log(snapshot, &code, translated, compile_time);
-    let trampoline = if direct::is_available() { None } else { Some(Cranelift::get()?.trampoline()) };
+    let trampoline = if FOLLOWS_C { None } else { Some(Cranelift::get()?.trampoline()) };
     let is_frugal = is_frugal && snapshot.effort != Effort::Full;
     let quality = Quality { bytes: code.len as u32, compile_time, is_frugal, has_only_loops };
-    // SAFETY: where the direct generator runs, both follow C's convention. That the code keeps the machine's rules is
+    // SAFETY: where `FOLLOWS_C`, the code of both generators follows C's convention. That the code keeps the machine's rules is
     // what `translate` is written to ensure, and what the tests compare with the interpreter.
     Ok(unsafe { Code::new(code.address(), trampoline, links, ways, extent, quality, Box::new((code, exits))) })
 }

@@ -105,6 +105,14 @@ fn item(items: Table<'_>, index: usize) -> Value<'_> {
     items.get_item(index as i64 + 1)
 }
 
+#[inline(always)]
+fn prepare_question<'h>(call: &mut Call<'h>, comparator: Value<'h>, items: Table<'h>, a: usize, b: usize) -> usize {
+    let at = call.prepare_call(comparator);
+    call.push(item(items, a));
+    call.push(item(items, b));
+    at
+}
+
 /// Each of these gives `None` once it has moved to another stage.
 impl Sort {
     fn whole(&self) -> Range {
@@ -157,31 +165,37 @@ impl Sort {
         std::mem::take(&mut self.is_awaiting).then(|| call.take_result().is_truthy())
     }
 
-    #[inline(always)]
-    fn ask<'h>(&mut self, call: &mut Call<'h>, items: Table<'h>, a: usize, b: usize) -> Step {
-        let at = call.prepare_call(call.get(COMPARATOR));
-        call.push(item(items, a));
-        call.push(item(items, b));
-        self.is_awaiting = true;
-        Step::Call(at)
-    }
-
-    #[inline(always)]
+    #[inline(never)]
     fn merge_by_comparator<'h>(&mut self, call: &mut Call<'h>, items: Table<'h>) -> Option<Step> {
-        let (mut answer, mut question) = (self.take_answer(call), (0, 0));
-        let has_worked = answer.is_some();
-        self.has_heard_no |= answer == Some(false);
-        let progress = self.merger.advance(&mut self.keys, |a, b| {
-            question = (a.index, b.index);
-            answer.take()
-        });
+        let (mut answer, comparator, mut stop) = (self.take_answer(call), call.get(COMPARATOR), Step::Pause);
+        let (mut has_worked, mut has_heard_no) = (false, false);
+        let progress = self.merger.advance(
+            &mut self.keys,
+            #[inline(always)]
+            |a, b| {
+                let is_less = match answer.take() {
+                    Some(is_less) => is_less,
+                    // A comparator that is a built-in has no check of its own.
+                    None if has_worked && call.must_pause() => return None,
+                    None => {
+                        let at = prepare_question(call, comparator, items, a.index, b.index);
+                        if !call.call_within::<Sort>(at) {
+                            (self.is_awaiting, stop) = (true, Step::Left);
+                            return None;
+                        }
+                        call.take_result().is_truthy()
+                    }
+                };
+                (has_worked, has_heard_no) = (true, has_heard_no | !is_less);
+                Some(is_less)
+            },
+        );
+        self.has_heard_no |= has_heard_no;
         match progress {
-            // A comparator that is a built-in has no check of its own.
-            Progress::Unanswered if has_worked && call.must_pause() => Some(Step::Pause),
-            Progress::Unanswered => Some(self.ask(call, items, question.0, question.1)),
+            Progress::Unanswered => Some(stop),
             Progress::Done if !self.has_heard_no && self.len >= CHECKED_LEN => {
-                self.stage = Stage::Checking;
-                Some(self.ask(call, items, 0, self.len - 1))
+                (self.stage, self.is_awaiting) = (Stage::Checking, true);
+                Some(Step::Call(prepare_question(call, comparator, items, 0, self.len - 1)))
             }
             progress => self.go_on(call, progress),
         }

@@ -17,6 +17,8 @@ pub enum Step {
     Pause,
     /// Waits for the future that [`Call::start_future`] or [`Call::poll_future`] has found pending.
     Wait,
+    /// [`Call::call_within`] has not ended its call. The next step finds the results.
+    Left,
 }
 
 /// A built-in's state between steps. It can hold no Lua value: those stay in the frame, where they are roots.
@@ -38,7 +40,8 @@ impl Call<'_> {
         loop {
             let is_over = match machine.step(self)? {
                 Step::Return(count) => return Ok(Flow::returning(count)),
-                Step::Call(at) => self.try_call(Caller::Native, at, go_on::<M>),
+                Step::Call(at) => self.call_within::<M>(at),
+                Step::Left => false,
                 Step::ProtectedCall(at) => self.try_call(Caller::Protected, at, go_on::<M>),
                 Step::Pause => self.pause_then(go_on::<M>).is_err(),
                 Step::Wait => self.wait_then(go_on::<M>).is_err(),
@@ -48,6 +51,14 @@ impl Call<'_> {
                 return Ok(Flow::returning(0));
             }
         }
+    }
+
+    /// Does what [`Step::Call`] does, inside a step of the machine `M`, which can so stay in its own loop. If this is
+    /// false, the frame is gone, and the step must end with [`Step::Left`].
+    #[must_use]
+    #[inline(always)]
+    pub fn call_within<M: Machine>(&mut self, at: usize) -> bool {
+        self.try_call(Caller::Native, at, go_on::<M>)
     }
 
     /// Puts the machine where the callee was, and the callee in the machine's box. The stack may have moved.

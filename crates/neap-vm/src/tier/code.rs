@@ -15,7 +15,10 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 pub type Trampoline =
     unsafe extern "C" fn(vm: &mut Vm, base: Slot, way: isize, links: *const usize, entry: usize) -> Outcome;
 
-/// The trampoline for code that follows C's convention.
+/// Whether machine code follows C's convention, and so needs no trampoline.
+pub const FOLLOWS_C: bool = cfg!(all(target_arch = "x86_64", unix));
+
+#[inline(always)]
 pub(crate) unsafe extern "C" fn call_plainly(
     vm: &mut Vm,
     base: Slot,
@@ -65,7 +68,7 @@ impl Code {
     /// # Safety
     /// `entry` must do exactly what the interpreter would, keeping every rule that it keeps, for as long as `memory`
     /// lives. It may assume `links`, and that the stack has room for `extent` when it is entered by one of `ways`.
-    /// With no `trampoline`, it must follow C's convention.
+    /// With no `trampoline`, or if [`FOLLOWS_C`], it must follow C's convention.
     pub unsafe fn new(
         entry: usize,
         trampoline: Option<Trampoline>,

@@ -14,7 +14,7 @@ mod report;
 mod snapshot;
 mod warmth;
 
-pub use code::{Code, LinkSpec, Quality, Shared, Trampoline};
+pub use code::{Code, FOLLOWS_C, LinkSpec, Quality, Shared, Trampoline};
 pub use profile::{Callee, Names, Profile, ShapeUse, SiteProfile};
 pub use report::{JitReport, Refusal};
 pub use snapshot::{Effort, Snapshot};

@@ -1,5 +1,6 @@
 //! When a function is compiled, and how a frame gets into its code.
 
+use super::code::{FOLLOWS_C, call_plainly};
 use super::feedback::{Note, OFTEN_RESUMED};
 use super::{Code, Effort, Jit, LinkSpec, Refusal, Snapshot, Warmup};
 use crate::frame::Outcome;
@@ -110,8 +111,9 @@ impl Vm {
     /// `way` is the number of arguments, or the negated number of a way back in.
     #[inline(always)]
     pub(crate) fn enter_compiled(&mut self, proto: Gc<Proto>, base: Slot, way: isize) -> Outcome {
+        let trampoline = if FOLLOWS_C { call_plainly } else { self.trampoline };
         // SAFETY: `install` set the entry, the links and the trampoline from one `Code`, which the prototype keeps.
-        unsafe { (self.trampoline)(self, base, way, proto.links.get(), proto.entry.get()) }
+        unsafe { trampoline(self, base, way, proto.links.get(), proto.entry.get()) }
     }
 
     fn warmup(&self) -> Option<Warmup> {
