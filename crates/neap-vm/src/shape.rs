@@ -23,7 +23,7 @@ pub struct Shape {
     pub event_bits: u8,
     transition_hash: u32,
     pub parent: Option<Gc<Shape>>,
-    /// Where `keys` and `buckets` start, and the number of buckets less one, for compiled code.
+    /// Where `keys` and `buckets` start, and the number of buckets less one, for lookups.
     pub first_key: usize,
     pub first_bucket: usize,
     pub mask: usize,
@@ -61,15 +61,18 @@ impl Shape {
 
     #[inline(always)]
     pub fn find(&self, key: Gc<Str>) -> Option<usize> {
-        let mask = self.buckets.len() - 1;
+        let (buckets, keys) = (self.first_bucket as *const u8, self.first_key as *const usize);
         let mut probe = key.hash.get() as usize;
         loop {
+            // SAFETY: the mask keeps it among the buckets. Unlike `buckets`, these fields share a cache line with `len`.
+            let number = unsafe { *buckets.add(probe & self.mask) };
             // An empty bucket wraps past every length. So does a descendant's key, which came later than all of ours.
-            let index = usize::from(self.buckets[probe & mask].get()).wrapping_sub(1);
+            let index = usize::from(number).wrapping_sub(1);
             if index >= self.len() {
                 return None;
             }
-            if self.keys[index].get() == Some(key) {
+            // SAFETY: it has `len` keys, each of which is an address.
+            if unsafe { *keys.add(index) } == key.address() {
                 return Some(index);
             }
             probe += 1;

@@ -34,7 +34,28 @@ impl Translator<'_, '_> {
         Gone
     }
 
+    /// If the jump only chooses which of two constants goes in a register: that, and the constants for true and false.
+    fn choice_of_constants(&mut self) -> Option<(u8, [Val; 2])> {
+        let (pc, code) = (self.pc(), &self.function().code);
+        let [first, skip, second] = *code.get(pc + 1..)?.first_chunk()?;
+        let is_choice = [first.op, skip.op, second.op] == [Op::LoadConstant, Op::Jump, Op::LoadConstant]
+            && (first.a, self.op().jump, skip.jump) == (second.a, 3, 2);
+        is_choice.then(|| (first.a, [true, false].map(|truth| self.constant(code[self.successor(truth)].k))))
+    }
+
     fn decide(&mut self, condition: Value) -> Gone {
+        // A comparator's answer is one that no processor can predict.
+        if let Some((register, [yes, no])) = self.choice_of_constants() {
+            let types = yes.types().or(no.types());
+            if types == INTEGER || types.is_within(Types::BARE) && yes != no {
+                let part = if types == INTEGER { Self::bits_of } else { Self::tag_of };
+                let (yes, no) = (part(self, yes), part(self, no));
+                let chosen = self.emit.ins().select(condition, yes, no);
+                let bare = Val::Boxed { tag: chosen, bits: self.emit.word(0), types };
+                self.set(register, if types == INTEGER { Val::Typed(Tag::Integer, chosen) } else { bare });
+                return self.go_to(self.pc() + 4);
+            }
+        }
         let other = self.branch(condition);
         self.send(other, self.successor(false));
         self.decided(true)

@@ -21,6 +21,7 @@ fn arguments<'h>(call: &mut Call<'h>) -> Result<(Str<'h>, Str<'h>, usize)> {
     Ok((subject, pattern, position::start(position::optional(call, 2, 1)?, subject.bytes().len())))
 }
 
+#[inline(always)]
 pub fn find(call: &mut Call<'_>) -> Result<Flow> {
     let (subject, pattern, start) = arguments(call)?;
     if start > subject.bytes().len() {
@@ -31,7 +32,19 @@ pub fn find(call: &mut Call<'_>) -> Result<Flow> {
     if call.get(3).is_truthy() || is_short && !pattern::has_specials(pattern.bytes()) {
         return plain::find(call, subject.bytes(), pattern.bytes(), start);
     }
-    search(call, subject, pattern, if is_short { Syntax::Pattern } else { Syntax::Either }, start, Report::Range)
+    find_pattern(call, subject, pattern, if is_short { Syntax::Pattern } else { Syntax::Either }, start)
+}
+
+/// Apart, so that a plain search does not set up the matcher's large frame.
+#[inline(never)]
+fn find_pattern<'h>(
+    call: &mut Call<'h>,
+    subject: Str<'h>,
+    pattern: Str<'h>,
+    syntax: Syntax,
+    start: usize,
+) -> Result<Flow> {
+    search(call, subject, pattern, syntax, start, Report::Range)
 }
 
 pub fn match_once(call: &mut Call<'_>) -> Result<Flow> {

@@ -3,14 +3,28 @@
 use super::job::{Job, PORTION, Text, Work, at_most, cost};
 use super::pattern::MAX_NEEDLE;
 use memchr::{memchr, memmem};
-use neap_vm::api::{Call, Flow, Result, Step, Value};
+use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, Result, Step, Value};
 
 /// False starts after which setting up a vectorised search pays.
 const MAX_FALSE_STARTS: usize = 4;
+/// Fewer bytes than this are gone through sooner than `memchr` is called.
+const TINY: usize = 16;
 
 /// The subject and the needle are the first two arguments.
 #[inline(always)]
 pub fn find(call: &mut Call<'_>, subject: &[u8], needle: &[u8], start: usize) -> Result<Flow> {
+    let rest = &subject[start..];
+    if rest.len() >= BYTES_PER_REDUCTION || !(1..=MAX_NEEDLE).contains(&needle.len()) {
+        return find_in_portions(call, subject, needle, start);
+    }
+    match find_short(rest, needle).map(|offset| (start + offset) as i64) {
+        Some(before) => call.ret_all([(before + 1).into(), (before + needle.len() as i64).into()]),
+        None => call.ret(Value::NIL),
+    }
+}
+
+#[inline(never)]
+fn find_in_portions(call: &mut Call<'_>, subject: &[u8], needle: &[u8], start: usize) -> Result<Flow> {
     let (subject, needle) = (Text { index: 0, len: subject.len() }, Text { index: 1, len: needle.len() });
     Find { subject, needle, start, matched: 0 }.run(call)
 }
@@ -57,8 +71,16 @@ impl Job for Find {
 }
 
 /// The needle is not empty.
-#[inline]
+#[inline(always)]
 fn find_short(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    match *needle {
+        [wanted] if haystack.len() < TINY => haystack.iter().position(|&byte| byte == wanted),
+        _ => find_by_vectors(haystack, needle),
+    }
+}
+
+#[inline(never)]
+fn find_by_vectors(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     let mut from = 0;
     for _ in 0..MAX_FALSE_STARTS {
         from += memchr(needle[0], &haystack[from..])? + 1;

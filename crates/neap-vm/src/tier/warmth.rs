@@ -29,6 +29,8 @@ const MAX_COMPILED: usize = 100_000;
 /// The last version trusts no feedback, so it has no need of another.
 const MAX_VERSIONS: u32 = 40;
 const OFTEN_FAILED: u32 = 3;
+/// Of the heat that a function needs.
+const MAX_DOUBLINGS: u32 = 16;
 
 /// A sample stands for at least some 20 µs. Full effort takes about three times as long as the last compilation did.
 const COMPILE_TIME_PER_SAMPLE: Duration = Duration::from_micros(7);
@@ -36,7 +38,7 @@ const MIN_SAMPLES: u32 = 32;
 
 /// A snapshot goes stale in the queue, so each function that is ahead doubles what it takes to be offered.
 fn backlog(jit: &Jit) -> u32 {
-    jit.compiler.backlog().min(u32::BITS / 2)
+    jit.compiler.backlog().min(MAX_DOUBLINGS)
 }
 
 /// In a call's operand, above the count of resumptions.
@@ -63,6 +65,8 @@ pub struct Warmth {
     /// Both since the code was installed.
     exits: u32,
     samples: u32,
+    /// Snapshots since then that held nothing new. Each doubles the wait for the next, as a long function's is costly.
+    vain_snapshots: u32,
     /// How often each guard that no feedback covers has failed.
     blames: HashMap<u64, u32, foldhash::fast::FixedState>,
 }
@@ -268,13 +272,14 @@ impl Vm {
 
     /// Adds a unit of heat, and compiles if that is enough.
     fn tick(&mut self, proto: Gc<Proto>) {
+        let vain = proto.body().warmth.borrow().vain_snapshots;
         self.compile_if(proto, Reason::Heat, |jit, version| {
             let (heat, hot) =
                 (proto.shared.heat.fetch_add(1, Relaxed), (0..version).fold(HOT, |hot, _| hot + hot.div_ceil(4)));
             match jit.warmup {
                 Warmup::Eager => version == 0,
                 Warmup::Hasty => heat >= 2,
-                Warmup::Background => heat >= hot && heat >> backlog(jit) >= hot,
+                Warmup::Background => heat >> vain >= hot && heat >> backlog(jit) >= hot,
             }
         });
     }
@@ -301,8 +306,9 @@ impl Vm {
             let mut snapshot = Snapshot::of(proto, version, effort, trusts);
             if reason == Reason::Heat && shared.fingerprint.load(Relaxed) == snapshot.fingerprint() {
                 // The same code would come out, so whatever keeps failing is not in the feedback.
-                let warmth = proto.body().warmth.borrow();
+                let mut warmth = proto.body().warmth.borrow_mut();
                 if !trusts || warmth.exits / TOLERABLE_EXITS <= warmth.samples {
+                    warmth.vain_snapshots = MAX_DOUBLINGS.min(warmth.vain_snapshots + 1);
                     return shared.rest();
                 }
                 shared.is_doubted.store(true, Relaxed);
@@ -333,7 +339,7 @@ impl Vm {
                 site.cache.set((way as u64) << u32::BITS);
             }
         }
-        (warmth.version, warmth.exits, warmth.samples) = (version, 0, 0);
+        (warmth.version, warmth.exits, warmth.samples, warmth.vain_snapshots) = (version, 0, 0, 0);
         self.compiled_functions += u64::from(warmth.installed.is_empty());
         self.trampoline = code.trampoline;
         proto.entry.set(code.entry);
