@@ -52,7 +52,8 @@ def _load_all(url: str, scripts: Mapping[str, Script]) -> dict[str, Load]:
 
 
 def _load(url: str, script: Script) -> Load:
-    wrk: Command = ["wrk", "-t1", f"-c{script.connections}", f"-d{SECONDS}s", "-s", BENCH / "server/post.lua", url]
+    wrk: Command = ["wrk", "-t1", f"-c{script.connections}", f"-d{SECONDS}s", f"--timeout={SECONDS}s"]
+    wrk = [*wrk, "-s", BENCH / "server/post.lua", url]
     _, report = run([*LOAD_PROCESSOR, *wrk, "--", script.source, script.answer])
     found = re.search(r"^figures\t([1-9]\d*)\t0\t(\d+)\t(\d+)$", report, re.MULTILINE)
     if not found:

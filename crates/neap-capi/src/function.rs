@@ -4,7 +4,6 @@ use crate::state::frame;
 use crate::types::{CFunction, Value};
 use crate::{Lua, machine};
 use neap_vm::api::{self, Foreign};
-use neap_vm::native;
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::sync::Mutex;
@@ -15,7 +14,9 @@ static DESCRIPTORS: Mutex<BTreeMap<usize, &'static Foreign>> = Mutex::new(BTreeM
 pub fn describe(function: CFunction, module: impl FnOnce() -> &'static [u8]) -> &'static Foreign {
     let address = function as usize;
     let mut descriptors = DESCRIPTORS.lock().expect("nothing panics while it is held");
-    descriptors.entry(address).or_insert_with(|| Foreign::leak(native!("?", machine::enter), address, module()))
+    descriptors
+        .entry(address)
+        .or_insert_with(|| Foreign::leak(api::Native::new("?", machine::enter), address, module()))
 }
 
 #[inline(always)]

@@ -42,6 +42,7 @@ mod threads;
 mod types;
 mod userdata;
 mod values;
+mod variadic;
 mod worker;
 
 use state::Lua;

@@ -1,10 +1,12 @@
 //! The built-in that runs a C function on a worker, and does what the function asks for.
 
 use crate::Lua;
-use crate::types::{self, Continuation, status};
+use crate::state::RUNNING;
+use crate::types::{self, CFunction, Continuation, status};
 use crate::worker::{HAS_REQUEST, Worker};
 use neap_std::host::thread_number;
-use neap_vm::api::{Call, Error, Flow, Foreign, Machine, Result, Step};
+use neap_vm::Vm;
+use neap_vm::api::{Base, Call, Error, Flow, Foreign, Machine, Outcome, Result, Step};
 use std::ffi::c_int;
 
 /// How a C function goes on after its frames have been abandoned.
@@ -51,28 +53,39 @@ struct CCall {
 // Its pointers lead to the isolate, which moves with the machine, or are set afresh at each step.
 unsafe impl Send for CCall {}
 
-/// The body of every C function's built-in.
-#[inline(always)]
-pub fn enter(call: &mut Call<'_>) -> Result<Flow> {
-    // As on entering a Lua function, so that the turn ends outside the library if it can.
-    if call.must_pause() { call.pause_then(start) } else { start(call) }
+/// The entry of every C function's built-in. The usual call runs straight through, on the thread's ready worker.
+pub extern "C" fn enter(vm: &mut Vm, base: Base, count: usize) -> Outcome {
+    let quickly = Call::try_enter(vm, base, count, |call| {
+        let lua = Lua::if_known(unbrand(call).foreign_thread())?;
+        if call.must_pause() | call.is_any_library_held() {
+            return None;
+        }
+        let mut worker = Worker::borrow_ready()?;
+        // SAFETY: only `describe` uses this entry, with the address of such a function, and the call has just begun.
+        worker.activation().begin(lua, unsafe { std::mem::transmute::<usize, CFunction>(call.foreign_address()) });
+        Some(match worker.resume(unbrand(call), std::ptr::null_mut()) {
+            HAS_REQUEST => {
+                std::hint::cold_path();
+                go_on(call, worker.keep_ready(), Stage::Asking)
+            }
+            count => Ok(Flow::returning(count)),
+        })
+    });
+    quickly.unwrap_or_else(|| enter_generally(vm, base, count))
 }
 
-#[inline(always)]
+#[cold]
+#[inline(never)]
+extern "C" fn enter_generally(vm: &mut Vm, base: Base, count: usize) -> Outcome {
+    // As on entering a Lua function, so that the turn ends outside the library if it can.
+    Call::enter(vm, base, count, |call| if call.must_pause() { call.pause_then(start) } else { start(call) })
+}
+
 fn start(call: &mut Call<'_>) -> Result<Flow> {
     let function = crate::function::c_function(call.callee()).expect("only C functions come here");
     let mut worker = Worker::take_idle().map_or_else(|| hire(call), Ok)?;
     worker.activation().begin(Lua::of(unbrand(call).foreign_thread()), function);
-    if call.is_any_library_held() {
-        return go_on(call, worker, Stage::Answered);
-    }
-    match worker.resume(unbrand(call)) {
-        HAS_REQUEST => go_on(call, worker, Stage::Asking),
-        count => {
-            worker.release();
-            Ok(Flow::returning(count))
-        }
-    }
+    go_on(call, worker, Stage::Answered)
 }
 
 #[cold]
@@ -115,7 +128,7 @@ impl Machine for CCall {
         }
         loop {
             if std::mem::replace(&mut self.stage, Stage::Answered) != Stage::Asking {
-                let count = worker.resume(unbrand(call));
+                let count = worker.resume(unbrand(call), RUNNING.get());
                 if count != HAS_REQUEST {
                     self.worker.take().into_iter().for_each(Worker::release);
                     return Ok(Step::Return(count));

@@ -33,14 +33,13 @@ unsafe impl Send for State {}
 pub struct Lua(*const Thread);
 
 /// A C function that has been called and has not returned.
+#[repr(C)]
 pub struct Activation {
     /// Valid while the fiber runs.
     pub call: *mut Call,
     pub suspender: *const Suspender,
     pub function: CFunction,
     pub sequel: Sequel,
-    /// It has had a guest, or marked a slot to be closed.
-    pub needs_tidying: bool,
     pub request: Request,
     /// The answer to a protected call.
     pub has_failed: bool,
@@ -50,6 +49,8 @@ pub struct Activation {
     floor: usize,
     /// It is a hook, so its own frame is no level of the stack.
     pub is_hook: bool,
+    /// It has had a guest, or marked a slot to be closed.
+    pub needs_tidying: bool,
 }
 
 thread_local! {
@@ -231,7 +232,17 @@ impl Lua {
 
     #[inline(always)]
     pub fn of(thread: Thread) -> Lua {
-        let state = thread.attachment(|| State { extra_space: UnsafeCell::new(0), thread });
+        Lua::inside(thread.attachment(|| State { extra_space: UnsafeCell::new(0), thread }))
+    }
+
+    /// `None` if C has not seen the thread yet.
+    #[inline(always)]
+    pub fn if_known(thread: Thread) -> Option<Lua> {
+        thread.attachment_if_any().map(Lua::inside)
+    }
+
+    #[inline(always)]
+    fn inside(state: *const State) -> Lua {
         Lua(state.wrapping_byte_add(std::mem::offset_of!(State, thread)).cast())
     }
 

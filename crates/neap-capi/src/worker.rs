@@ -36,6 +36,8 @@ pub struct Worker(NonNull<Parts>);
 struct Janitor;
 
 thread_local! {
+    /// An idle worker that a call may use where it is, since it is taken out before the machine goes on.
+    static READY: Cell<Option<NonNull<Parts>>> = const { Cell::new(None) };
     static IDLE: Cell<Option<NonNull<Parts>>> = const { Cell::new(None) };
     /// Apart from `IDLE`, which would otherwise be checked for having been destroyed at each use.
     static JANITOR: Janitor = const { Janitor };
@@ -56,6 +58,7 @@ fn serve(suspender: &Suspender, (): ()) {
         let count = function(lua) as usize;
         // SAFETY: as above.
         if unsafe { (*activation).needs_tidying } {
+            std::hint::cold_path();
             lua.stack();
             close_slots(0);
         }
@@ -83,8 +86,24 @@ impl Worker {
         &mut self.parts().activation
     }
 
+    /// It must be kept, or else be dropped between two functions. A host's `Drop` or sink may call into another isolate from
+    /// under a C function, and then there is none.
+    #[inline(always)]
+    pub fn borrow_ready() -> Option<Worker> {
+        READY.get().filter(|_| RUNNING.get().is_null()).map(Worker)
+    }
+
+    #[inline(always)]
+    pub fn keep_ready(self) -> Worker {
+        READY.set(None);
+        self
+    }
+
     #[inline(always)]
     pub fn take_idle() -> Option<Worker> {
+        if let Some(ready) = Worker::borrow_ready() {
+            return Some(ready.keep_ready());
+        }
         let mut worker = Worker(IDLE.get()?);
         IDLE.set(worker.parts().next_idle);
         Some(worker)
@@ -98,16 +117,16 @@ impl Worker {
         Ok(Worker(Box::leak(Box::new(parts)).into()))
     }
 
-    /// Runs the activation until it gives its count of results, or [`HAS_REQUEST`].
+    /// Runs the activation until it gives its count of results, or [`HAS_REQUEST`]. `outer` is the one that is running now.
     #[inline(always)]
-    pub fn resume(&mut self, call: &mut Call) -> usize {
+    pub fn resume(&mut self, call: &mut Call, outer: *mut Activation) -> usize {
         let parts = self.0.as_ptr();
-        // SAFETY: it owns the parts. The fiber reaches only the activation, through `RUNNING`.
+        // SAFETY: it owns the parts, which have a fiber. That reaches only the activation, through `RUNNING`.
         unsafe {
             (*parts).activation.call = call;
             RUNNING.set(&raw mut (*parts).activation);
-            let step = (*parts).fiber.as_mut().expect("it has one").resume(());
-            RUNNING.set(std::ptr::null_mut());
+            let step = (*parts).fiber.as_mut().unwrap_unchecked().resume(());
+            RUNNING.set(outer);
             step.yielded().expect("it never returns")
         }
     }
@@ -130,6 +149,9 @@ impl Worker {
     /// It must be between two functions.
     #[inline(always)]
     pub fn release(mut self) {
+        if READY.get().is_none() {
+            return READY.set(Some(self.0));
+        }
         let next_idle = IDLE.get();
         let idle_count = 1 + next_idle.map_or(0, |next| Worker(next).parts().idle_count);
         if idle_count > MAX_IDLE {

@@ -91,7 +91,7 @@ impl Channel {
     pub fn try_send(&self, value: impl IntoLua) -> Result<bool> {
         self.lua().enter(|entry| {
             let index = entry.top();
-            value.push(entry)?;
+            value.push_onto(entry)?;
             let is_sent = self.change(|call, channel| call.offer(channel.into(), call.transferred(index)))?;
             is_sent.ok_or_else(|| Error::runtime("send on a closed channel"))
         })

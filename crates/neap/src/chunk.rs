@@ -138,9 +138,9 @@ impl Chunk<'_> {
     }
 
     /// Leaves its function on the transfer stack, and gives the place.
-    fn push(&self, entry: Entry<'_>, chunk: &CompiledChunk) -> Result<usize> {
+    fn push_onto(&self, entry: Entry<'_>, chunk: &CompiledChunk) -> Result<usize> {
         let index = entry.top();
-        self.environment.as_ref().push(entry)?;
+        self.environment.as_ref().push_onto(entry)?;
         entry.with(|call| {
             chunk.needs.provide(call);
             let environment = call.transferred(index).as_table().unwrap_or(call.globals());
@@ -153,12 +153,12 @@ impl Chunk<'_> {
 
     fn instantiate(&self, prefers_expression: bool) -> Result<Function> {
         let chunk = self.compile(prefers_expression)?;
-        self.lua.enter(|entry| Function::read(entry, Some(self.push(entry, &chunk)?)))
+        self.lua.enter(|entry| Function::read(entry, Some(self.push_onto(entry, &chunk)?)))
     }
 
     fn run<R: FromLuaMulti>(&self, prefers_expression: bool, arguments: impl IntoLuaMulti) -> Result<R> {
         let chunk = self.compile(prefers_expression)?;
-        self.lua.enter(|entry| entry.call_pushed(self.push(entry, &chunk)?, arguments, None))
+        self.lua.enter(|entry| entry.call_pushed(self.push_onto(entry, &chunk)?, arguments, None))
     }
 
     pub fn into_function(self) -> Result<Function> {

@@ -4,6 +4,19 @@ use crate::{Error, FromLua, IntoLua, Lua, Result, Table, Value};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 
+/// From 1 to the first nil.
+fn items<T: FromLua>(table: Table) -> Result<Vec<T>> {
+    /// A border says nothing of the holes before it.
+    const MOST_RESERVED: usize = 4096;
+    table.0.lua.enter(|entry| {
+        let mut items = Vec::with_capacity(table.raw_len().min(MOST_RESERVED));
+        while let Some(item) = table.read_item(entry, items.len() as i64 + 1)? {
+            items.push(item);
+        }
+        Ok(items)
+    })
+}
+
 macro_rules! lists {
     ($($list:ty),*) => {$(
         impl<T: IntoLua> IntoLua for $list {
@@ -14,8 +27,7 @@ macro_rules! lists {
 
         impl<T: FromLua> FromLua for $list {
             fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
-                let table = Table::from_lua(value, lua)?;
-                lua.enter(|_| table.sequence_values().collect())
+                items(Table::from_lua(value, lua)?).map(Into::into)
             }
         }
     )*};

@@ -1,6 +1,7 @@
 //! Conversions of single values.
 //!
-//! The hidden methods work on the transfer stack, so that numbers and text cross without a handle being made.
+//! The hidden methods work on the transfer stack, so that numbers and text cross without a handle being made. Their
+//! names must be unusual: one called `push` would hide `Vec::push` from everyone who imports the trait.
 
 use crate::shell::Entry;
 use crate::{AnyUserData, Error, Function, LightUserData, Lua, Nil, Result, Table, Thread, Value};
@@ -20,7 +21,7 @@ pub trait IntoLua: Sized {
 
     #[doc(hidden)]
     #[inline(always)]
-    fn push(self, entry: Entry<'_>) -> Result<()> {
+    fn push_onto(self, entry: Entry<'_>) -> Result<()> {
         let Some(plain) = self.plain() else { return self.into_lua(entry.lua)?.push_ref(entry) };
         entry.with(|call| call.transfer(plain));
         Ok(())
@@ -79,9 +80,9 @@ pub(crate) fn read_with<T: FromLua>(
     }
 }
 
-/// `into_lua` for a type that has its own `push`.
+/// `into_lua` for a type that has its own `push_onto`.
 pub(crate) fn by_pushing(value: impl IntoLua, lua: &Lua) -> Result<Value> {
-    lua.enter(|entry| value.push(entry).map(|()| Value::at(entry, Some(entry.top() - 1))))
+    lua.enter(|entry| value.push_onto(entry).map(|()| Value::at(entry, Some(entry.top() - 1))))
 }
 
 #[inline]
@@ -121,7 +122,7 @@ impl IntoLua for &Value {
         Ok(self.clone())
     }
 
-    fn push(self, entry: Entry<'_>) -> Result<()> {
+    fn push_onto(self, entry: Entry<'_>) -> Result<()> {
         self.push_ref(entry)
     }
 }
@@ -146,8 +147,8 @@ macro_rules! handles {
             }
 
             #[inline]
-            fn push(self, entry: Entry<'_>) -> Result<()> {
-                self.0.push(entry)
+            fn push_onto(self, entry: Entry<'_>) -> Result<()> {
+                self.0.push_onto(entry)
             }
         }
     )*};
@@ -308,7 +309,7 @@ macro_rules! texts {
             }
 
             #[inline]
-            fn push(self, entry: Entry<'_>) -> Result<()> {
+            fn push_onto(self, entry: Entry<'_>) -> Result<()> {
                 entry.with(|call| new_string(call, self.as_bytes()).map(|string| call.transfer(string)))
             }
         }
@@ -339,8 +340,8 @@ impl<T: IntoLua> IntoLua for Option<T> {
     }
 
     #[inline]
-    fn push(self, entry: Entry<'_>) -> Result<()> {
-        self.map_or_else(|| Nil.push_ref(entry), |value| value.push(entry))
+    fn push_onto(self, entry: Entry<'_>) -> Result<()> {
+        self.map_or_else(|| Nil.push_ref(entry), |value| value.push_onto(entry))
     }
 }
 

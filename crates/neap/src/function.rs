@@ -33,7 +33,7 @@ impl Function {
                 Some(Ok(Some(results))) => Ok(results),
                 Some(Ok(None)) => R::read_all(entry, Values::results(entry, first)),
                 Some(Err(failure)) => Err(entry.explain(*failure)),
-                None => self.0.push(entry).and_then(|()| entry.call_pushed(first, arguments, limits.copied())),
+                None => self.0.push_onto(entry).and_then(|()| entry.call_pushed(first, arguments, limits.copied())),
             }
         })
     }

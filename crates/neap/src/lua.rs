@@ -76,17 +76,8 @@ impl Lua {
     }
 
     pub fn create_table_from<K: IntoLua, V: IntoLua>(&self, pairs: impl IntoIterator<Item = (K, V)>) -> Result<Table> {
-        self.fill(self.create_table()?, pairs)
-    }
-
-    pub fn create_sequence_from<T: IntoLua>(&self, items: impl IntoIterator<Item = T>) -> Result<Table> {
-        let items = items.into_iter();
-        self.fill(self.create_table_with_capacity(items.size_hint().0, 0)?, (1_i64..).zip(items))
-    }
-
-    fn fill<K: IntoLua, V: IntoLua>(&self, table: Table, pairs: impl IntoIterator<Item = (K, V)>) -> Result<Table> {
         self.enter(|entry| {
-            let first = entry.top();
+            let (table, first) = (self.create_table()?, entry.top());
             for pair in pairs {
                 pair.push_all(entry)?;
                 entry.with(|call| {
@@ -96,6 +87,14 @@ impl Lua {
                 entry.truncate(first);
             }
             Ok(table)
+        })
+    }
+
+    pub fn create_sequence_from<T: IntoLua>(&self, items: impl IntoIterator<Item = T>) -> Result<Table> {
+        let items = items.into_iter();
+        self.enter(|entry| {
+            let table = self.create_table_with_capacity(items.size_hint().0, 0)?;
+            (1..).zip(items).try_for_each(|(key, item)| table.store_item(entry, key, item)).map(|()| table)
         })
     }
 

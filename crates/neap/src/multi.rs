@@ -68,7 +68,7 @@ macro_rules! lists {
             }
 
             fn push_all(self, entry: Entry<'_>) -> Result<()> {
-                self.into_iter().try_for_each(|item| item.push(entry))
+                self.into_iter().try_for_each(|item| item.push_onto(entry))
             }
         }
 
@@ -198,7 +198,7 @@ impl<T: IntoLua> IntoLuaMulti for T {
 
     #[inline(always)]
     fn push_all(self, entry: Entry<'_>) -> Result<()> {
-        self.push(entry)
+        self.push_onto(entry)
     }
 }
 
@@ -286,7 +286,7 @@ macro_rules! tuples {
             #[inline(always)]
             fn push_all(self, entry: Entry<'_>) -> Result<()> {
                 let ($($member,)* last,) = self;
-                $($member.push(entry)?;)*
+                $($member.push_onto(entry)?;)*
                 last.push_all(entry)
             }
         }

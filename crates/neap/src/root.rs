@@ -52,7 +52,7 @@ impl Root {
     }
 
     #[inline(always)]
-    pub fn push(&self, entry: Entry<'_>) -> Result<()> {
+    pub fn push_onto(&self, entry: Entry<'_>) -> Result<()> {
         if !Arc::ptr_eq(&self.lua.shell, &entry.lua.shell) {
             return Err(Error::WrongIsolate);
         }

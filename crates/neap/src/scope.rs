@@ -8,9 +8,8 @@ use crate::guard::postpone_panic;
 use crate::host_function::not_reentered;
 use crate::local::AtHome;
 use crate::multi::Values;
-use crate::userdata::{Content, Place};
-use crate::{AnyUserData, Error, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result};
-use crate::{UserData, UserDataRegistry};
+use crate::userdata::{Content, Describe, Place};
+use crate::{AnyUserData, Error, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result, UserData};
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -108,7 +107,7 @@ impl<'scope> Scope<'scope, '_> {
         unsafe { self.lend(data, true) }
     }
 
-    fn hold<T: 'static>(&self, place: Arc<Place<T>>, describe: fn(&mut UserDataRegistry<T>)) -> Result<AnyUserData> {
+    fn hold<T: 'static>(&self, place: Arc<Place<T>>, describe: Describe<T>) -> Result<AnyUserData> {
         // SAFETY: by S1 no other thread comes in until the place is empty.
         unsafe { self.lua.hold(place, describe) }
     }

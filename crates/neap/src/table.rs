@@ -63,20 +63,39 @@ pub(crate) fn store<'h>(call: &mut Call<'h>, table: api::Value<'h>, first: usize
     check_growth(call)
 }
 
+/// Converts the usual case at once, and leaves any other for [`read_left`].
+#[inline(always)]
+fn take_or_leave<'h, V: FromLua>(call: &mut Call<'h>, value: api::Value<'h>) -> Option<V> {
+    V::peek(value).or_else(|| {
+        call.transfer(value);
+        None
+    })
+}
+
+#[inline]
+fn read_left<V: FromLua>(entry: Entry<'_>) -> Result<V> {
+    let index = entry.top() - 1;
+    V::read(entry, Some(index)).inspect(|_| entry.truncate(index))
+}
+
 impl Root {
     /// `object[key]`
     #[inline]
     pub(crate) fn index<V: FromLua>(&self, key: impl IntoLua) -> Result<V> {
         self.lua.enter(|entry| {
             let first = entry.top();
-            key.push(entry)?;
-            let is_found = entry.with(|call| {
+            key.push_onto(entry)?;
+            let found = entry.with(|call| {
                 let key = call.transferred(first);
                 let object = self.get_for_key(call, key);
                 let found = call.try_index(object, key);
-                found.map(|value| call.transfer(value)).is_some()
+                found.map(|value| take_or_leave(call, value))
             });
-            if is_found { V::read(entry, Some(first + 1)) } else { self.by_metamethod(entry, &INDEX, first) }
+            match found {
+                Some(Some(value)) => Ok(value),
+                Some(None) => read_left(entry),
+                None => self.by_metamethod(entry, &INDEX, first),
+            }
         })
     }
 
@@ -85,8 +104,8 @@ impl Root {
     pub(crate) fn assign(&self, key: impl IntoLua, value: impl IntoLua) -> Result<()> {
         self.lua.enter(|entry| {
             let first = entry.top();
-            key.push(entry)?;
-            value.push(entry)?;
+            key.push_onto(entry)?;
+            value.push_onto(entry)?;
             let is_stored = entry.with(|call| {
                 let (key, value) = (call.transferred(first), call.transferred(first + 1));
                 let object = self.get_for_key(call, key);
@@ -104,13 +123,38 @@ impl Root {
             call.transfer(operator);
             (first..end).for_each(|index| call.transfer(call.transferred(index)));
         });
-        self.push(entry)?;
+        self.push_onto(entry)?;
         entry.call(end, None)?;
         Values::results(entry, end).read(entry)
     }
 }
 
 impl Table {
+    /// For a new table.
+    #[inline(always)]
+    pub(crate) fn store_item(&self, entry: Entry<'_>, key: i64, item: impl IntoLua) -> Result<()> {
+        let (plain, index) = (item.plain(), entry.top());
+        if plain.is_none() {
+            item.push_onto(entry)?;
+        }
+        entry.with(|call| {
+            let item = plain.map_or_else(|| call.transferred(index), Into::into);
+            as_table(self.0.get(call)).set_item(call, key, item);
+            call.truncate_transfer(index);
+            check_growth(call)
+        })
+    }
+
+    /// `None` for nil.
+    #[inline(always)]
+    pub(crate) fn read_item<V: FromLua>(&self, entry: Entry<'_>, key: i64) -> Result<Option<V>> {
+        let seen = entry.with(|call| {
+            let item = as_table(self.0.get(call)).get_item(key);
+            (!item.is_nil()).then(|| take_or_leave(call, item))
+        });
+        seen.map(|seen| seen.map_or_else(|| read_left(entry), Ok)).transpose()
+    }
+
     #[inline]
     pub fn get<V: FromLua>(&self, key: impl IntoLua) -> Result<V> {
         self.0.index(key)
@@ -156,7 +200,7 @@ impl Table {
     pub fn raw_get<V: FromLua>(&self, key: impl IntoLua) -> Result<V> {
         self.0.lua.enter(|entry| {
             let first = entry.top();
-            key.push(entry)?;
+            key.push_onto(entry)?;
             entry.with(|call| {
                 let key = call.transferred(first);
                 let table = as_table(self.0.get_for_key(call, key));
@@ -170,8 +214,8 @@ impl Table {
     pub fn raw_set(&self, key: impl IntoLua, value: impl IntoLua) -> Result<()> {
         self.0.lua.enter(|entry| {
             let first = entry.top();
-            key.push(entry)?;
-            value.push(entry)?;
+            key.push_onto(entry)?;
+            value.push_onto(entry)?;
             entry.with(|call| {
                 let table = self.0.get_for_key(call, call.transferred(first));
                 store(call, table, first)
@@ -183,7 +227,7 @@ impl Table {
     pub(crate) fn set_named(&self, name: &str, value: impl IntoLua) -> Result<()> {
         self.0.lua.enter(|entry| {
             let index = entry.top();
-            value.push(entry)?;
+            value.push_onto(entry)?;
             entry.with(|call| {
                 let (table, name) = (as_table(self.0.get(call)), call.string(name));
                 table.set_named(call, name, call.transferred(index));
@@ -287,7 +331,7 @@ impl Table {
     pub fn set_metatable(&self, metatable: Option<Table>) -> Result<()> {
         self.0.lua.enter(|entry| {
             let index = entry.top();
-            metatable.push(entry)?;
+            metatable.push_onto(entry)?;
             self.0.with(|call, table| {
                 check_not_frozen(table).map(|()| call.set_metatable(table, call.transferred(index).as_table()))
             })?
@@ -358,7 +402,7 @@ impl<V: FromLua> Iterator for TableSequence<'_, V> {
 
     fn next(&mut self) -> Option<Result<V>> {
         let key = self.key.take()?;
-        let item = self.table.raw_get::<Option<V>>(key).transpose()?;
+        let item = self.table.0.lua.enter(|entry| self.table.read_item(entry, key)).transpose()?;
         self.key = item.is_ok().then_some(key + 1);
         Some(item)
     }

@@ -83,7 +83,7 @@ impl Thread {
     pub fn reset(&self, body: Function) -> Result<()> {
         self.0.lua.enter(|entry| {
             entry.call_native::<()>(standard("coroutine.close"), self)?;
-            body.0.push(entry)?;
+            body.0.push_onto(entry)?;
             let is_reset = self.0.with(|call, own| {
                 own.as_thread().is_some_and(|own| own.restart(call, call.transferred(call.transfer_len() - 1)))
             })?;
@@ -113,7 +113,7 @@ impl Lua {
     pub fn create_thread(&self, body: Function) -> Result<Thread> {
         self.enter(|entry| {
             let index = entry.top();
-            body.0.push(entry)?;
+            body.0.push_onto(entry)?;
             Ok(entry.with(|call| {
                 let coroutine = call.coroutine(call.transferred(index));
                 Thread(Root::new(self, call, coroutine))

@@ -238,7 +238,7 @@ impl Value {
     #[inline]
     pub(crate) fn push_ref(&self, entry: Entry<'_>) -> Result<()> {
         if let Some(root) = self.root() {
-            return root.push(entry);
+            return root.push_onto(entry);
         }
         entry.with(|call| {
             let value = match self {

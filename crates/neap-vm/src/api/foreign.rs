@@ -107,10 +107,12 @@ impl<'h> Thread<'h> {
             Thread::new(thread).expect_foreign_frames();
             std::ptr::from_ref(&**thread.rare().attachment.get_or_init(|| value)).cast()
         }
-        match self.raw.rare_if_any().and_then(|rare| rare.attachment.get()) {
-            Some(value) => std::ptr::from_ref(&**value).cast(),
-            None => attach(self.raw, Box::new(make())).cast(),
-        }
+        self.attachment_if_any().unwrap_or_else(|| attach(self.raw, Box::new(make())).cast())
+    }
+
+    #[inline(always)]
+    pub fn attachment_if_any<T>(self) -> Option<*const T> {
+        Some(std::ptr::from_ref(&**self.raw.rare_if_any()?.attachment.get()?).cast())
     }
 
     pub fn stage(self) -> Stage {
@@ -202,6 +204,16 @@ impl<'h> Call<'h> {
     #[inline(always)]
     pub fn callee(&self) -> Value<'h> {
         Value::new(self.frame().function())
+    }
+
+    /// [`Foreign::address`] of the running built-in.
+    ///
+    /// # Safety
+    /// It must be foreign, and must not have stopped yet.
+    #[inline(always)]
+    pub unsafe fn foreign_address(&self) -> usize {
+        // SAFETY: the caller's duty.
+        unsafe { Foreign::of(self.base.callee().get()).unwrap_unchecked() }.address
     }
 
     /// Its upvalues are the top `count` values, which it takes.

@@ -72,6 +72,11 @@ fn classify(value: api::Value<'_>) -> Seen {
     }
 }
 
+#[cold]
+fn refuse(why: &str) -> Error {
+    Error::custom(why)
+}
+
 fn compare_keys<'h>(a: api::Value<'h>, b: api::Value<'h>) -> Ordering {
     use neap_vm::compiler::number::less_than;
     let rank = |key: api::Value<'h>| (key.as_number().is_none(), key.as_string().map(api::Str::bytes));
@@ -95,10 +100,10 @@ impl<'a> Reader<'a> {
         Ok(unsafe { &*unread.0 })
     }
 
-    #[inline]
+    #[inline(always)]
     fn spend(self, bytes: usize) -> Result<()> {
         let room = self.reading.room.get().checked_sub(bytes);
-        self.reading.room.set(room.ok_or_else(|| Error::custom("the value unfolds too far"))?);
+        self.reading.room.set(room.ok_or_else(|| refuse("the value unfolds too far"))?);
         Ok(())
     }
 
@@ -114,10 +119,10 @@ impl<'a> Reader<'a> {
     }
 
     /// Its parts go above everything that is on the stack now.
-    #[inline]
+    #[inline(always)]
     pub fn open_list(self) -> Result<Parts<'a>> {
         if self.depth >= MAX_DEPTH {
-            return Err(Error::custom("tables nest too deeply, or in a cycle"));
+            return Err(refuse("tables nest too deeply, or in a cycle"));
         }
         let options = self.reading.options;
         if !options.deny_recursive_tables {
@@ -130,7 +135,7 @@ impl<'a> Reader<'a> {
         Ok(Parts { table: self, first, position: 0, len, may_skip, order: None })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn open_map(self) -> Result<Parts<'a>> {
         let order = self.reading.options.sort_keys.then(|| self.sorted_positions());
         Ok(Parts { order, ..self.open_list()? })
@@ -197,7 +202,7 @@ pub struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn part(&self, offset: usize) -> Result<Reader<'a>> {
         self.table.spend(BYTES_PER_VALUE)?;
         Ok(Reader { index: self.first + offset, depth: self.table.depth + 1, ..self.table })
@@ -208,7 +213,7 @@ impl<'a> Parts<'a> {
         (!self.may_skip).then(|| self.len.saturating_sub(self.position))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next_item(&mut self) -> Result<Option<Reader<'a>>> {
         while self.position < self.len {
             self.position += 1;
@@ -225,7 +230,7 @@ impl<'a> Parts<'a> {
     }
 
     /// Its value is then the second part.
-    #[inline]
+    #[inline(always)]
     pub fn next_key(&mut self) -> Result<Option<Reader<'a>>> {
         loop {
             let position = self.order.as_mut().map_or(Some(self.position), Vec::pop);

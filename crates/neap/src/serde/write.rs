@@ -71,7 +71,7 @@ impl Filling<'_> {
 
     fn item<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<()> {
         self.items += 1;
-        self.items.push(self.entry)?;
+        self.items.push_onto(self.entry)?;
         self.value(item)
     }
 
@@ -93,7 +93,7 @@ impl Filling<'_> {
 macro_rules! plain {
     ($($method:ident $source:ty),*) => {$(
         fn $method(self, value: $source) -> Result<()> {
-            value.push(self.0)
+            value.push_onto(self.0)
         }
     )*};
 }

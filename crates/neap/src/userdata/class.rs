@@ -93,11 +93,13 @@ fn assemble(lua: &Lua, [members, getters, setters, metatable]: [Table; 4]) -> Re
 static INDEX: Native = native!("__index", index);
 static ASSIGN: Native = native!("__newindex", assign);
 
+#[inline(always)]
 fn find<'h>(table: api::Value<'h>, key: api::Value<'h>) -> Option<api::Value<'h>> {
     Some(table.as_table()?.get(key)).filter(|found| !found.is_nil())
 }
 
 /// Calls `function` with these of the frame's values.
+#[inline(always)]
 fn forward<'h>(call: &mut Call<'h>, function: api::Value<'h>, indices: &[usize]) -> api::Result<Flow> {
     call.set_len(3);
     let at = call.prepare_call(function);
@@ -107,10 +109,12 @@ fn forward<'h>(call: &mut Call<'h>, function: api::Value<'h>, indices: &[usize])
 
 fn index(call: &mut Call<'_>) -> api::Result<Flow> {
     let ([getters, members, fallback], key) = (call.upvalues([0, 1, 2]), call.get(1));
-    match (find(getters, key), find(members, key)) {
-        (Some(getter), _) => forward(call, getter, &[0]),
-        (None, None) if fallback.type_of() == api::Type::Function => forward(call, fallback, &[0, 1]),
-        (None, member) => call.ret(member.or_else(|| find(fallback, key))),
+    if let Some(getter) = find(getters, key) {
+        return forward(call, getter, &[0]);
+    }
+    match find(members, key) {
+        None if fallback.type_of() == api::Type::Function => forward(call, fallback, &[0, 1]),
+        member => call.ret(member.or_else(|| find(fallback, key))),
     }
 }
 

@@ -16,8 +16,10 @@ use crate::fiber::Unpaused;
 use crate::guard::Guarded;
 use crate::local::AtHome;
 use crate::root::Root;
+use crate::shell::Entry;
 use crate::{Error, FromLua, IntoLua, LocalLua, Lua, Result, Table, Value};
 use neap_vm::api;
+use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -62,6 +64,8 @@ pub struct AnyUserData(pub(crate) Root);
 
 /// Converts a [`UserData`] that is not `Send` or not `Sync`. That is an error except in a [`LocalLua`].
 pub struct Local<T>(pub T);
+
+pub(crate) type Describe<T> = fn(&mut UserDataRegistry<T>);
 
 pub(crate) type Holder<T> = Guarded<AtHome<Arc<Place<T>>>>;
 
@@ -207,7 +211,7 @@ impl AnyUserData {
     fn set_slot(&self, slot: usize, value: impl IntoLua) -> Result<()> {
         self.0.lua.enter(|entry| {
             let index = entry.top();
-            value.push(entry)?;
+            value.push_onto(entry)?;
             let is_set = self.0.with(|call, own| {
                 let own = own.as_userdata().filter(|_| class::info_of(call, own).is_some());
                 own.is_some_and(|own| own.set_value(call, slot, call.transferred(index)))
@@ -260,42 +264,49 @@ impl AnyUserData {
     }
 }
 
-impl Lua {
+impl Entry<'_> {
     /// `describe` is asked once for each type.
     ///
     /// # Safety
     /// Other threads must be unable to reach a `T` that is not `Send` and `Sync`, or to drop it.
-    pub(crate) unsafe fn hold<T: 'static>(
-        &self,
-        place: Arc<Place<T>>,
-        describe: impl FnOnce(&mut UserDataRegistry<T>),
-    ) -> Result<AnyUserData> {
+    #[inline]
+    unsafe fn push_place<T: 'static>(self, place: Arc<Place<T>>, describe: Describe<T>) -> Result<()> {
         // SAFETY: the caller's duty.
         let holder: Holder<T> = Guarded::new(unsafe { AtHome::new(place) });
-        self.instance(holder, size_of::<(Holder<T>, [usize; 2], Place<T>)>(), describe)
+        self.push_instance(holder, size_of::<(Holder<T>, [usize; 2], Place<T>)>(), describe)
     }
 
-    fn instance<T: 'static>(
-        &self,
-        data: impl std::any::Any + Send,
-        bytes: usize,
-        describe: impl FnOnce(&mut UserDataRegistry<T>),
-    ) -> Result<AnyUserData> {
+    #[inline]
+    fn push_instance<T: 'static>(self, data: impl Any + Send, bytes: usize, describe: Describe<T>) -> Result<()> {
+        let class = class::root_of(self, describe)?;
+        self.with(|call| {
+            let userdata = call.userdata(data, USER_VALUES);
+            userdata.set_owned_bytes(call, bytes);
+            call.set_metatable(userdata, call.root(class).as_table());
+            call.transfer(userdata);
+        });
+        Ok(())
+    }
+}
+
+impl Lua {
+    fn adopt_pushed(&self, push: impl FnOnce(Entry<'_>) -> Result<()>) -> Result<AnyUserData> {
         self.enter(|entry| {
-            let class = class::root_of(entry, describe)?;
-            Ok(entry.with(|call| {
-                let userdata = call.userdata(data, USER_VALUES);
-                userdata.set_owned_bytes(call, bytes);
-                call.set_metatable(userdata, call.root(class).as_table());
-                AnyUserData(Root::new(self, call, userdata))
-            }))
+            push(entry)?;
+            Ok(entry.with(|call| AnyUserData(Root::new(self, call, call.transferred(call.transfer_len() - 1)))))
         })
+    }
+
+    /// # Safety
+    /// As for [`Entry::push_place`].
+    pub(crate) unsafe fn hold<T: 'static>(&self, place: Arc<Place<T>>, describe: Describe<T>) -> Result<AnyUserData> {
+        // SAFETY: the caller's duty.
+        self.adopt_pushed(|entry| unsafe { entry.push_place(place, describe) })
     }
 
     /// `data` is dropped once the userdata has been collected, or with the isolate. Its `Drop` cannot use the isolate.
     pub fn create_userdata<T: UserData + Send + Sync>(&self, data: T) -> Result<AnyUserData> {
-        // SAFETY: it is both.
-        unsafe { self.hold(Place::new(Content::Owned(data)), T::register) }
+        self.adopt_pushed(|entry| data.push_onto(entry))
     }
 
     /// For a value that will hold a buffer of `bytes`, which count as the isolate's until it is collected. If a limit cannot
@@ -340,7 +351,7 @@ impl Lua {
 
     /// A userdata that has the functions and the constant fields of `T`, but no value: a place for `Point.new`.
     pub fn create_proxy<T: UserData>(&self) -> Result<AnyUserData> {
-        self.instance(PhantomData::<fn() -> T>, 0, T::register)
+        self.adopt_pushed(|entry| entry.push_instance(PhantomData::<fn() -> T>, 0, T::register))
     }
 }
 
@@ -361,6 +372,12 @@ impl LocalLua {
 impl<T: UserData + Send + Sync> IntoLua for T {
     fn into_lua(self, lua: &Lua) -> Result<Value> {
         lua.create_userdata(self).map(Value::UserData)
+    }
+
+    #[inline]
+    fn push_onto(self, entry: Entry<'_>) -> Result<()> {
+        // SAFETY: it is both.
+        unsafe { entry.push_place(Place::new(Content::Owned(self)), T::register) }
     }
 }
 

@@ -175,7 +175,12 @@ fn errors_with_context() -> LuaResult<()> {
 #[test]
 fn collections_and_addresses() -> LuaResult<()> {
     let lua = Lua::new();
-    let list = lua.create_sequence_from([1, 3])?;
+    // The prelude's traits must hide no method of the types that they convert.
+    let (mut numbers, list) = (vec![1], lua.create_table()?);
+    numbers.push(3);
+    for number in numbers {
+        list.push(number)?;
+    }
     list.raw_insert(2, 2)?;
     list.raw_remove(1)?;
     assert!(list == [2, 3] && list.raw_insert(4, 0).is_err() && list.raw_pop::<i32>()? == 3);
