@@ -16,7 +16,7 @@ SERIES = {
     "luajit": ("LuaJIT, longest stall", "#6a51a3", "2 3"),
 }
 NOISE = "#e2e2e2"
-COLUMNS, WIDTH, HEIGHT, LEFT, TOP = 5, 160, 150, 52, 76
+COLUMNS, WIDTH, HEIGHT, LEFT, TOP = 4, 190, 150, 52, 76
 PITCH_X, PITCH_Y = WIDTH + 24, HEIGHT + 52
 DECADES = ["1 µs", "10 µs", "100 µs", "1 ms", "10 ms", "100 ms", "1 s"]
 
@@ -36,13 +36,14 @@ def draw(panels: Mapping[str, Panel], noise: float) -> str:
 
 
 def _legend() -> Iterator[str]:
-    x = LEFT
-    for label, colour, dashes in SERIES.values():
-        yield f'<path d="M{x} 18h18" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"/>'
-        yield f'<text x="{x + 22}" y="22">{label}</text>'
-        x += 36 + 11 * len(label) // 2
-    yield f'<path d="M{LEFT} 36h18" stroke="{NOISE}" stroke-width="12"/>'
-    yield f'<text x="{LEFT + 22}" y="40">machine noise</text>'
+    for index, (label, colour, dashes) in enumerate(SERIES.values()):
+        row, column = divmod(index, COLUMNS - 1)
+        x, y = LEFT + column * PITCH_X, 18 + 18 * row
+        yield f'<path d="M{x} {y}h18" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"/>'
+        yield f'<text x="{x + 22}" y="{y + 4}">{label}</text>'
+    x = LEFT + (COLUMNS - 1) * PITCH_X
+    yield f'<path d="M{x} 18h18" stroke="{NOISE}" stroke-width="12"/>'
+    yield f'<text x="{x + 22}" y="22">stalls of an idle loop (noise)</text>'
 
 
 def _y(microseconds: float) -> int:

@@ -3,7 +3,7 @@
 mod support;
 
 use neap_vm::api::Native;
-use neap_vm::{Options, Vm, native};
+use neap_vm::{Limits, Options, Vm, native};
 use std::sync::Arc;
 use std::time::Duration;
 use support::run_in;
@@ -55,4 +55,16 @@ fn an_isolate_is_freed_in_pieces_from_any_point_of_a_cycle() {
         }
         assert_eq!(alive(), 0);
     }
+}
+
+/// Passing the limit is what brings a whole cycle with no pause.
+#[test]
+fn steps_keep_a_nearly_full_heap_under_its_limit() {
+    const LIMIT: usize = 8 << 20;
+    let mut vm = Vm::new(Options { limits: Limits::new().memory(LIMIT), ..Options::default() });
+    let source = "local live, recent
+        repeat live = { live } until collectgarbage('count') > 7 * 1024
+        for i = 1, 2e5 do recent = { i } end";
+    run_in(&mut vm, source, &FUNCTIONS);
+    assert!((7 << 20..LIMIT).contains(&vm.statistics().peak_bytes), "{} bytes", vm.statistics().peak_bytes);
 }

@@ -139,7 +139,8 @@ impl<const N: usize, const WORDS: usize> Pieces<N, WORDS> {
 
     #[inline(always)]
     fn are_of(&self, string: Gc<Str>) -> bool {
-        string.len == self.len && Self::of(string.bytes()) == *self
+        // SAFETY: a string this short is never an excerpt.
+        string.len == self.len && Self::of(unsafe { std::slice::from_raw_parts(string.trailing(), self.len) }) == *self
     }
 
     /// # Safety

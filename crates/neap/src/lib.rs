@@ -72,7 +72,7 @@ pub use neap_std::Rights;
 #[cfg(feature = "tokio")]
 pub use neap_std::host::workers::set_workers;
 pub use neap_vm::tier::{JitReport, Warmup};
-pub use neap_vm::{ClockKind, Interrupt, Limits, Preemption, Statistics, Stress, Usage};
+pub use neap_vm::{ClockKind, Interrupt, Limits, Preemption, Remains, Statistics, Stress, Usage};
 pub use object::ObjectLike;
 pub use options::{LuaOptions, Output};
 pub use registry::RegistryKey;

@@ -12,7 +12,7 @@ use crate::lock::Lock;
 use crate::options::SharedSink;
 use crate::{Error, Limits, Lua, Result};
 use neap_vm::api::Call;
-use neap_vm::{CallId, Vm};
+use neap_vm::{CallId, Remains, Vm};
 use parking_lot::Mutex;
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -50,6 +50,8 @@ pub struct State {
     pub depth: Cell<u32>,
     /// The last owner went while the isolate was in use.
     is_closing: Cell<bool>,
+    /// Closing leaves the machine to whoever asked for it.
+    spares_machine: Cell<bool>,
     /// Whether the innermost host function has no native frame below it.
     pub may_collect: Cell<bool>,
     /// Counts synchronous calls.
@@ -127,6 +129,7 @@ impl Lua {
             machine: Cell::new(Some((vm, call))),
             depth: Cell::new(0),
             is_closing: Cell::new(false),
+            spares_machine: Cell::new(false),
             may_collect: Cell::new(false),
             calls_made: Cell::new(0),
             call_limits: Cell::new(call_limits),
@@ -181,6 +184,39 @@ impl Lua {
         let state = self.shell.state.lock();
         assert_eq!(state.depth.get(), 0, "the isolate is in use");
         Entry { lua: self, state: &state }.take_machine()
+    }
+
+    /// Closes the isolate, as dropping its last owner does, and gives its heap to be freed a step at a time. Any other
+    /// owner then gets [`Error::IsolateDropped`]. Not from inside a host function, and not for a
+    /// [`LocalLua`](crate::LocalLua), whose data must stay on its thread.
+    ///
+    /// ```
+    /// let lua = neap::Lua::new();
+    /// lua.load("all = {} for i = 1, 1e5 do all[i] = {} end").exec()?;
+    /// let other = lua.clone();
+    /// let (mut remains, mut frames) = (lua.into_remains()?, 1);
+    /// while !remains.free_some() {
+    ///     frames += 1;
+    /// }
+    /// assert!(frames > 100);
+    /// assert!(matches!(other.create_table(), Err(neap::Error::IsolateDropped)));
+    /// # Ok::<(), neap::Error>(())
+    /// ```
+    pub fn into_remains(self) -> Result<Remains> {
+        if self.shell.home.is_some() {
+            return Err(Error::runtime("a LocalLua is freed in one go"));
+        }
+        let (_unpaused, state) = (Unpaused::new(), self.shell.state.lock());
+        if state.machine.get().is_none() {
+            return Err(Error::IsolateDropped);
+        } else if state.depth.get() > 0 || state.call.get().is_null() {
+            return Err(Error::IsolateBusy);
+        }
+        let entry = Entry { lua: &self, state: &state };
+        state.is_closing.set(true);
+        state.spares_machine.set(true);
+        entry.leave();
+        Ok(entry.take_machine().into_remains())
     }
 
     /// Cancels or kills a call, as soon as no task is running.
@@ -333,7 +369,9 @@ impl Entry<'_> {
 
     #[cold]
     fn close(self) {
-        drop(self.take_machine());
+        if !self.state.spares_machine.take() {
+            drop(self.take_machine());
+        }
         self.state.sink.get().inspect(|sink| sink.clear());
         self.state.runners.take().into_iter().for_each(Waker::wake);
     }

@@ -4,11 +4,13 @@
 use std::time::{Duration, Instant};
 
 /// The bounds on the room that a heap gets, however little is alive.
-const LEAST_ROOM: usize = 32 << 10;
+const LEAST_ROOM: usize = 16 << 10;
 const MOST_ROOM: usize = 1 << 20;
 const FIXED_ROOM: usize = 256 << 10;
-/// The room grows while marking takes more than this fraction of the time, and shrinks at under half of that.
-const MARKING_DIVISOR: u32 = 20;
+/// The room grows while marking takes more than a fraction of the time, and shrinks at under half of that. The fraction
+/// is larger while the room is small, since more would then be much of the heap.
+const MARKING_DIVISORS: (usize, usize) = (12, 28);
+const ROOM_PER_DIVISOR: usize = 2 << 10;
 /// A peak is remembered for one or two of these, so that a program that builds and drops in turn keeps its pages.
 const PERIOD: Duration = Duration::from_secs(1);
 
@@ -37,8 +39,9 @@ impl Appetite {
     /// Marking has ended, with the heap at this size. Tells whether a period has too.
     pub fn review(&mut self, now: Instant, bytes: usize) -> bool {
         let (last, mut period) = self.times.unwrap_or((now, now));
+        let divisor = (self.room / ROOM_PER_DIVISOR).clamp(MARKING_DIVISORS.0, MARKING_DIVISORS.1);
         // One long time may be the system's doing.
-        let cost = self.marking_time.min(self.last_marking_time) * MARKING_DIVISOR;
+        let cost = self.marking_time.min(self.last_marking_time) * divisor as u32;
         self.last_marking_time = std::mem::take(&mut self.marking_time);
         if cost > now - last {
             self.room = (self.room + self.room / 8).min(MOST_ROOM);

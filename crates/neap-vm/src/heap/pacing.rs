@@ -7,19 +7,22 @@ use std::time::Instant;
 
 /// Bytes allocated between two looks at what the collector owes.
 const STEP_BYTES: usize = 8 << 10;
-/// Bytes traced, or swept, for each one allocated. More near a memory limit.
+/// Bytes traced, or swept, for each one allocated.
 const WORK_RATIO: usize = 8;
 /// The work of one step: some tens of microseconds, when every object misses the cache.
 pub const STEP_WORK: usize = STEP_BYTES * WORK_RATIO;
 /// Checks between two steps while more is owed, and while all of that is for mappings, which take long to fill.
 const STEP_GAP: i64 = 64;
 const SLOW_STEP_GAP: i64 = 1024;
+const MAX_HASTE: usize = 32;
 /// Work that may be owed before any step grows: that of a few large tables that double at once.
 const GRACE: usize = (4 << 20) * WORK_RATIO;
 /// What one `collectgarbage("step")` stands for.
 const REQUESTED_STEP_BYTES: usize = 32 << 10;
 /// The size at which the first cycle starts.
 const FIRST_THRESHOLD: usize = 64 << 10;
+/// Taken off the goal, so that the room of a heap this small is only what its marking time asks for.
+const SMALL_HEAP: usize = 64 << 10;
 /// Free memory that is never worth giving back to the system.
 const ALWAYS_KEPT: usize = 1 << 20;
 
@@ -43,7 +46,6 @@ pub struct Pacing {
     allowance: isize,
     /// The size at which the next cycle starts.
     threshold: usize,
-    work_ratio: usize,
     pub appetite: OnDemand<Appetite>,
     /// A program has asked for this cycle, and so expects all that it frees to go back to the system.
     is_requested: bool,
@@ -73,7 +75,6 @@ impl Default for Pacing {
             allocated: 0,
             allowance: FIRST_THRESHOLD as isize,
             threshold: FIRST_THRESHOLD,
-            work_ratio: WORK_RATIO,
             appetite: OnDemand::default(),
             is_requested: false,
             live: 0,
@@ -95,12 +96,11 @@ impl Pacing {
     pub(super) fn start_sweeping(&mut self, limit: usize) -> bool {
         let has_period_ended = self.appetite.review(Instant::now(), self.bytes);
         // The heap goes on growing while the next cycle marks.
-        let goal = (self.reachable / 100).saturating_mul(self.pause);
+        let goal = (self.reachable / 100).saturating_mul(self.pause).saturating_sub(SMALL_HEAP);
         self.threshold = goal.saturating_sub(self.live / WORK_RATIO).max(self.live + self.appetite.room());
         // Reaching the memory limit brings a whole cycle with no pause, so one should have ended before that.
         let half_of_room = (limit.saturating_sub(self.live) / 2).max(STEP_BYTES);
         self.threshold = self.threshold.min(self.live + half_of_room);
-        self.work_ratio = (4 * self.live / half_of_room).clamp(WORK_RATIO, WORK_RATIO * WORK_RATIO);
         (self.phase, self.allowance, self.owed) = (Phase::Sweeping, STEP_BYTES as isize, 0);
         self.cycles += 1;
         if self.is_requested {
@@ -187,8 +187,14 @@ impl Heap {
         self.pacing.owed > 0
     }
 
+    /// How many times faster than usual the collector must work, to go round well before the memory limit.
+    fn haste(&self) -> usize {
+        let room = self.limit.bytes.saturating_sub(self.pacing.bytes).max(1);
+        (self.pacing.bytes / 2).div_ceil(room).clamp(1, MAX_HASTE)
+    }
+
     fn keep_pace(&mut self) {
-        let mut work = (self.pacing.allowance.unsigned_abs() + STEP_BYTES).saturating_mul(self.pacing.work_ratio);
+        let mut work = (self.pacing.allowance.unsigned_abs() + STEP_BYTES).saturating_mul(WORK_RATIO * self.haste());
         self.pacing.allowance = STEP_BYTES as isize;
         self.pacing.peak_bytes = self.pacing.peak_bytes.max(self.pacing.bytes);
         if self.pacing.is_stopped {
@@ -255,7 +261,8 @@ impl Heap {
     /// Asks for another trap if the last one has left work to do.
     pub fn plan_next_step(&mut self) {
         if self.pacing.owed > 0 || self.has_discarded() {
-            self.meter.trap_after(if self.pacing.owed > self.pacing.slowly_owed { STEP_GAP } else { SLOW_STEP_GAP });
+            let gap = if self.pacing.owed > self.pacing.slowly_owed { STEP_GAP } else { SLOW_STEP_GAP };
+            self.meter.trap_after(gap / self.haste() as i64);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The array part of a table, and which integer keys belong in it.
 
+use super::dictionary::Entry;
 use super::{Dictionary, HUGE, SAMPLE, SPARE_ROOM, Table, flag, sample};
 use crate::heap::{Gc, HUGE_BUFFER, Heap};
 use crate::meter::BYTES_PER_REDUCTION;
@@ -205,8 +206,7 @@ impl Gc<Table> {
         let capacity = self.capacity();
         let wanted = capacity.div_ceil(SPARSENESS);
         let items = self.array.get().values(capacity).rev();
-        let looks_dense =
-            capacity >= HUGE && sample(capacity).filter(|index| self.has_item(index + 1)).count() > SAMPLE / 2;
+        let looks_dense = capacity >= HUGE && self.items_in_sample() > SAMPLE / 2;
         capacity <= SPARE_ROOM || looks_dense || items.filter(|item| !item.is_nil()).nth(wanted - 1).is_some()
     }
 
@@ -251,7 +251,7 @@ impl Gc<Table> {
         self.resize_array(heap, capacity);
         let Some(dictionary) = self.dictionary().filter(|dictionary| dictionary.integer_keys() > 0) else { return };
         heap.before_reordering(self);
-        let absorb = |entry: super::dictionary::Entry| {
+        let absorb = |entry: Entry| {
             let slot = entry.key().as_integer().filter(|&key| key > old as i64).and_then(|key| self.item_slot(key));
             if let Some(slot) = slot {
                 slot.set(entry.value().get());
@@ -266,41 +266,43 @@ impl Gc<Table> {
         self.repair_border();
     }
 
-    /// A guess that spares going through a huge dictionary.
-    pub(super) fn may_absorb_many(self, dictionary: Dictionary) -> bool {
-        let keys = dictionary.integer_keys() + self.capacity();
-        dictionary.has_many_keys_under(SPARSENESS * keys)
-    }
-
     /// Before a full dictionary grows for the key `new`: extends the array if that would leave it dense, and tells
     /// whether it did.
     pub(super) fn absorb_dense_keys(self, heap: &mut Heap, new: i64) -> bool {
-        let capacity = self.capacity();
-        let Some(dictionary) = self.dictionary() else { return false };
-        // Counting a long array for a few keys would make churn in the dictionary quadratic.
-        if dictionary.integer_keys() * SPARSENESS < capacity {
+        let Some(size) = self.dictionary().and_then(|dictionary| self.size_to_absorb(dictionary, new)) else {
             return false;
-        }
-        let mut by_magnitude = [0usize; MAX_CAPACITY.ilog2() as usize + 1];
-        let live = dictionary.entries(0, usize::MAX).filter(|entry| !entry.value().get().is_nil());
-        for key in live.filter_map(|entry| entry.key().as_integer()).chain([new]) {
-            if (1..=MAX_CAPACITY as i64).contains(&key) {
-                by_magnitude[(key as usize).next_power_of_two().ilog2() as usize] += 1;
-            }
-        }
-        let (mut count, mut best) = (self.count_items(), None);
-        for (magnitude, keys) in by_magnitude.into_iter().enumerate() {
-            count += keys;
-            let size = 1usize << magnitude;
-            if keys > 0 && count * SPARSENESS > size {
-                best = Some(size);
-            }
-        }
-        let Some(size) = best.filter(|&size| size > capacity) else { return false };
+        };
         self.grow_array(heap, size);
         self.restore_reach(heap);
         self.rebuild_dictionary(heap, 1);
         true
+    }
+
+    fn size_to_absorb(self, dictionary: Dictionary, new: i64) -> Option<usize> {
+        let (capacity, used) = (self.capacity(), dictionary.used());
+        // A huge array with gaps doubles as soon as a few keys lie just past it, while they are quick to move.
+        if (HUGE..=MAX_CAPACITY / 2).contains(&capacity)
+            && (SPARE_ROOM..HUGE).contains(&dictionary.integer_keys())
+            && (capacity..=2 * capacity).contains(&(new as usize))
+            && self.items_in_sample() > SAMPLE / (SPARSENESS + 1)
+        {
+            return Some(2 * capacity);
+        }
+        // Counting a long array for a few keys would make churn in the dictionary quadratic.
+        if dictionary.integer_keys() * SPARSENESS < capacity {
+            return None;
+        }
+        // A guess may spare going through a huge dictionary.
+        if used >= HUGE {
+            dense_size(capacity + 1, integers_of(dictionary.sample()), used / SAMPLE)
+                .filter(|&size| size > capacity)?;
+        }
+        let keys = integers_of(dictionary.entries(0, usize::MAX)).chain([new]);
+        dense_size(self.count_items(), keys, 1).filter(|&size| size > capacity)
+    }
+
+    fn items_in_sample(self) -> usize {
+        sample(self.capacity()).filter(|index| self.has_item(index + 1)).count()
     }
 
     #[inline(never)]
@@ -362,4 +364,24 @@ impl Gc<Table> {
         self.repair_border();
         true
     }
+}
+
+fn integers_of(entries: impl Iterator<Item = Entry>) -> impl Iterator<Item = i64> {
+    entries.filter(|entry| !entry.value().get().is_nil()).filter_map(|entry| entry.key().as_integer())
+}
+
+/// The largest array that would be dense with these items and keys, of which each stands for `weight`.
+fn dense_size(mut items: usize, keys: impl Iterator<Item = i64>, weight: usize) -> Option<usize> {
+    let mut by_magnitude = [0usize; MAX_CAPACITY.ilog2() as usize + 1];
+    for key in keys.filter(|key| (1..=MAX_CAPACITY as i64).contains(key)) {
+        by_magnitude[(key as usize).next_power_of_two().ilog2() as usize] += weight;
+    }
+    let mut best = None;
+    for (magnitude, keys) in by_magnitude.into_iter().enumerate() {
+        items += keys;
+        if keys > 0 && items * SPARSENESS > 1 << magnitude {
+            best = Some(1 << magnitude);
+        }
+    }
+    best
 }

@@ -154,15 +154,9 @@ impl Dictionary {
         (HUGE..MAX_CAPACITY).contains(&self.capacity())
     }
 
-    /// For a huge one: whether many of its keys seem to be integers under `limit`.
-    pub fn has_many_keys_under(self, limit: usize) -> bool {
-        let is_under = |key: i64| (1..limit as i64).contains(&key);
-        let counts = |entry: &Entry| !entry.value().get().is_nil() && entry.key().as_integer().is_some_and(is_under);
-        self.count_in_sample(counts) >= SAMPLE / 4
-    }
-
-    fn count_in_sample(self, counts: impl Fn(&Entry) -> bool) -> usize {
-        sample(self.used()).map(|index| self.entry_at(Self::offset_of(index))).filter(counts).count()
+    /// For a huge one.
+    pub fn sample(self) -> impl Iterator<Item = Entry> {
+        sample(self.used()).map(move |index| self.entry_at(Self::offset_of(index)))
     }
 
     /// # Safety
@@ -443,7 +437,7 @@ impl Dictionary {
     pub fn is_compaction_due(self) -> bool {
         let is_time_to_look = self.used() == self.capacity() / 8 * 7;
         self.compaction().read.get() > 0
-            || is_time_to_look && self.count_in_sample(|entry| !entry.value().get().is_nil()) <= SAMPLE * 3 / 4
+            || is_time_to_look && self.sample().filter(|entry| entry.value().get().is_nil()).count() >= SAMPLE / 4
     }
 
     /// Closes the gaps among the next few entries, and shows those that have moved. Tells whether that was the end.

@@ -416,17 +416,15 @@ impl Gc<Table> {
             self.adopt_dictionary(heap, dictionary);
             return dictionary.push(key, value);
         }
-        let huge = self.dictionary().filter(|dictionary| dictionary.doubles_in_place());
         if let Some(dictionary) = self.dictionary().filter(|dictionary| !dictionary.is_full()) {
             return self.compact_if_due(heap, dictionary).push(key, value);
         }
         if let Some(integer) = key.as_integer()
-            && huge.is_none_or(|huge| self.may_absorb_many(huge))
             && self.absorb_dense_keys(heap, integer)
         {
             return self.set_integer(heap, integer, value);
         }
-        let dictionary = match huge {
+        let dictionary = match self.dictionary().filter(|dictionary| dictionary.doubles_in_place()) {
             Some(huge) => self.double_dictionary(heap, huge),
             None => self.rebuild_dictionary(heap, 1),
         };

@@ -1,6 +1,6 @@
 //! Tables against a model, and under patterns of use that could make them slow or large.
 
-use super::Table;
+use super::{Dictionary, HUGE, Table};
 use crate::heap::{Gc, Heap};
 use crate::value::{Tag, Value};
 use std::collections::BTreeMap;
@@ -243,6 +243,19 @@ fn sparse_keys_scale() {
         check_scaling(OPERATIONS, |subject, step| subject.set(Key::Integer(step * stride), false, Some(step)));
     }
     check_scaling(63, |subject, step| subject.set(Key::Integer(1 << (step % 63)), false, Some(step)));
+}
+
+#[test]
+fn keys_at_any_stride_are_never_moved_in_one_go() {
+    for stride in [2, 3, 4, 5, 8, 1000] {
+        let mut subject = Subject::new(0, 0);
+        for step in 1..=1 << 18 {
+            let outside = |subject: &Subject| subject.table.dictionary().map_or(0, Dictionary::used);
+            let before = outside(&subject);
+            subject.set(Key::Integer(step * stride), false, Some(step));
+            assert!(before < outside(&subject) + 2 * HUGE, "{before} keys moved, at stride {stride}");
+        }
+    }
 }
 
 #[test]
