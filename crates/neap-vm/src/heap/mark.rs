@@ -22,9 +22,9 @@ pub struct PartlyTraced {
     has_vacated_keys: bool,
 }
 
-/// Objects that are on their way into the cache, and will be marked once they are there. Empty between steps.
+/// Objects that are on their way into the cache, and will be marked once they are there.
 #[derive(Default)]
-pub struct Fetching {
+struct Fetching {
     ring: [Option<Gc<Header>>; 16],
     next: usize,
     is_occupied: bool,
@@ -33,16 +33,18 @@ pub struct Fetching {
 impl Heap {
     /// For the values of tables, which make up most of a large heap.
     #[inline(always)]
-    fn mark_values_soon(&mut self, first: Slot, count: usize) {
-        first.values(count).for_each(|value| self.mark_soon(value));
+    fn mark_values_soon(&mut self, fetching: &mut Fetching, first: Slot, count: usize) {
+        for value in first.values(count) {
+            self.mark_soon(fetching, value);
+        }
     }
 
     #[inline(always)]
-    fn mark_soon(&mut self, value: Value) {
+    fn mark_soon(&mut self, fetching: &mut Fetching, value: Value) {
         let Some(object) = value.as_object() else { return };
         prefetch(object.address());
         prefetch(object.address() + size_of::<Table>() + size_of::<Value>());
-        let Fetching { ring, next, is_occupied } = &mut *self.fetching;
+        let Fetching { ring, next, is_occupied } = fetching;
         (*next, *is_occupied) = ((*next + 1) % ring.len(), true);
         let oldest = ring[*next].replace(object);
         self.mark_optional(oldest);
@@ -50,10 +52,10 @@ impl Heap {
 
     /// False if there were none.
     #[inline(never)]
-    fn mark_fetched(&mut self) -> bool {
-        let is_occupied = std::mem::take(&mut self.fetching.is_occupied);
+    fn mark_fetched(&mut self, fetching: &mut Fetching) -> bool {
+        let is_occupied = std::mem::take(&mut fetching.is_occupied);
         if is_occupied {
-            std::mem::take(&mut self.fetching.ring).into_iter().flatten().for_each(|object| self.mark(object));
+            std::mem::take(&mut fetching.ring).into_iter().flatten().for_each(|object| self.mark(object));
         }
         is_occupied
     }
@@ -154,6 +156,7 @@ impl Heap {
     pub(super) fn trace_gray(&mut self, work: &mut isize) -> bool {
         // The running stack is traced again in every step, and must leave time for the rest.
         let (mut left, most_per_stack) = (*work, (*work as usize / 2).max(1));
+        let fetching = &mut Fetching::default();
         let is_done = loop {
             if left <= 0 {
                 break false;
@@ -161,7 +164,7 @@ impl Heap {
             let done = match self.gray.pop() {
                 Some(object) => match object.kind {
                     // SAFETY: the kind was just tested.
-                    Kind::Table => self.trace_table(unsafe { object.cast() }),
+                    Kind::Table => self.trace_table(fetching, unsafe { object.cast() }),
                     Kind::Thread => {
                         // SAFETY: the kind was just tested.
                         let (done, newly_live) = unsafe { object.cast::<Thread>() }.trace(self);
@@ -174,24 +177,24 @@ impl Heap {
                         bytes.min(most_per_stack)
                     }
                 },
-                None if self.mark_fetched() => 0,
-                None => match self.find_more() {
+                None if self.mark_fetched(fetching) => 0,
+                None => match self.find_more(fetching) {
                     Some(done) => done,
                     None => break true,
                 },
             };
             left -= done as isize;
         };
-        self.mark_fetched();
+        self.mark_fetched(fetching);
         *work = left;
         is_done
     }
 
     /// Marks a little of whatever is gone through in pieces, and gives the work. `None` if nothing is left.
     #[inline(never)]
-    fn find_more(&mut self) -> Option<usize> {
+    fn find_more(&mut self, fetching: &mut Fetching) -> Option<usize> {
         if let Some(partly) = self.partly_traced.pop() {
-            self.trace_piece(partly);
+            self.trace_piece(fetching, partly);
             return Some(2 * TABLE_PIECE * size_of::<Value>());
         }
         if let Some(task) = self.tasks.next_to_mark() {
@@ -230,7 +233,7 @@ impl Heap {
     }
 
     #[inline(always)]
-    fn trace_table(&mut self, table: Gc<Table>) -> usize {
+    fn trace_table(&mut self, fetching: &mut Fetching, table: Gc<Table>) -> usize {
         let bytes = table.size();
         self.pacing.live += bytes;
         self.mark(table.shape.get());
@@ -241,31 +244,32 @@ impl Heap {
             }
         }
         if table.has(table::flag::DICTIONARY) || table.capacity() > TABLE_PIECE {
-            self.trace_piece(PartlyTraced { table, done: 0, has_vacated_keys: false });
+            self.trace_piece(fetching, PartlyTraced { table, done: 0, has_vacated_keys: false });
             return bytes.min(2 * TABLE_PIECE * size_of::<Value>());
         }
-        self.mark_values_soon(table.array.get(), table.capacity());
-        self.mark_values_soon(table.fields.get(), table.shape.get().len());
+        self.mark_values_soon(fetching, table.array.get(), table.capacity());
+        self.mark_values_soon(fetching, table.fields.get(), table.shape.get().len());
         bytes
     }
 
     /// What a piece points at is traced before the next piece, which keeps the gray stack short.
     #[inline(never)]
-    fn trace_piece(&mut self, PartlyTraced { table, done: from, mut has_vacated_keys }: PartlyTraced) {
+    fn trace_piece(&mut self, fetching: &mut Fetching, partly: PartlyTraced) {
+        let PartlyTraced { table, done: from, mut has_vacated_keys } = partly;
         let (to, mut places) = (from + TABLE_PIECE, table.capacity());
-        self.mark_values_soon(table.array.get().at(from), places.min(to).saturating_sub(from));
+        self.mark_values_soon(fetching, table.array.get().at(from), places.min(to).saturating_sub(from));
         if let Some(dictionary) = table.dictionary() {
             places = places.max(dictionary.used());
             for entry in dictionary.entries(from, to) {
                 if entry.value().get().is_nil() {
                     has_vacated_keys |= self.trace_vacated_key(entry.key());
                 } else {
-                    self.mark_soon(entry.key());
-                    self.mark_soon(entry.value().get());
+                    self.mark_soon(fetching, entry.key());
+                    self.mark_soon(fetching, entry.value().get());
                 }
             }
         } else if from == 0 {
-            self.mark_values_soon(table.fields.get(), table.shape.get().len());
+            self.mark_values_soon(fetching, table.fields.get(), table.shape.get().len());
         }
         table.set_flag(table::flag::PARTLY_TRACED, places > to);
         if places > to {
