@@ -14,7 +14,7 @@ use std::net::Ipv4Addr;
 use std::time::Duration;
 use tokio::net::TcpListener;
 
-const LIMITS: Limits = Limits::new().reductions(1_000_000).memory(32 << 20).time(Duration::from_secs(5));
+const LIMITS: Limits = Limits::new().reductions(3_000_000).memory(32 << 20).time(Duration::from_secs(5));
 /// The host compiles a script under no limit, so this bounds that work.
 const MAX_SCRIPT_BYTES: usize = 16 << 10;
 

@@ -105,11 +105,17 @@ impl Root {
         self.lua.enter(|entry| {
             let first = entry.top();
             key.push_onto(entry)?;
-            value.push_onto(entry)?;
+            let plain = value.plain();
+            if plain.is_none() {
+                value.push_onto(entry)?;
+            }
             let is_stored = entry.with(|call| {
-                let (key, value) = (call.transferred(first), call.transferred(first + 1));
+                let (key, value) =
+                    (call.transferred(first), plain.map_or_else(|| call.transferred(first + 1), Into::into));
                 let object = self.get_for_key(call, key);
-                call.try_assign(object, key, value).then(|| check_growth(call))
+                let is_stored = call.try_assign(object, key, value).then(|| check_growth(call));
+                plain.filter(|_| is_stored.is_none()).into_iter().for_each(|value| call.transfer(value));
+                is_stored
             });
             is_stored.unwrap_or_else(|| self.by_metamethod::<bool>(entry, &ASSIGN, first).map(drop))
         })

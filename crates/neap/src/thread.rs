@@ -2,7 +2,7 @@
 
 use crate::root::Root;
 use crate::{AsyncCall, Error, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result};
-use neap_vm::api::{Native, Status};
+use neap_vm::api::{self, Call, Machine, Native, Status, Step};
 use neap_vm::native;
 use std::marker::PhantomData;
 use std::pin::Pin;
@@ -71,12 +71,8 @@ impl Thread {
     /// ```
     pub fn into_async<R: FromLuaMulti>(self, arguments: impl IntoLuaMulti) -> Result<AsyncThread<R>> {
         self.check_resumable()?;
-        let resume = Some(self.resume_in_task(arguments)?);
-        Ok(AsyncThread { thread: self, resume, results: PhantomData })
-    }
-
-    fn resume_in_task(&self, arguments: impl IntoLuaMulti) -> Result<AsyncCall<(bool, MultiValue)>> {
-        Ok(self.0.lua.native(standard("coroutine.resume"))?.call_async((self, arguments)))
+        let arguments = Some(arguments.into_lua_multi(&self.0.lua)?);
+        Ok(AsyncThread { thread: self, arguments, call: None, results: PhantomData })
     }
 
     /// Closes it, and gives it a new body. An error that it had ended with is dropped.
@@ -122,24 +118,48 @@ impl Lua {
     }
 }
 
-/// See [`Thread::into_async`]. Each resume is a call, with the limits of one.
+/// See [`Thread::into_async`]. A future is one call, with the limits of one, and so is each item of a stream.
 #[must_use = "it runs only when it is polled"]
 pub struct AsyncThread<R> {
     thread: Thread,
-    /// The next one. It starts when it is polled.
-    resume: Option<AsyncCall<(bool, MultiValue)>>,
+    /// For the next call, if there is to be one.
+    arguments: Option<MultiValue>,
+    call: Option<AsyncCall<(bool, MultiValue)>>,
     results: PhantomData<fn() -> R>,
 }
 
-impl<R> AsyncThread<R> {
-    fn poll_resume(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<(bool, MultiValue)>>> {
-        let Some(resume) = &mut self.resume else { return Poll::Ready(None) };
-        let outcome = ready!(Pin::new(resume).poll(context));
-        self.resume = None;
-        if outcome.is_ok() && self.thread.is_resumable() {
-            self.resume = Some(self.thread.resume_in_task(())?);
+/// As `coroutine.resume`, but goes on after each yield.
+struct Exhaust {
+    has_begun: bool,
+}
+
+static EXHAUST: Native = native!("", |call| call.run(Exhaust { has_begun: false })).hidden();
+
+impl Machine for Exhaust {
+    fn step(&mut self, call: &mut Call<'_>) -> api::Result<Step> {
+        if std::mem::replace(&mut self.has_begun, true) {
+            let is_suspended = call.get(0).as_thread().is_some_and(|thread| thread.status() == Status::Suspended);
+            if !(is_suspended && call.get(call.results_start()).is_truthy()) {
+                return Ok(Step::Return(call.len() - call.results_start()));
+            }
+            call.set_len(1);
         }
-        Poll::Ready(Some(outcome))
+        let at = call.prepare_call(standard("coroutine.resume"));
+        (0..at).for_each(|index| call.push(call.get(index)));
+        Ok(Step::Call(at))
+    }
+}
+
+impl<R: FromLuaMulti> AsyncThread<R> {
+    fn poll_call(&mut self, resume: &'static Native, context: &mut Context<'_>) -> Poll<Option<Result<R>>> {
+        if let Some(arguments) = self.arguments.take() {
+            self.call = Some(self.thread.0.lua.native(resume)?.call_async((&self.thread, arguments)));
+        }
+        let Some(call) = &mut self.call else { return Poll::Ready(None) };
+        let outcome = ready!(Pin::new(call).poll(context));
+        self.call = None;
+        self.arguments = (matches!(outcome, Ok((true, _))) && self.thread.is_resumable()).then(MultiValue::new);
+        Poll::Ready(Some(self.thread.conclude(outcome?)))
     }
 }
 
@@ -147,7 +167,7 @@ impl<R: FromLuaMulti> futures_core::Stream for AsyncThread<R> {
     type Item = Result<R>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<R>>> {
-        self.poll_resume(context).map(|outcome| outcome.map(|outcome| self.thread.conclude(outcome?)))
+        self.poll_call(standard("coroutine.resume"), context)
     }
 }
 
@@ -155,11 +175,12 @@ impl<R: FromLuaMulti> Future for AsyncThread<R> {
     type Output = Result<R>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<R>> {
-        let outcome = ready!(self.poll_resume(context)).unwrap_or(Err(Error::CoroutineUnresumable))?;
-        if self.resume.is_none() {
-            return Poll::Ready(self.thread.conclude(outcome));
+        loop {
+            let outcome = ready!(self.poll_call(&EXHAUST, context)).unwrap_or(Err(Error::CoroutineUnresumable));
+            // It may have been polled as a stream, and have only finished that item.
+            if self.arguments.is_none() {
+                return Poll::Ready(outcome);
+            }
         }
-        context.waker().wake_by_ref();
-        Poll::Pending
     }
 }

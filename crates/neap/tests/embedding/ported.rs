@@ -158,6 +158,9 @@ fn coroutines_as_generators() -> LuaResult<()> {
         thread.reset(lua.load("function() coroutine.yield() error 'broken' end").eval()?)?;
         fails(block_on(thread.clone().into_async::<()>(())?), "broken\nstack traceback:");
         assert_eq!(thread.status(), LuaThreadStatus::Error);
+        thread.reset(lua.load("while true do coroutine.yield() end").into_function()?)?;
+        lua.set_call_limits(LuaLimits::new().reductions(1000))?;
+        fails(block_on(thread.into_async::<()>(())?), "limit on reductions");
         Ok(())
     })
 }
