@@ -26,7 +26,7 @@ pub static COROUTINE: [Native; 8] = [
 static WRAPPED: Native = Native::new("?", enter_wrapped);
 
 fn check_thread(call: &mut Call<'_>, index: usize) -> Result<Gc<Thread>> {
-    call.get(index).raw.as_thread().ok_or_else(|| call.type_error(index, "coroutine"))
+    call.get(index).raw.as_thread().ok_or_else(|| call.type_error(index, "thread"))
 }
 
 fn new_coroutine<'h>(call: &mut Call<'h>) -> Result<Value<'h>> {
@@ -108,7 +108,7 @@ extern "C" fn enter_resume(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
 #[cold]
 #[inline(never)]
 fn refuse_type(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
-    Call::enter(vm, base, count, |call| Err(call.type_error(0, "coroutine")))
+    Call::enter(vm, base, count, |call| Err(call.type_error(0, "thread")))
 }
 
 extern "C" fn enter_wrapped(vm: &mut Vm, base: Slot, count: usize) -> Outcome {

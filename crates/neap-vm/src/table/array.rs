@@ -154,6 +154,20 @@ impl Gc<Table> {
     #[inline(never)]
     fn set_outside_array(self, heap: &mut Heap, key: i64, value: Value) {
         let capacity = self.capacity();
+        // A sparse array, or a queue whose indices have moved on, takes this way for every store.
+        if let Some(dictionary) = self.dictionary().filter(|_| !self.has(flag::WATCHED | flag::VEILED)) {
+            match dictionary.find_plain(key.into()).map(|entry| entry.value()) {
+                Some(slot) if !slot.get().is_nil() => {
+                    heap.barrier(self, value);
+                    return slot.set(value);
+                }
+                None if !value.is_nil() && key as usize != capacity + 1 => {
+                    heap.barrier(self, value);
+                    return self.insert(heap, key.into(), value);
+                }
+                _ => {}
+            }
+        }
         let appends = key as usize == capacity + 1 && self.len() == capacity && !value.is_nil();
         if !appends || capacity >= LONG || self.has(flag::DICTIONARY | flag::SKIPS) || !self.is_dense() {
             return self.set_outside_array_slowly(heap, key, value);

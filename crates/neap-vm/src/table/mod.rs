@@ -399,7 +399,7 @@ impl Gc<Table> {
     }
 
     /// Adds a key that has no place yet. The caller sees to the value's barrier.
-    #[inline]
+    #[inline(always)]
     fn insert(self, heap: &mut Heap, key: Value, value: Value) {
         heap.barrier(self, key);
         match self.dictionary().filter(|dictionary| !dictionary.is_full() && !dictionary.may_need_compaction()) {
