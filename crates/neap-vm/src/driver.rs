@@ -105,12 +105,15 @@ impl Vm {
         self.descend_from(self.thread, child);
     }
 
+    /// Tells how much of the child's depth is its resumers'.
     #[inline(always)]
-    pub(crate) fn descend_from(&mut self, parent: Gc<Thread>, child: Gc<Thread>) {
+    pub(crate) fn descend_from(&mut self, parent: Gc<Thread>, child: Gc<Thread>) -> u16 {
+        let inherited = parent.depth.get() + 1;
         child.parent.set(Some(parent));
         child.status.set(Status::Active);
-        child.depth.update(|own| own + parent.depth.get() + 1);
+        child.depth.update(|own| own + inherited);
         self.switch_to(child);
+        inherited
     }
 
     #[inline(always)]
@@ -120,13 +123,13 @@ impl Vm {
         if child.role == Role::Finalizer {
             child.release_stack(&mut self.heap);
         }
-        self.ascend_from(child, parent);
+        self.ascend_from(child, parent, child.depth.get().saturating_sub(parent.depth.get() + 1));
     }
 
     #[inline(always)]
-    pub(crate) fn ascend_from(&mut self, child: Gc<Thread>, parent: Gc<Thread>) {
+    pub(crate) fn ascend_from(&mut self, child: Gc<Thread>, parent: Gc<Thread>, own_depth: u16) {
         child.parent.set(None);
-        child.depth.update(|depth| depth.saturating_sub(parent.depth.get() + 1));
+        child.depth.set(own_depth);
         self.switch_to(parent);
     }
 

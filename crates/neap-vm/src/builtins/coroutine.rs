@@ -138,26 +138,27 @@ fn resume<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine:
         yielded.callee().at(index).set(value);
         crate::value::keep_as_written();
     }
-    vm.descend_from(parent, coroutine);
+    let inherited = vm.descend_from(parent, coroutine);
     vm.is_resuming = true;
     let outcome = vm.resume_after_call(yielded.below(link.distance()), link.instruction());
     if outcome != Outcome::YIELDED_ONE {
         return drive_on::<WRAPPED>(vm, base, outcome, coroutine);
     }
     vm.pause = None;
-    give_one::<WRAPPED>(vm, base, coroutine)
+    let outcome = give_one::<WRAPPED>(base, coroutine);
+    vm.ascend_from(coroutine, parent, coroutine.depth.get() - inherited);
+    outcome
 }
 
-/// The running coroutine has yielded one value.
+/// The coroutine has yielded one value.
 #[inline(always)]
-fn give_one<const WRAPPED: bool>(vm: &mut Vm, base: Slot, coroutine: Gc<Thread>) -> Outcome {
+fn give_one<const WRAPPED: bool>(base: Slot, coroutine: Gc<Thread>) -> Outcome {
     let (own, from) = (usize::from(!WRAPPED), coroutine.base());
+    coroutine.top.set(coroutine.base.get());
     if !WRAPPED {
         base.callee().set(true);
     }
     base.callee().at(own).set(from.get());
-    coroutine.top.set(coroutine.base.get());
-    vm.ascend_from(coroutine, coroutine.parent.get().expect("it has been resumed"));
     Outcome::results(own + 1)
 }
 
@@ -169,10 +170,10 @@ fn drive_on<const WRAPPED: bool>(vm: &mut Vm, base: Slot, outcome: Outcome, coro
         vm.pause = Some(pause);
         return Outcome::UNWIND;
     }
+    vm.return_to(coroutine.parent.get().expect("it has been resumed"));
     if coroutine.status.get() == Status::Suspended && coroutine.top() == coroutine.base().at(1u8) {
-        return give_one::<WRAPPED>(vm, base, coroutine);
+        return give_one::<WRAPPED>(base, coroutine);
     }
-    vm.ascend_from(coroutine, coroutine.parent.get().expect("it has been resumed"));
     take_results::<WRAPPED>(vm, base, coroutine)
 }
 
@@ -182,7 +183,6 @@ fn take_results<const WRAPPED: bool>(vm: &mut Vm, base: Slot, coroutine: Gc<Thre
     let own = usize::from(!WRAPPED);
     let (first, results) = (base.callee().at(own), coroutine.top().above(coroutine.base()));
     if coroutine.status.get() == Status::Failed || first.at(results) > vm.stack_end {
-        vm.last_left = coroutine;
         return Call::enter(vm, base, own, resumed::<WRAPPED>);
     }
     base.callee().set(true);

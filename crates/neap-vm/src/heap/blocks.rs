@@ -26,6 +26,8 @@ const ALWAYS_EMPTIED: usize = 32 << 20;
 pub struct Blocks {
     arena: Arena,
     slabs: Slabs,
+    /// A block of a slab, and its size, that was given back just now and is still in the cache.
+    warm: Option<(NonNull<u8>, usize)>,
     /// What is on its way back to the system.
     discarded: Vec<Discarded>,
 }
@@ -61,6 +63,28 @@ impl Heap {
             .if_made_mut()
             .and_then(|blocks| blocks.slabs.take(bytes))
             .unwrap_or_else(|| self.take_small_slowly(bytes))
+    }
+
+    /// As `allocate_buffer`, where one of the same size has often just gone to `free_warm_buffer`.
+    #[inline(always)]
+    pub fn allocate_warm_buffer(&mut self, bytes: usize) -> *mut u8 {
+        let warm = self.blocks.if_made_mut().and_then(|blocks| blocks.warm.take_if(|(_, size)| *size == bytes));
+        warm.map_or_else(|| self.allocate_buffer(bytes), |(block, _)| block.as_ptr())
+    }
+
+    /// # Safety
+    /// As for `free_buffer`.
+    #[inline(always)]
+    pub unsafe fn free_warm_buffer(&mut self, buffer: *mut u8, bytes: usize) {
+        let mut freed = NonNull::new(buffer).map(|block| (block, bytes));
+        // One from a slab goes with the arena, so it need never be freed.
+        if bytes <= MAX_SMALL && buffer as usize & STRAY_OFFSET == 0 {
+            std::mem::swap(&mut self.blocks.warm, &mut freed);
+        }
+        if let Some((block, bytes)) = freed {
+            // SAFETY: the duty of this caller, or of the last.
+            unsafe { self.free_buffer(block.as_ptr(), bytes) }
+        }
     }
 
     #[inline(never)]

@@ -122,10 +122,16 @@ impl Heap {
     #[inline(always)]
     pub fn touch(&mut self, thread: Gc<Thread>) {
         if self.is_marking() && !thread.has(flag::QUEUED_FOR_TRACING) {
-            self.requeue(thread);
-            // Tasks that switch without allocating must not outrun the collector.
-            self.note_work(size_of::<Thread>());
+            self.requeue_touched(thread);
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn requeue_touched(&mut self, thread: Gc<Thread>) {
+        self.requeue(thread);
+        // Tasks that switch without allocating must not outrun the collector.
+        self.note_work(size_of::<Thread>());
     }
 
     #[cold]

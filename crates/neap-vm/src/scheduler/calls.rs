@@ -69,6 +69,8 @@ pub struct Calls {
     pub lingering: Option<CallId>,
     /// Lua code may hold the synchronous call's task, so that cannot be used again.
     pub is_task_exposed: bool,
+    /// The next call may go on with the lingering one's allowance, if it has no limits either.
+    pub is_grant_shared: bool,
     /// For each host function that is calling back: that call's allowance, and the thread that the function is on.
     pub nested: Vec<(Allowance, Gc<Thread>)>,
     /// The lowest of those functions' places on the native stack.
@@ -95,6 +97,7 @@ impl Calls {
             is_synchronous: false,
             lingering: None,
             is_task_exposed: false,
+            is_grant_shared: false,
             nested: Vec::new(),
             native_base: 0,
             raised_panic: None,

@@ -36,6 +36,11 @@ impl Limits {
     pub const fn memory(self, bytes: usize) -> Limits {
         Limits { memory: Some(bytes), ..self }
     }
+
+    #[inline(always)]
+    pub(super) fn are_none(&self) -> bool {
+        self.reductions.is_none() && self.time.is_none() && self.memory.is_none()
+    }
 }
 
 /// What a call or an isolate has used.
@@ -176,12 +181,21 @@ impl Vm {
     /// Starts the accounts and the first slice of the running call, which is synchronous. It has spent nothing.
     #[inline(always)]
     pub(super) fn grant_call(&mut self, id: CallId, limits: &Limits) {
+        self.scheduler.counted = self.heap.meter.spent();
+        self.scheduler.current.reductions.set(0);
+        // One call with no limits of its own can go on with the accounts and the slice of another.
+        if !self.scheduler.calls.is_grant_shared || !limits.are_none() {
+            self.grant_afresh(id, limits);
+        }
+    }
+
+    #[inline(never)]
+    fn grant_afresh(&mut self, id: CallId, limits: &Limits) {
         let (allowance, spent) = (Allowance::new(limits, || self.heap.bytes_in_use()), self.heap.meter.spent());
         let calls = &mut self.scheduler.calls;
         calls.isolate.spent += spent - std::mem::replace(&mut calls.settled, spent);
         calls.get(id).allowance = allowance;
-        self.scheduler.counted = spent;
-        self.scheduler.current.reductions.set(0);
+        calls.is_grant_shared = limits.are_none() && calls.isolate.deadline.is_none();
         // With its time up, the isolate must not get through a call that is shorter than a slice.
         let left = if calls.isolate.is_late() { 0 } else { allowance.reductions.min(calls.isolate.left()) };
         self.heap.meter.refill(left.min(self.options.slice.into()) as i64);

@@ -175,7 +175,7 @@ impl Scheduler {
             counted: 0,
             next_tick: 0,
             watches_turns: options.seed.is_some() || options.stress.collect || options.stress.move_stack,
-            keeps_accounts: options.limits != Limits::new() || options.is_embedded,
+            keeps_accounts: !options.limits.are_none() || options.is_embedded,
             crowd: if options.stress.move_stack { 0 } else { stacks::CROWD },
             switches: 0,
             spawned: 0,

@@ -34,7 +34,7 @@ impl Packed {
     #[inline(always)]
     fn new(heap: &mut Heap, function: Gc<Closure>, slots: Slot, base: usize, top: usize) -> Packed {
         let mut packed = Packed { block: std::ptr::null_mut(), base: base as u8, top: top as u8 };
-        packed.block = heap.allocate_buffer(packed.bytes()).cast();
+        packed.block = heap.allocate_warm_buffer(packed.bytes()).cast();
         // SAFETY: the block starts with room for it.
         unsafe { packed.block.write(function) };
         slots.copy_few(packed.slots(), packed.len());
@@ -72,7 +72,7 @@ impl Packed {
     #[inline(always)]
     pub fn free(self, heap: &mut Heap) {
         // SAFETY: `new` made it with this size.
-        unsafe { heap.free_buffer(self.block.cast(), self.bytes()) }
+        unsafe { heap.free_warm_buffer(self.block.cast(), self.bytes()) }
     }
 }
 

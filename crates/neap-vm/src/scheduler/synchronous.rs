@@ -144,7 +144,7 @@ impl Vm {
         let calls = &mut self.scheduler.calls;
         let id = calls.open(task, calls.isolate, None);
         (self.scheduler.current, calls.running) = (task, Some(id));
-        (calls.is_synchronous, calls.is_task_exposed) = (true, false);
+        (calls.is_synchronous, calls.is_task_exposed, calls.is_grant_shared) = (true, false, false);
         id
     }
 

@@ -372,7 +372,18 @@ impl Gc<Task> {
         has_one.then(|| unsafe { Gc::from_address(self.awaited.get() as usize) })
     }
 
+    #[inline(always)]
     pub fn trace(self, heap: &mut Heap) -> usize {
+        // Most tasks that a program keeps have ended.
+        if self.form.get() != Form::Value || self.rare.get().is_some() {
+            return self.trace_parts(heap);
+        }
+        heap.mark_value(self.value());
+        size_of::<Task>()
+    }
+
+    #[inline(never)]
+    fn trace_parts(self, heap: &mut Heap) -> usize {
         if self.has_value() {
             heap.mark_value(self.value());
         }

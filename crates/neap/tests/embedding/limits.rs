@@ -145,3 +145,25 @@ fn a_memory_limit_ignores_garbage_and_can_be_caught() -> Result<()> {
     fails(lua.load("local function grow() return ('x'):rep(1e6), 1 end grow()").exec(), "in local 'grow'");
     lua.create_string(vec![0; 1 << 20]).map(drop)
 }
+
+#[test]
+fn each_of_a_row_of_short_calls_has_its_own_limits_and_task() -> Result<()> {
+    each(|lua| {
+        let spin: neap::Function = lua.load("return function(n) for _ = 1, n do end return n end").call(())?;
+        for _ in 0..100 {
+            assert_eq!(spin.call::<i64>(50)?, 50);
+            assert_eq!(spin.call_with_limits::<i64>(Limits::new().reductions(100), 50)?, 50);
+        }
+        spin.call::<i64>(1)?;
+        let outcome = spin.call_with_limits::<i64>(Limits::new().reductions(20), 50);
+        assert!(matches!(outcome, Err(Error::ReductionLimit { .. })));
+
+        let current: neap::Function = lua.load("return require('neap.task').current").call(())?;
+        let (first, second) = (current.call::<neap::Value>(())?, current.call::<neap::Value>(())?);
+        assert!(lua.load("local a, b = ... return a ~= b and a:status() == 'done'").call::<bool>((first, second))?);
+
+        lua.set_limits(Limits::new().reductions(1000))?;
+        assert!((10..=20).contains(&(0..100).take_while(|_| spin.call::<i64>(50).is_ok()).count()));
+        Ok(())
+    })
+}
