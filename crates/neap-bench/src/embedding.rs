@@ -2,6 +2,7 @@
 
 use crate::probe::{Measure, ns_per, resident, triangle};
 use neap::{Function, Lua};
+use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 use std::time::Instant;
 
@@ -67,8 +68,18 @@ pub fn lua_call(count: u64) -> Measure {
     (ns_per(start, count), "ns")
 }
 
-/// Each call suspends its task. The isolate goes back to the executor only when its budget is spent.
+/// With no other task ready, a future that has woken itself is polled again at once.
 pub fn async_host_call(count: u64) -> Measure {
+    async_host_calls(1, count)
+}
+
+/// Each call makes way for another task.
+pub fn interleaved_host_call(count: u64) -> Measure {
+    async_host_calls(2, count)
+}
+
+/// The isolate goes back to the executor only when its budget is spent.
+fn async_host_calls(tasks: u64, count: u64) -> Measure {
     let lua = Lua::new();
     let add = lua.create_async_function(|_, (a, b): (i64, i64)| {
         let mut has_yielded = false;
@@ -81,12 +92,12 @@ pub fn async_host_call(count: u64) -> Measure {
         })
     });
     lua.globals().set("add", add.unwrap()).unwrap();
-    let (script, start) = (lua.load(ADD_LOOP).into_function().unwrap(), Instant::now());
-    let mut call = std::pin::pin!(script.call_async::<u64>(count));
-    loop {
-        if let Poll::Ready(sum) = call.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-            assert_eq!(sum.unwrap(), triangle(count));
-            return (ns_per(start, count), "ns");
-        }
+    let (script, start) = (lua.load(ADD_LOOP).interleaved().into_function().unwrap(), Instant::now());
+    let calls: Vec<_> = (0..tasks).map(|_| script.spawn::<u64>(count).unwrap()).collect();
+    for mut call in calls {
+        let poll = || Pin::new(&mut call).poll(&mut Context::from_waker(Waker::noop()));
+        let sum = std::iter::repeat_with(poll).find(Poll::is_ready);
+        assert!(matches!(sum, Some(Poll::Ready(Ok(sum))) if sum == triangle(count)));
     }
+    (ns_per(start, tasks * count), "ns")
 }

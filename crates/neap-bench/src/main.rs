@@ -24,6 +24,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("hostcall", embedding::host_call),
     ("hostcall-lua", embedding::lua_call),
     ("hostcall-async", embedding::async_host_call),
+    ("hostcall-async-interleaved", embedding::interleaved_host_call),
     ("tokio-timer", lateness::beside_a_script),
     ("tokio-timer-alone", lateness::alone),
     ("fiber-switch", fiber::switch),
