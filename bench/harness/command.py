@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import collector, compute, concurrency, library, memory, server
+from . import collector, compute, concurrency, lead_chart, library, memory, server
 from .engines import BenchError
 
 # The parts that time the compute workloads, and the engine that each one judges.
@@ -35,6 +35,8 @@ def main() -> int:
 
     if leads:
         print("\nlead: " + ", ".join(f"{part} {lead:.2f}x" for part, lead in leads.items()))
+    if options.chart:
+        options.chart.write_text(lead_chart.draw(leads), encoding="utf-8")
     short = [f"{part} {lead:.2f}x < {floors[part]:g}x" for part, lead in leads.items() if lead < floors[part]]
     if short:
         print("below the floor: " + ", ".join(short))
@@ -109,6 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--all-cases", action="store_true", help="library, idioms: print every case, not only the worst")
     add("--shape", action="append", default=[], metavar="NAME", help="collector: time only this one; repeatable")
     add("--plot", type=Path, metavar="FILE", help="collector: write the plot there, as SVG")
+    add("--chart", type=Path, metavar="FILE", help="draw the leads there, as SVG")
     add("--size", type=_count, metavar="N", help="how many tasks, messages, connections or objects")
     add("--threads", default="1", metavar="N", help="concurrency: threads for Go, Erlang, Tokio and may (default 1)")
     return parser
