@@ -103,6 +103,10 @@ impl Vm {
                 if !inside.contains(&index) {
                     inside.push(index);
                 }
+                // The stack may be very deep, and an isolate often has just the one.
+                if inside.len() == self.heap.libraries.count_in_use() {
+                    break;
+                }
             }
         }
         for &index in &inside {
