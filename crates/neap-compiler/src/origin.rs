@@ -58,7 +58,7 @@ impl Function {
 
     /// The registers in `first..limit` that are kept for calls whose arguments are being worked out at `pc`,
     /// highest first.
-    fn pending_links(&self, pc: usize, first: usize, mut limit: usize) -> Vec<usize> {
+    pub fn pending_links(&self, pc: usize, first: usize, mut limit: usize) -> Vec<usize> {
         let mut links = Vec::new();
         for (pc, Instruction { op, a, .. }) in self.code.iter().copied().enumerate().skip(pc) {
             if limit <= first + 1 || op == Op::Return {

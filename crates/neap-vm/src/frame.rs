@@ -17,7 +17,7 @@ use crate::function::{Closure, Proto};
 use crate::heap::Gc;
 use crate::site::Pc;
 use crate::value::{Slot, Tag, Value};
-use neap_compiler::bytecode::MULTI;
+use neap_compiler::bytecode::{MULTI, Op};
 
 /// Slots from a callee to its base.
 pub const HEADER: usize = neap_compiler::bytecode::CALL_ARGS as usize;
@@ -298,6 +298,17 @@ impl Frame {
     /// This frame and its callers.
     pub fn walk(self) -> impl Iterator<Item = Frame> + Clone {
         std::iter::successors(Some(self), |frame| frame.caller())
+    }
+
+    /// In `f(g())`, the place for `f`'s link is not written until `g` has returned, and holds whatever was there before.
+    pub fn clear_pending_links(self) {
+        let Some(pc) = self.pc else { return };
+        let proto = self.base.proto();
+        let (function, index) = (proto.function(), proto.index_of(pc));
+        if let Some(call) = function.code.get(index).filter(|instruction| instruction.op == Op::Call) {
+            let links = function.pending_links(index, 0, self.top.above(self.base).min(call.a.into()));
+            links.into_iter().for_each(|register| self.base.at(register).clear());
+        }
     }
 
     /// False for the runtime's own frames, and for a call that could not begin.

@@ -1,7 +1,7 @@
 //! What happens when a check fails: collection, finalizers and the stress modes.
 
 use crate::api::{self, Call, Flow};
-use crate::frame::Caller;
+use crate::frame::{Caller, Frame};
 use crate::function::Native;
 use crate::heap::{Heap, Phase, STEP_WORK};
 use crate::meta::Event;
@@ -35,6 +35,8 @@ pub enum Collection {
 
 /// Bytes of tracing or sweeping that cost one reduction, when a program asks for them.
 const COLLECTED_BYTES_PER_REDUCTION: usize = 64;
+/// Each may take a search through its function's code.
+const CLEARED_FRAMES: usize = 16;
 const STRESS_STEP_BYTES: usize = 1024;
 /// Larger stacks are moved less often, so that deep recursion stays linear.
 const STRESS_STACK_SLOTS: u64 = 256;
@@ -48,6 +50,10 @@ impl Vm {
         let stress = self.options.stress;
         let is_stressed = stress.collect && !self.heap.pacing.is_stopped;
         let requested = self.requested_collection.take();
+        let starts_cycle = |collection| matches!(collection, Collection::Full) || !self.heap.is_marking();
+        if self.heap.limit.is_passed || requested.is_some_and(starts_cycle) {
+            self.clear_callers_links();
+        }
         if self.may_collect {
             let work = self.heap.take_owed_work() + if is_stressed { STRESS_STEP_BYTES } else { 0 };
             if work > 0 {
@@ -125,6 +131,13 @@ impl Vm {
         // SAFETY: only `serve_trap` and the host come here, so no native frame is left, and these are all the roots.
         unsafe { heap.step(work, &roots) };
         self.trace(|vm| TraceEvent::CollectorStepEnded { cycles: vm.heap.pacing.cycles });
+    }
+
+    /// So that what a finished call has left behind does not outlive a collection that is asked for, as it would not in stock Lua.
+    fn clear_callers_links(&self) {
+        let threads = std::iter::successors(Some(self.thread), |thread| thread.parent.get());
+        let callers = threads.filter_map(|thread| thread.frame()).flat_map(|top| top.walk().skip(1));
+        callers.take(CLEARED_FRAMES).for_each(Frame::clear_pending_links);
     }
 
     pub(crate) fn collect(&mut self, collection: Collection) {
