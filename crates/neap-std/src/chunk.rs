@@ -24,6 +24,8 @@ pub const ANY_MODE: &[u8] = b"bt";
 
 /// Source compiled between two chances to pause. A byte costs one reduction.
 const STEP_BYTES: usize = 2048;
+/// What the code that a step has made counts for, until the chunk is whole and can be measured.
+const CODE_BYTES_PER_STEP: usize = 4 * STEP_BYTES;
 const UNDUMPED_BYTES_PER_REDUCTION: usize = 4;
 const MAX_CACHED_BYTES: u64 = 1 << 20;
 const BINARY_MARK: u8 = 0x1b;
@@ -35,6 +37,7 @@ struct Job {
     compilation: Option<Compilation>,
     /// The rest of the least that the chunk costs.
     uncharged: usize,
+    bytes: usize,
     then: Then,
 }
 
@@ -55,8 +58,9 @@ pub fn load_then(call: &mut Call<'_>, source: &[u8], name: &[u8], mode: &[u8], t
         return then(call, outcome.map_err(|error| error.message));
     }
     let start = if is_binary { Compilation::of_binary } else { Compilation::new };
-    let job = call.userdata(Job { compilation: Some(start(source.to_vec(), name)), uncharged: cost, then }, 0);
-    job.set_owned_bytes(call, source.len());
+    let bytes = source.len() + name.len();
+    let job = call.userdata(Job { compilation: Some(start(source.to_vec(), name)), uncharged: cost, bytes, then }, 0);
+    job.set_owned_bytes(call, bytes);
     call.push(job);
     advance(call)
 }
@@ -72,10 +76,13 @@ fn advance(call: &mut Call<'_>) -> Result<Flow> {
             call.charge(job.uncharged);
             let then = job.then;
             drop(job);
+            holder.inspect(|holder| holder.set_owned_bytes(call, 0));
             call.pop();
             return then(call, outcome.map_err(|error| error.message));
         }
         (job.compilation, job.uncharged) = (Some(compilation), job.uncharged.saturating_sub(STEP_BYTES));
+        job.bytes += CODE_BYTES_PER_STEP;
+        holder.inspect(|holder| holder.set_owned_bytes(call, job.bytes));
         call.charge(STEP_BYTES);
         if call.must_pause() {
             return call.pause_then(advance);

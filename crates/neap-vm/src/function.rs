@@ -85,7 +85,8 @@ impl Heap {
     pub fn load(&mut self, shared: Arc<Shared>, environment: Value) -> Gc<Closure> {
         let long_strings = shared.has_long_strings.then(|| self.table(0, 0));
         let proto = self.proto(shared, long_strings, Rc::default());
-        self.adopt(proto, proto.shared.bytes);
+        let name_bytes = proto.shared.name_bytes + proto.function().source.as_deref().map_or(0, <[u8]>::len);
+        self.adopt(proto, proto.shared.bytes + name_bytes);
         self.closure(proto, |heap, index| heap.closed_upvalue(if index == 0 { environment } else { Value::NIL }))
     }
 

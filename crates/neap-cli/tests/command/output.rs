@@ -56,3 +56,11 @@ fn dates_follow_the_time_zone() {
     let script = "print(os.date('%H %Z', 1720000000), os.time({ year = 2024, month = 1, day = 1, hour = 0 }))";
     neap(["-e", script]).variable("TZ", "EST5EDT,M3.2.0,M11.1.0").prints("05 EDT\t1704085200\n");
 }
+
+#[test]
+fn a_limit_ends_a_very_long_line() {
+    let script =
+        "local items, text = {}, ('x'):rep(1e6) for i = 1, 50 do items[i] = text end print(table.unpack(items))";
+    let command = "$0 --max-reductions 300000 script.lua 2>/dev/null | wc -c | { read n; [ $n -gt 0 ] && echo $((n < 50000000)); }";
+    shell(command, script).prints("1\n");
+}

@@ -110,13 +110,18 @@ fn warn(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn print(call: &mut Call<'_>) -> Result<Flow> {
-    call.run(Print { count: call.len(), next: 0, is_converting: false, behind: None, waiting: Waiting::default() })
+    call.run(Print { count: call.len(), ..Print::default() })
 }
 
-/// Pauses only in a `__tostring`, so that tasks do not split each other's lines.
+/// A longer line may be split by another task's, or no limit could end it.
+const WHOLE_LINE_BYTES: usize = 1 << 20;
+
+/// Pauses only in a `__tostring` or a very long line, so that tasks do not split each other's lines.
+#[derive(Default)]
 struct Print {
     count: usize,
     next: usize,
+    written: usize,
     is_converting: bool,
     /// What standard output had no room for. The task waits for that once its line is whole.
     behind: Option<Ticket>,
@@ -136,20 +141,34 @@ impl Print {
         }
         self.put(call, text);
         call.charge(2 + text.len() / BYTES_PER_REDUCTION);
-        self.next += 1;
+        (self.next, self.written) = (self.next + 1, self.written + text.len());
+    }
+
+    fn must_wait(&mut self, call: &mut Call<'_>) -> bool {
+        self.behind.take().is_some_and(|ticket| self.waiting.begin(call, ticket).is_pending())
     }
 }
 
 impl Machine for Print {
     fn step(&mut self, call: &mut Call<'_>) -> Result<Step> {
-        if self.next > self.count {
-            return Ok(if self.waiting.resume(call)?.is_pending() { Step::Wait } else { Step::Return(0) });
+        if self.waiting.resume(call)?.is_pending() {
+            return Ok(Step::Wait);
+        } else if self.next > self.count {
+            return Ok(Step::Return(0));
         }
+        let first = self.next;
         if std::mem::take(&mut self.is_converting) {
             let text = take_display(call)?;
             self.write(call, text.bytes());
         }
         while self.next < self.count {
+            if self.written > WHOLE_LINE_BYTES && self.next > first {
+                if self.must_wait(call) {
+                    return Ok(Step::Wait);
+                } else if call.must_pause() {
+                    return Ok(Step::Pause);
+                }
+            }
             let value = call.get(self.next);
             if let Some(number) = value.as_number().filter(|_| call.metamethod(value, Event::ToString).is_nil()) {
                 self.write(call, NumberText::new(number).as_bytes());
@@ -165,7 +184,6 @@ impl Machine for Print {
         }
         self.put(call, b"\n");
         self.next += 1;
-        let waits = self.behind.take().is_some_and(|ticket| self.waiting.begin(call, ticket).is_pending());
-        Ok(if waits { Step::Wait } else { Step::Return(0) })
+        Ok(if self.must_wait(call) { Step::Wait } else { Step::Return(0) })
     }
 }

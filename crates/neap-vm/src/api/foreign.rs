@@ -295,7 +295,7 @@ impl<'h> Call<'h> {
 
     /// Puts a module's foreign functions under the library rule.
     pub fn add_library(&mut self, module: &[u8]) {
-        self.vm.heap.libraries.of_module(module);
+        self.vm.heap.library_of_module(module);
     }
 
     #[inline(always)]

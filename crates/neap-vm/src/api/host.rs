@@ -288,13 +288,13 @@ impl<'h> Call<'h> {
     /// A closure of the chunk.
     pub fn load_shared(&mut self, chunk: &SharedChunk, environment: Value<'h>, library: &Library) -> Value<'h> {
         let closure = self.vm.heap.load(chunk.0.clone(), environment.raw);
-        let libraries = &mut self.vm.heap.libraries;
+        let heap = &mut self.vm.heap;
         let home = match library {
-            Library::Own => Some(libraries.own(chunk.code().source.clone().unwrap_or_default())),
-            Library::Named(name) => Some(libraries.named(name.as_bytes())),
+            Library::Own => Some(heap.libraries.own(chunk.code().source.clone().unwrap_or_default())),
+            Library::Named(name) => Some(heap.library_named(name.as_bytes())),
             Library::None => None,
         };
-        libraries.set_home(&closure.proto.chunk, home);
+        heap.libraries.set_home(&closure.proto.chunk, home);
         Value::new(closure.into())
     }
 

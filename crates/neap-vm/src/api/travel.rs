@@ -54,7 +54,7 @@ impl<'h> Call<'h> {
     /// Its first upvalue is `first`, and the others are nil.
     pub fn instantiate(&mut self, prototype: &Prototype, first: Value<'h>) -> Value<'h> {
         let closure = self.vm.heap.load(prototype.shared.clone(), first.raw);
-        let home = prototype.library.as_ref().map(|name| self.vm.heap.libraries.named(name));
+        let home = prototype.library.as_ref().map(|name| self.vm.heap.library_named(name));
         self.vm.heap.libraries.set_home(&closure.proto.chunk, home);
         Value::new(closure.into())
     }

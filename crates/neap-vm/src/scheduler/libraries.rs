@@ -6,7 +6,7 @@
 use super::Task;
 use super::wait_queue::WaitQueue;
 use crate::function::Proto;
-use crate::heap::Gc;
+use crate::heap::{Gc, Heap};
 use std::cell::Cell;
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -76,6 +76,21 @@ fn library_name(module: &[u8]) -> &[u8] {
     module.split(|&byte| byte == b'.' || byte == b'/').next().unwrap_or(module)
 }
 
+impl Heap {
+    /// The library of a module, which the first part of its name says.
+    pub fn library_of_module(&mut self, module: &[u8]) -> u32 {
+        self.library_named(library_name(module))
+    }
+
+    /// It lasts as long as the isolate, and counts as a part of its heap.
+    pub fn library_named(&mut self, name: &[u8]) -> u32 {
+        self.libraries.position(name).unwrap_or_else(|| {
+            self.note_allocated(size_of::<Library>() + name.len());
+            self.libraries.push(Library { name: name.into(), ..Library::default() })
+        })
+    }
+}
+
 impl Libraries {
     pub fn is_empty(&self) -> bool {
         self.all.is_empty()
@@ -87,15 +102,6 @@ impl Libraries {
 
     pub fn get(&mut self, index: u32) -> &mut Library {
         &mut self.all[index as usize]
-    }
-
-    /// The library of a module, which the first part of its name says.
-    pub fn of_module(&mut self, module: &[u8]) -> u32 {
-        self.named(library_name(module))
-    }
-
-    pub fn named(&mut self, name: &[u8]) -> u32 {
-        self.position(name).unwrap_or_else(|| self.push(Library { name: name.into(), ..Library::default() }))
     }
 
     /// A new one, which no name leads to. It lasts as long as its chunks.
@@ -118,7 +124,7 @@ impl Libraries {
         self.all.iter().position(|library| library.chunks.is_none() && *library.name == *name).map(|index| index as u32)
     }
 
-    /// As `of_module`, if it has been asked before.
+    /// As `library_of_module`, if it has been asked before.
     pub fn find(&self, module: &[u8]) -> Option<u32> {
         self.position(library_name(module))
     }

@@ -68,7 +68,7 @@ fn run_module(call: &mut Call<'_>) -> Result<Flow> {
     }
     let loader = call.get(0).raw.as_closure().map(|closure| closure.proto);
     if let Some(main) = loader.filter(|proto| proto.function().first_line == 0 && !proto.has_body()) {
-        let home = call.vm.heap.libraries.of_module(name.bytes());
+        let home = call.vm.heap.library_of_module(name.bytes());
         call.vm.heap.libraries.set_home(&main.chunk, Some(home));
     }
     let region = call.vm.open_region();

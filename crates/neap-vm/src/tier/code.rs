@@ -90,6 +90,8 @@ pub struct Shared {
     /// Of this function and those inside it.
     pub(crate) has_long_strings: bool,
     pub(crate) bytes: usize,
+    /// The names of its locals and those of the functions inside it, which `bytes` leaves out.
+    pub(crate) name_bytes: usize,
     pub(crate) heat: AtomicU32,
     pub(crate) is_queued: AtomicBool,
     /// It has earned the compiler's full effort.
@@ -121,10 +123,12 @@ impl Shared {
         let children: Box<[_]> = function.children.iter().cloned().map(Shared::new).collect();
         let lengths = function.constants.iter().map(|k| if let Constant::String(bytes) = k { bytes.len() } else { 0 });
         let own_bytes = size_of_val(&*function.code) + size_of_val(&*function.lines) + lengths.clone().sum::<usize>();
+        let name_bytes = function.locals.iter().map(|local| size_of_val(local) + local.name.len());
         Arc::new(Shared {
             id: NEXT_ID.fetch_add(1, Relaxed),
             has_long_strings: lengths.clone().any(|len| len > MAX_SHORT_STRING)
                 || children.iter().any(|c| c.has_long_strings),
+            name_bytes: name_bytes.chain(children.iter().map(|child| child.name_bytes)).sum(),
             bytes: size_of::<Function>() + own_bytes + children.iter().map(|child| child.bytes).sum::<usize>(),
             children,
             function,
