@@ -29,6 +29,9 @@ use neap_vm::Commons;
 use neap_vm::api::{Call, Table};
 use std::sync::LazyLock;
 
+/// The type name of what joining an isolate raises at a limit. It has a field `traceback`, which may be empty.
+pub const LIMIT_ERROR: &str = "isolate error";
+
 type Opener = for<'h> fn(&mut Call<'h>) -> Table<'h>;
 
 /// neap's own modules. They are not globals: `require` makes each on first use.

@@ -18,8 +18,7 @@ const LIMITS: Limits = Limits::new().reductions(3_000_000).memory(32 << 20).time
 /// The host compiles a script under no limit, so this bounds that work.
 const MAX_SCRIPT_BYTES: usize = 16 << 10;
 
-async fn evaluate(script: String) -> neap::Result<String> {
-    let lua = Lua::new_with(LuaOptions::new().limits(LIMITS));
+async fn evaluate(lua: &Lua, script: String) -> neap::Result<String> {
     lua.set_output(0, |_| {})?;
     match lua.load(script).set_name("=request").eval_async().await? {
         // Their `__tostring` is the script's code too, so it must run as a task.
@@ -29,7 +28,9 @@ async fn evaluate(script: String) -> neap::Result<String> {
 }
 
 async fn respond(script: String) -> Result<String, (StatusCode, String)> {
-    evaluate(script).await.map_err(|error| (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()))
+    let lua = Lua::new_with(LuaOptions::new().limits(LIMITS));
+    let answer = evaluate(&lua, script).await;
+    lua.close().await.and(answer).map_err(|error| (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()))
 }
 
 async fn serve(listener: TcpListener) -> std::io::Result<()> {

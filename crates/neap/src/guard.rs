@@ -33,7 +33,14 @@ pub fn has_postponed() -> bool {
     HAS_STRAY.get()
 }
 
-pub fn take_postponed() -> Option<Panic> {
+/// Lets a panic go on in the host: this one, or else one that was postponed.
+pub fn resume(panic: Option<Panic>) {
+    if let Some(panic) = panic.or_else(take_postponed).filter(|_| !std::thread::panicking()) {
+        std::panic::resume_unwind(panic);
+    }
+}
+
+fn take_postponed() -> Option<Panic> {
     HAS_STRAY.set(false);
     STRAY.try_with(Cell::take).ok()?
 }

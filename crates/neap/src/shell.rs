@@ -7,7 +7,7 @@
 //! E3. Handles keep the shell alive but not the machine. So those that the machine itself holds make no cycle.
 
 use crate::fiber::Unpaused;
-use crate::guard::{has_postponed, take_postponed};
+use crate::guard::{has_postponed, resume};
 use crate::lock::Lock;
 use crate::options::SharedSink;
 use crate::{Error, Limits, Lua, Result};
@@ -219,6 +219,17 @@ impl Lua {
         Ok(entry.take_machine().into_remains())
     }
 
+    /// As [`Lua::into_remains`], and then takes all the steps, between which the executor has its turn.
+    pub async fn close(self) -> Result<()> {
+        let mut freeing = std::pin::pin!(neap_std::host::free_in_steps(self.into_remains()?));
+        std::future::poll_fn(|context| {
+            let poll = freeing.as_mut().poll(context);
+            resume(None);
+            poll.map(Ok)
+        })
+        .await
+    }
+
     /// Cancels or kills a call, as soon as no task is running.
     pub(crate) fn abandon(&self, call: CallId, kills: bool) {
         self.shell.add_chore(Chore::Abandon { call, kills });
@@ -344,9 +355,7 @@ impl Entry<'_> {
             self.close();
         }
         self.state.depth.set(0);
-        if let Some(panic) = panic.or_else(take_postponed).filter(|_| !std::thread::panicking()) {
-            std::panic::resume_unwind(panic);
-        }
+        resume(panic);
     }
 
     #[cold]

@@ -13,3 +13,8 @@ print(task.timeout(1, worker.join, worker)) --> true	finished
 local spinner = isolate.spawn "while true do end"
 print(task.timeout(0.0001, spinner.join, spinner)) --> false	timeout
 spinner:kill()
+
+-- A child's timeout counts that time too.
+local sleeper, started = isolate.spawn(task.sleep, { timeout = 3600 }, 7200), task.now()
+print(select(2, pcall(sleeper.join, sleeper)).kind, (task.now() - started + 1) // 3600) --> timeout	1.0
+print(isolate.spawn(function() task.sleep(1800) return "in time" end, { timeout = 3600 }):join()) --> in time

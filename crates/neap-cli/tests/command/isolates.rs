@@ -68,7 +68,7 @@ fn statistics_and_limits_include_children() {
     let code = "isolate.spawn('local t = {} for i = 1, 1e12 do t[i % 1e6] = {} end'):join()";
     for (limit, word) in [("--timeout=0.05", "timeout"), ("--max-memory=1M", "memory"), ("--sandbox", "not found")] {
         let (_, stderr) = neap([limit, "-e", PRELUDE, "-e", code]).exits(1);
-        assert!(stderr.contains(word), "{stderr}");
+        assert!(stderr.contains(word) && stderr.contains("stack traceback:"), "{stderr}");
     }
 }
 

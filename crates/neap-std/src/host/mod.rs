@@ -14,10 +14,11 @@ pub use alarm::Alarm;
 pub use thread_number::thread_number;
 
 use neap_vm::api::{Call, Flow, Native, Result};
-use neap_vm::{Failure, Progress, Vm, native};
+use neap_vm::{Failure, Progress, Remains, Vm, native};
 use std::cell::Cell;
+use std::future::poll_fn;
 use std::sync::Arc;
-use std::task::{Context, Wake, Waker};
+use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::Instant;
 
@@ -78,6 +79,25 @@ fn has_reactor() -> bool {
     return reactor::shared().is_some();
     #[cfg(not(feature = "net"))]
     false
+}
+
+pub async fn let_others_run() {
+    let mut has_waited = false;
+    poll_fn(|context| {
+        if std::mem::replace(&mut has_waited, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await
+}
+
+/// Frees an isolate in steps, between which the executor has its turn.
+pub async fn free_in_steps(mut remains: Remains) {
+    while !remains.free_some() {
+        let_others_run().await;
+    }
 }
 
 /// How long a call to the system may keep the isolate's thread.

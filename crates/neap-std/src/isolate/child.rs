@@ -9,7 +9,7 @@ use super::trail::Role;
 use super::unpack::unpack_then;
 use crate::console::Upbringing;
 use crate::foreign::Loader;
-use crate::host::Alarm;
+use crate::host::{Alarm, free_in_steps};
 use crate::io::outlet::{self, Outlet};
 use crate::package::inherited::Search;
 use crate::{Granted, Rights};
@@ -33,24 +33,31 @@ pub enum Ending {
     Killed,
 }
 
-/// Tells the parent of the child's end when it is dropped, whatever has become of the child's future.
+/// Tells the parent of the child's end when it is dropped, whatever has become of the child's future. The heralds of the
+/// child's own children hold it too, so that none of those can still take a message once the child has been joined.
 pub struct Herald {
-    ending: Ending,
+    ending: Mutex<Option<Ending>>,
     pub place: Arc<Mutex<Option<Ending>>>,
     keeper: Waker,
+    parents: Option<Arc<Herald>>,
     _life: Life,
 }
 
 impl Herald {
-    pub fn new(keeper: Waker, life: Life) -> Herald {
-        Herald { ending: Ending::Killed, place: Arc::default(), keeper, _life: life }
+    pub fn new(keeper: Waker, parents: Option<Arc<Herald>>, life: Life) -> Arc<Herald> {
+        Arc::new(Herald { ending: Mutex::default(), place: Arc::default(), keeper, parents, _life: life })
     }
 }
 
 impl Drop for Herald {
     fn drop(&mut self) {
-        *lock(&self.place) = Some(std::mem::replace(&mut self.ending, Ending::Killed));
+        *lock(&self.place) = Some(lock(&self.ending).take().unwrap_or(Ending::Killed));
         self.keeper.wake_by_ref();
+        // A line of isolates may be too long for recursion.
+        let mut next = self.parents.take();
+        while let Some(mut herald) = next.and_then(Arc::into_inner) {
+            next = herald.parents.take();
+        }
     }
 }
 
@@ -94,7 +101,7 @@ impl Embryo {
 /// A C module is about to be loaded. A call of C may block, and is bound to the thread that it begins on.
 pub fn ask_for_thread(call: &mut Call<'_>) {
     let lineage = call.state::<Lineage>();
-    if lineage.is_child && !std::mem::replace(&mut lineage.wants_thread, true) {
+    if lineage.herald.is_some() && !std::mem::replace(&mut lineage.wants_thread, true) {
         call.return_to_host();
     }
 }
@@ -104,10 +111,10 @@ struct Child {
     alarm: Alarm,
     /// How its tasks have ended. Only finalizers run after that.
     result: Option<std::result::Result<(), Failure>>,
-    herald: Herald,
+    herald: Arc<Herald>,
 }
 
-pub async fn live(embryo: Box<Embryo>, herald: Herald) {
+pub async fn live(embryo: Box<Embryo>, herald: Arc<Herald>) {
     let mut child = Box::new(Child { vm: embryo.into_isolate(), alarm: Alarm::default(), result: None, herald });
     if child.run(false).await {
         return child.end().await;
@@ -156,11 +163,14 @@ impl Child {
 
     /// Its parent hears last, when its files are closed and its memory is free.
     async fn end(self: Box<Child>) {
-        let Child { mut vm, result, mut herald, .. } = *self;
+        let Child { mut vm, result, herald, .. } = *self;
         let Main { ending, traceback, call } = std::mem::take(vm.state());
         let is_killed = matches!(&result, Some(Err(failure)) if failure.cause.is_fatal());
-        herald.ending = match (result.and_then(std::result::Result::err), ending) {
+        let ending = match (result.and_then(std::result::Result::err), ending) {
             (Some(Failure { cause: Cause::Killed, .. }), _) => Ending::Killed,
+            (Some(failure), _) if matches!(failure.cause, Cause::Unjoined | Cause::Deadlock) && vm.has_starved() => {
+                Ending::Failed(Failure { cause: Cause::Memory, ..failure })
+            }
             // Before it began.
             (None, None) if call.is_some() => Ending::Cancelled,
             (None, None) => Ending::Killed,
@@ -168,14 +178,12 @@ impl Child {
             (Some(failure), _) if failure.cause == Cause::Error => Ending::Failed(Failure { traceback, ..failure }),
             (Some(failure), _) => Ending::Failed(failure),
         };
+        *lock(&herald.ending) = Some(ending);
         vm.take_leave();
         if let Some(flushed) = outlet::leave(&mut vm).filter(|_| !is_killed) {
             flushed.await;
         }
-        let mut remains = vm.into_remains();
-        while !remains.free_some() {
-            crate::net::let_others_run().await;
-        }
+        free_in_steps(vm.into_remains()).await;
     }
 }
 

@@ -1,6 +1,7 @@
 //! What an isolate knows of the family that it is in.
 
 use super::channel::{Channel, lock};
+use super::child::Herald;
 use neap_vm::api::Call;
 use neap_vm::{Interrupt, Vm};
 use std::sync::atomic::Ordering::Relaxed;
@@ -23,17 +24,18 @@ pub struct Clan {
 #[derive(Default)]
 pub struct Lineage {
     clan: Arc<Clan>,
-    pub is_child: bool,
+    /// Its own, if it is a child.
+    pub herald: Option<Arc<Herald>>,
     /// It has fewer rights than its parent.
     pub is_sandbox: bool,
     pub wants_thread: bool,
 }
 
 impl Lineage {
-    pub fn for_child(call: &mut Call<'_>, is_sandbox: bool) -> Lineage {
+    pub fn for_child(call: &mut Call<'_>, herald: Arc<Herald>, is_sandbox: bool) -> Lineage {
         let clan = call.state::<Lineage>().clan.clone();
         clan.head.get_or_init(|| call.program_handle());
-        Lineage { clan, is_child: true, is_sandbox, wants_thread: false }
+        Lineage { clan, herald: Some(herald), is_sandbox, wants_thread: false }
     }
 
     pub fn note_travel(&self, channel: &Arc<Channel>) {
@@ -59,7 +61,7 @@ impl Drop for Clan {
 /// For `os.exit`. Tells whether that has been left to the head, which has the program's own files to finish.
 pub fn prepare_exit(call: &mut Call<'_>, status: i32) -> bool {
     let lineage = call.state::<Lineage>();
-    let Some(Some(head)) = lineage.clan.head.get().filter(|_| lineage.is_child) else {
+    let Some(Some(head)) = lineage.clan.head.get().filter(|_| lineage.herald.is_some()) else {
         call.outlive_descendants(EXIT_PATIENCE);
         return false;
     };

@@ -116,12 +116,13 @@ fn start(call: &mut Call<'_>, parcel: Parcel, Options { limits, is_sandbox, is_d
     static KEEP: Native = native!("isolate", keep).hidden();
     let workers = check_workers(call)?;
     let (birth, life) = call.conceive(limits, is_daemon).ok_or_else(|| call.error("too many nested limits"))?;
-    let (interrupt, herald) = (birth.interrupt_handle(), Herald::new(call.next_tie_waker(), life));
+    let herald = Herald::new(call.next_tie_waker(), call.state::<Lineage>().herald.clone(), life);
+    let interrupt = birth.interrupt_handle();
     let ward = Ward { interrupt: interrupt.clone(), ending: herald.place.clone() };
     let keeper = call.spawn_keeper(&KEEP, Box::new(ward), is_daemon);
     let embryo = Embryo {
         birth,
-        lineage: Lineage::for_child(call, is_sandbox),
+        lineage: Lineage::for_child(call, herald.clone(), is_sandbox),
         rights: if is_sandbox { Rights::empty() } else { call.state::<Granted>().0 },
         loader: Loader(call.state::<Loader>().0),
         search: inherited::for_child(call),
@@ -202,7 +203,7 @@ fn error_for<'h>(call: &mut Call<'h>, failure: &Failure) -> Value<'h> {
         Cause::Timeout => (b"timeout", b"the isolate was killed by a timeout"),
         _ => return call.string(&failure.message).into(),
     };
-    let (error, metatable) = (call.table(3, 0), class(call, "isolate error", &[], &DESCRIBE));
+    let (error, metatable) = (call.table(3, 0), class(call, crate::LIMIT_ERROR, &[], &DESCRIBE));
     for (name, text) in [("kind", kind), ("message", message), ("traceback", &failure.traceback)] {
         let text = call.string(text);
         error.set_field(call, name, text);

@@ -18,7 +18,6 @@ use datagram::Datagrams;
 use listener::Listener;
 use neap_vm::api::{Call, Flow, Native, Result, Table, Value};
 use neap_vm::native;
-pub(crate) use socket::let_others_run;
 use socket::{Socket, closed};
 use std::cell::RefMut;
 use std::io;

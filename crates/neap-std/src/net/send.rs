@@ -1,9 +1,10 @@
 //! Writing to a connection. Nothing is buffered or copied: the call returns once the system has taken all of it.
 
 use super::connection::Connection;
-use super::socket::{SEND_FLAGS, Socket, WRITABLE, closed, let_others_run};
+use super::socket::{SEND_FLAGS, Socket, WRITABLE, closed};
 use super::{Object, fail, wait_then, would_block};
 use crate::host::bind;
+use crate::host::let_others_run;
 use crate::io::outcome::{MOVED_PER_REDUCTION, SYSTEM_CALL, report};
 use crate::io::write::text_of;
 use neap_vm::api::{Call, Flow, Result};

@@ -4,6 +4,7 @@
 //!     was ready before the operation is tried again, so no edge is missed.
 //! N2. A wait moves no data. Dropping one loses nothing.
 
+use crate::host::let_others_run;
 use crate::host::reactor;
 use std::future::poll_fn;
 use std::io;
@@ -96,16 +97,4 @@ impl Socket {
         }
         Ok(())
     }
-}
-
-pub async fn let_others_run() {
-    let mut has_waited = false;
-    poll_fn(|context| {
-        if std::mem::replace(&mut has_waited, true) {
-            return Poll::Ready(());
-        }
-        context.waker().wake_by_ref();
-        Poll::Pending
-    })
-    .await
 }

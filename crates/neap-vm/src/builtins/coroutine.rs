@@ -240,6 +240,7 @@ fn refuse<const WRAPPED: bool>(vm: &mut Vm, base: Slot, message: &str) -> Outcom
 fn fail<'h, const WRAPPED: bool>(call: &mut Call<'h>, error: Value<'h>) -> Result<Flow> {
     match error.as_string() {
         _ if !WRAPPED => call.ret_all([false.into(), error]),
+        Some(message) if message.has_bytes(crate::error::NO_MEMORY.as_bytes()) => Err(call.memory_error()),
         Some(message) => Err(call.error(message.bytes())),
         None => Err(call.raise(error)),
     }

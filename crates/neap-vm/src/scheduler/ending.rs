@@ -4,6 +4,7 @@ use super::cancel::Cancellation;
 use super::task::{Body, State, flag};
 use super::{Cause, Failure, Task};
 use crate::Vm;
+use crate::error::NO_MEMORY;
 use crate::heap::Gc;
 use crate::thread::Status;
 use crate::value::{Slot, Value};
@@ -71,6 +72,9 @@ impl Vm {
             None => {
                 task.set(flag::UNJOINED, true);
                 self.scheduler.unjoined += 1;
+                if let Some(member) = &mut self.scheduler.member {
+                    member.has_starved |= error.as_string().is_some_and(|text| text.bytes() == NO_MEMORY.as_bytes());
+                }
                 self.report_failure(task);
             }
         }

@@ -1,149 +1,17 @@
-//! An isolate that a host has made, its *head*, and all that descend from it. Only they can wake each other's ties, so
-//! together they can tell when every task waits: for a deadlock, and for a virtual clock's jump.
-//!
-//! Y1. A member counts as running from when it is spawned or woken until it rests or has gone. Whoever wakes it says
-//!     so, and is running meanwhile if it is a member. So the count is never zero while a wake-up is on its way.
-//! Y2. Unless the clock is real, the family's time is the latest that any member has reached.
-//! Y3. A deadlock fails a member whose tasks wait only for each other, if there is one, and otherwise the head. Until
-//!     the whole family is stuck, a parent could still cancel that member.
+//! An isolate's own part in its family: how it makes a child, rests, keeps the common time, and takes its leave.
 
 use super::accounts::Books;
 use super::clock::NEVER;
+use super::presence::{Family, Mood, Presence, lock};
 use super::ties::Ties;
 use super::{Cause, ClockKind, Failure, Interrupt, Limits, Progress};
 use crate::api::{Call, Continuation};
 use crate::{Options, Statistics, Vm};
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
-use std::task::{Wake, Waker};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::task::Waker;
 use std::time::{Duration, Instant};
 
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Mood {
-    Running,
-    /// Running, and it must look again before it rests.
-    Woken,
-    /// It rests, and something outside the family may wake it.
-    Hopeful,
-    Stuck,
-    Gone,
-}
-
-impl Mood {
-    /// What it adds to [`Family::tally`].
-    fn weight(self) -> u64 {
-        match self {
-            Mood::Running | Mood::Woken => 1,
-            Mood::Hopeful => 1 << u32::BITS,
-            Mood::Stuck | Mood::Gone => 0,
-        }
-    }
-}
-
-/// By deadline, and then by address. Those whose tasks wait only for each other come last (Y3).
-type Sleepers = BTreeMap<(u64, usize), Weak<Presence>>;
-
-#[derive(Default)]
-struct Family {
-    /// The members that run, in the low half, and the hopeful ones in the high half.
-    tally: AtomicU64,
-    /// Not set if a host may call it again.
-    head: OnceLock<Weak<Presence>>,
-    has_virtual_clock: bool,
-    time: AtomicU64,
-    sleepers: Mutex<Sleepers>,
-    descendants: AtomicUsize,
-    /// Of the descendants that have ended.
-    totals: Mutex<Statistics>,
-}
-
-impl Family {
-    fn wake_sleepers(&self, sleepers: &mut Sleepers) {
-        while let Some(sleeper) = sleepers.first_entry().filter(|first| first.key().0 <= self.time.load(SeqCst)) {
-            sleeper.remove().upgrade().into_iter().for_each(Wake::wake);
-        }
-    }
-
-    /// A member has stopped running.
-    fn review(&self) {
-        let is_anyone_running = || self.tally.load(SeqCst) as u32 > 0;
-        if is_anyone_running() {
-            return;
-        }
-        let mut sleepers = lock(&self.sleepers);
-        match sleepers.first_key_value() {
-            _ if is_anyone_running() => {}
-            Some((&(deadline, _), _)) if deadline != NEVER && self.has_virtual_clock => {
-                self.time.fetch_max(deadline, SeqCst);
-                self.wake_sleepers(&mut sleepers);
-            }
-            _ if self.tally.load(SeqCst) != 0 => {}
-            _ => {
-                let hopeless = sleepers.range((NEVER, 0)..).map(|(_, member)| member).next();
-                if let Some(victim) = hopeless.or(self.head.get()).and_then(Weak::upgrade) {
-                    victim.is_deadlocked.store(true, SeqCst);
-                    victim.wake();
-                }
-            }
-        }
-    }
-}
-
-/// Stands between a member's wakers and its host's (Y1).
-struct Presence {
-    state: Mutex<(Mood, Option<Waker>)>,
-    is_deadlocked: AtomicBool,
-    family: Arc<Family>,
-}
-
-impl Presence {
-    fn new(family: Arc<Family>) -> Arc<Presence> {
-        family.tally.fetch_add(Mood::Running.weight(), SeqCst);
-        Arc::new(Presence { state: Mutex::new((Mood::Running, None)), is_deadlocked: AtomicBool::new(false), family })
-    }
-
-    fn change(&self, mood: &mut Mood, new: Mood) {
-        if *mood != Mood::Gone {
-            let difference = new.weight().wrapping_sub(std::mem::replace(mood, new).weight());
-            if difference != 0 {
-                self.family.tally.fetch_add(difference, SeqCst);
-            }
-        }
-    }
-
-    /// Gives the host's waker, if it was resting.
-    fn turn(&self, new: Mood) -> Option<Waker> {
-        let (mood, host) = &mut *lock(&self.state);
-        self.change(mood, new);
-        host.take()
-    }
-
-    /// False if it has been woken since it last tried.
-    fn rest(&self, new: Mood, waker: &Waker) -> bool {
-        let (mood, host) = &mut *lock(&self.state);
-        let rests = *mood != Mood::Woken;
-        self.change(mood, if rests { new } else { Mood::Running });
-        *host = rests.then(|| waker.clone());
-        rests
-    }
-}
-
-impl Wake for Presence {
-    fn wake(self: Arc<Presence>) {
-        self.wake_by_ref();
-    }
-
-    fn wake_by_ref(self: &Arc<Presence>) {
-        self.turn(Mood::Woken).into_iter().for_each(Waker::wake);
-    }
-}
-
-/// An isolate's own part in its family.
 pub struct Member {
     presence: Arc<Presence>,
     /// As its parent calls it. `None` for the head.
@@ -151,19 +19,42 @@ pub struct Member {
     is_resting: bool,
     /// Its key among the sleepers.
     sleep: Option<(u64, usize)>,
-    /// A time limit that is not its parent's too, and so may end a deadlock.
-    has_own_deadline: bool,
+    own_timeout: Option<Timeout>,
     must_return: bool,
+    /// A task has run out of memory with nobody there to hear of it.
+    pub has_starved: bool,
     /// The rest of `task.select`, when a case is no channel of this isolate's.
     pub select: Option<Continuation>,
     pub ties: Ties,
     pub books: Books,
 }
 
+/// A time limit that is not the parent's too, and so may end a deadlock.
+#[derive(Clone, Copy)]
+struct Timeout {
+    /// When it runs out on a virtual clock, if real time has not by then.
+    virtual_deadline: Option<u64>,
+}
+
 impl Member {
-    fn new(presence: Arc<Presence>, number: Option<u32>, has_own_deadline: bool, books: Books) -> Box<Member> {
-        let (is_resting, sleep, must_return, select, ties) = Default::default();
-        Box::new(Member { presence, number, is_resting, sleep, has_own_deadline, must_return, select, ties, books })
+    fn virtual_deadline(&self) -> Option<u64> {
+        self.own_timeout?.virtual_deadline
+    }
+
+    fn new(presence: Arc<Presence>, number: Option<u32>, own_timeout: Option<Timeout>, books: Books) -> Box<Member> {
+        let (is_resting, sleep, must_return, has_starved, select, ties) = Default::default();
+        Box::new(Member {
+            presence,
+            number,
+            is_resting,
+            sleep,
+            own_timeout,
+            must_return,
+            has_starved,
+            select,
+            ties,
+            books,
+        })
     }
 
     pub fn waker(&self) -> Waker {
@@ -183,14 +74,14 @@ impl Member {
 pub struct Birth {
     options: Options,
     deadline: Option<Instant>,
-    has_own_deadline: bool,
+    own_timeout: Option<Timeout>,
     interrupt: Interrupt,
     presence: Arc<Presence>,
     number: u32,
     books: Books,
 }
 
-/// Counts a child as a member. Drop it after the child, and after waking its parent (Y1).
+/// Counts a child as a member. Drop it after the child, and after waking its parent (R1).
 pub struct Life(Arc<Presence>);
 
 impl Drop for Life {
@@ -211,7 +102,7 @@ impl Birth {
         let scheduler = &mut vm.scheduler;
         (scheduler.calls.isolate.deadline, scheduler.calls.interrupt) = (self.deadline, Some(self.interrupt));
         scheduler.keeps_accounts |= self.books.are_kept();
-        scheduler.member = Some(Member::new(self.presence, Some(self.number), self.has_own_deadline, self.books));
+        scheduler.member = Some(Member::new(self.presence, Some(self.number), self.own_timeout, self.books));
         vm
     }
 }
@@ -234,9 +125,12 @@ impl Call<'_> {
         vm.keep_time();
         let presence = Presence::new(vm.member().presence.family.clone());
         presence.family.descendants.fetch_add(1, SeqCst);
-        let (life, has_own_deadline, interrupt) =
-            (Life(presence.clone()), own_deadline.is_some(), Interrupt::default());
-        Some((Birth { options, deadline, has_own_deadline, interrupt, presence, number, books }, life))
+        let own_timeout = own_deadline.and(limits.time).map(|time| {
+            let deadline = (vm.options.clock == ClockKind::Virtual).then(|| vm.deadline_after(time.as_secs_f64()));
+            Timeout { virtual_deadline: deadline.filter(|deadline| *deadline != NEVER) }
+        });
+        let (life, interrupt) = (Life(presence.clone()), Interrupt::default());
+        Some((Birth { options, deadline, own_timeout, interrupt, presence, number, books }, life))
     }
 
     /// Has `task.select` go on with `select` when a case is a userdata.
@@ -276,7 +170,7 @@ impl Vm {
                 presence.family.head.get_or_init(|| Arc::downgrade(&presence));
             }
             let is_limited = self.options.is_embedded || self.scheduler.calls.isolate.is_limited();
-            Member::new(presence, None, false, Books::of_head(is_limited))
+            Member::new(presence, None, None, Books::of_head(is_limited))
         })
     }
 
@@ -293,11 +187,14 @@ impl Vm {
             self.abort_for_deadlock();
         }
         self.keep_time();
+        if self.member().virtual_deadline().is_some_and(|deadline| deadline <= self.now()) {
+            self.scheduler.calls.isolate.deadline = Some(Instant::now());
+        }
         self.serve_ties();
         std::mem::take(&mut self.member().must_return)
     }
 
-    /// Y2
+    /// R2
     fn keep_time(&mut self) {
         if self.options.clock == ClockKind::Real {
             return;
@@ -325,13 +222,16 @@ impl Vm {
         let is_hopeful = alarm.is_some() || self.scheduler.futures.are_pending();
         let (is_embedded, member) = (self.options.is_embedded, self.member());
         let (family, is_hopeless) = (&member.presence.family, !is_hopeful && !is_embedded && member.ties.is_empty());
+        let sleep = sleep.into_iter().chain(member.virtual_deadline()).min();
         if let Some(deadline) = sleep.or(is_hopeless.then_some(NEVER)) {
             let (mut sleepers, key) = (lock(&family.sleepers), (deadline, Arc::as_ptr(&member.presence).addr()));
             sleepers.insert(*member.sleep.insert(key), Arc::downgrade(&member.presence));
             family.wake_sleepers(&mut sleepers);
         }
         member.is_resting = true;
-        if !member.presence.rest(if is_hopeful || member.has_own_deadline { Mood::Hopeful } else { Mood::Stuck }, host)
+        if !member
+            .presence
+            .rest(if is_hopeful || member.own_timeout.is_some() { Mood::Hopeful } else { Mood::Stuck }, host)
         {
             self.scheduler.next_tick = 0;
             return None;
@@ -359,6 +259,11 @@ impl Vm {
         self.keep_time();
         let own = Statistics { isolates: 1, ..self.own_statistics() };
         lock(&self.member().presence.family.totals).add(&own);
+    }
+
+    /// For a child: whether a task that nobody was joining has failed for lack of memory.
+    pub fn has_starved(&self) -> bool {
+        self.scheduler.member.as_ref().is_some_and(|member| member.has_starved)
     }
 
     /// With those of the descendants that have ended, for the head.

@@ -25,6 +25,7 @@ mod modules;
 mod options;
 mod origins;
 mod permits;
+mod presence;
 mod profile;
 mod random;
 mod recording;

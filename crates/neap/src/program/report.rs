@@ -14,23 +14,29 @@ pub fn write(parts: &[&[u8]]) {
     let _ = std::io::stderr().write_all(&parts.concat());
 }
 
-/// An object that can describe itself gets no traceback.
+/// An object that can describe itself gets no traceback, unless it is a limit's.
 fn describe_error(call: &mut Call<'_>) -> Result<Flow> {
     let error = call.get(0);
     let handler = call.metamethod(error, Event::ToString);
     if handler.is_nil() || call.coerce_to_string(error).is_some() {
-        return add_traceback(call);
+        return add_traceback(call, None);
     }
     let at = call.prepare_call(handler);
     call.push(error);
     call.call_then(at, |call| match call.take_result().as_string() {
+        Some(text) if call.type_name(call.get(0)) == neap_std::LIMIT_ERROR.as_bytes() => {
+            let own = call.get(0).as_table().and_then(|error| error.get_field(call, "traceback").as_string());
+            let traceback = own.map(|own| own.bytes().to_vec()).filter(|own| !own.is_empty());
+            call.set(0, text);
+            add_traceback(call, traceback)
+        }
         Some(text) => call.ret(text),
-        None => add_traceback(call),
+        None => add_traceback(call, None),
     })
 }
 
-fn add_traceback(call: &mut Call<'_>) -> Result<Flow> {
-    let text = [text_of(call, call.get(0)), call.traceback(1)].join(&b'\n');
+fn add_traceback(call: &mut Call<'_>, given: Option<Vec<u8>>) -> Result<Flow> {
+    let text = [text_of(call, call.get(0)), given.unwrap_or_else(|| call.traceback(1))].join(&b'\n');
     let text = call.join(text.len(), [&text[..]])?;
     call.ret(text)
 }

@@ -1,5 +1,6 @@
 use crate::{Drops, block_on, each};
 use neap::{Error, Limits, Lua, Result};
+use std::task::{Context, Waker};
 
 #[test]
 fn each_call_knows_what_it_has_used() -> Result<()> {
@@ -50,4 +51,16 @@ fn a_reservation_counts_while_it_is_kept() -> Result<()> {
     lua.load(fill).exec()?;
     assert_eq!(lua.set_memory_limit(0)?, 1_000_000);
     lua.reserve_memory(1 << 30).map(drop)
+}
+
+#[test]
+fn closing_frees_a_large_heap_in_steps() -> Result<()> {
+    let (lua, drops) = (Lua::new(), Drops::default());
+    lua.load("kept = { ... } for i = 2, 200000 do kept[i] = { i } end").call::<()>(drops.token())?;
+    let kept: neap::Table = lua.globals().get("kept")?;
+    let (mut closing, mut context) = (std::pin::pin!(lua.close()), Context::from_waker(Waker::noop()));
+    let steps = (0..).take_while(|_| closing.as_mut().poll(&mut context).is_pending()).count();
+    assert!(steps > 10 && drops.count() == 1, "{steps} {}", drops.count());
+    assert!(matches!(kept.get::<neap::Value>(1), Err(Error::IsolateDropped)));
+    Ok(())
 }
