@@ -1,5 +1,6 @@
 -- flags: --slice 50
 -- skip: stress
+-- varies
 -- A sibling may do anything to the table at any stage of a paused call. The call then ends, one way or another.
 local task = require "neap.task"
 local N = 1100
