@@ -81,9 +81,11 @@ impl WeakTables {
 }
 
 impl Heap {
-    /// Whether this is the contents of a weak table that is partly scanned or cleared.
-    pub fn is_visiting_weakly(&self, contents: Gc<Table>) -> bool {
-        self.weak.current.is_some_and(|(table, weak)| table.contents() == contents && (weak.keys || weak.values))
+    /// How far the scanning or clearing of a weak table with these contents has got, if that is under way.
+    pub fn weak_position(&self, contents: Gc<Table>) -> Option<usize> {
+        let weak = self.weak.if_made()?;
+        let (table, weakness) = weak.current?;
+        (table.contents() == contents && (weakness.keys || weakness.values)).then_some(weak.position)
     }
 
     /// Sets a weak table aside. False for any other table.

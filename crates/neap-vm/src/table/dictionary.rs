@@ -440,6 +440,12 @@ impl Dictionary {
             || is_time_to_look && self.sample().filter(|entry| entry.value().get().is_nil()).count() >= SAMPLE / 4
     }
 
+    /// Whether `compact_some` could move an entry from this position, or a later one, to an earlier one.
+    pub fn would_compact_past(self, position: usize) -> bool {
+        let Compaction { read, kept } = self.compaction();
+        (kept.get() as usize) < position && position < read.get() as usize + COMPACTED_AT_ONCE
+    }
+
     /// Closes the gaps among the next few entries, and shows those that have moved. Tells whether that was the end.
     pub fn compact_some(self, mut show: impl FnMut(Entry)) -> bool {
         let (header, Compaction { read, kept }) = (self.header(), self.compaction());

@@ -443,7 +443,9 @@ impl Gc<Table> {
     /// Gives the dictionary that it has afterwards, which has room.
     fn compact_if_due(self, heap: &mut Heap, dictionary: Dictionary) -> Dictionary {
         // The collector would miss a weak entry that moved behind it, and must not mark one.
-        if !dictionary.is_compaction_due() || heap.is_visiting_weakly(self) {
+        if !dictionary.is_compaction_due()
+            || heap.weak_position(self).is_some_and(|at| dictionary.would_compact_past(at))
+        {
             return dictionary;
         }
         self.before_rearranging(heap);
