@@ -6,18 +6,19 @@
 //!     [`Vm::check_return`]. The turn starts with no native frame, and each such frame has its link changed as it is
 //!     entered, so that it returns to the driver in its turn.
 
-use super::stacks::{chain, chain_frames};
+use super::entered::{SHALLOW, library_frames};
+use super::stacks::chain;
 use super::task::State;
-use super::{Libraries, Preemption, Task};
+use super::{Preemption, Task};
 use crate::api::{Flow, Native};
 use crate::driver::Pause;
-use crate::frame::{Caller, Frame, HEADER, Link, Unwind};
+use crate::frame::{Caller, HEADER, Link, Unwind};
 use crate::function::Proto;
 use crate::heap::{Gc, Heap};
 use crate::on_demand::OnDemand;
 use crate::thread::{Next, Role, Thread};
 use crate::value::Slot;
-use crate::{Vm, native, traceback};
+use crate::{Vm, native};
 
 #[derive(Default)]
 pub struct Holding {
@@ -52,22 +53,6 @@ impl Gc<Task> {
     }
 }
 
-/// The frames above the topmost one that has opted in, each with its library. A finalizer is no part of that.
-fn library_frames(libraries: &Libraries, innermost: Gc<Thread>) -> impl Iterator<Item = (u32, Gc<Thread>, Frame)> {
-    let finalizer = chain(innermost).find(|thread| thread.role == Role::Finalizer);
-    chain_frames(finalizer.and_then(|thread| thread.parent.get()).unwrap_or(innermost))
-        .filter_map(|(thread, frame)| {
-            if let Some(foreign) = frame.stopped_foreign() {
-                return Some(Some((libraries.find(foreign.module)?, thread, frame)));
-            }
-            // A call that has not begun is not inside, unless it has taken its caller's place.
-            let has_begun = frame.pc.is_some() || traceback::is_tail_called(frame);
-            let proto = frame.function().as_closure().filter(|_| has_begun)?.proto;
-            Some(proto.library().map(|library| (library, thread, frame)))
-        })
-        .map_while(|own| own)
-}
-
 impl Vm {
     /// At the start of a turn, gates the libraries that others hold.
     pub(super) fn set_gates(&mut self, task: Gc<Task>) {
@@ -85,7 +70,11 @@ impl Vm {
         }
         // A task that keeps calling a library is inside it at nearly every slice's end, so it must stop as it leaves.
         let last_frame = |wanted: &u32| {
-            library_frames(&self.heap.libraries, self.thread).enumerate().filter(|(_, own)| own.0 == *wanted).last()
+            library_frames(&self.heap.libraries, self.thread)
+                .take(SHALLOW)
+                .enumerate()
+                .filter(|(_, own)| own.0 == *wanted)
+                .last()
         };
         let exit = wanted.iter().filter_map(last_frame).min_by_key(|(depth, _)| *depth);
         holding.exit = exit.map(|(_, (_, thread, frame))| (thread, thread.index_of(frame.base.origin().callee())));
@@ -96,19 +85,9 @@ impl Vm {
         if self.options.preemption != Preemption::Safe || self.heap.libraries.is_empty() {
             return;
         }
-        let mut inside = Vec::new();
         // A host may start a call between any two turns.
-        if self.heap.tasks.len() > 1 || self.options.is_embedded {
-            for (index, ..) in library_frames(&self.heap.libraries, self.thread) {
-                if !inside.contains(&index) {
-                    inside.push(index);
-                }
-                // The stack may be very deep, and an isolate often has just the one.
-                if inside.len() == self.heap.libraries.count_in_use() {
-                    break;
-                }
-            }
-        }
+        let has_company = self.heap.tasks.len() > 1 || self.options.is_embedded;
+        let inside = if has_company { self.entered_libraries() } else { Vec::new() };
         for &index in &inside {
             let holders = &mut self.heap.libraries.get(index).holders;
             if holders.is_empty() {

@@ -96,10 +96,6 @@ impl Libraries {
         self.all.is_empty()
     }
 
-    pub fn count_in_use(&self) -> usize {
-        self.all.len() - self.vacant.len()
-    }
-
     pub fn get(&mut self, index: u32) -> &mut Library {
         &mut self.all[index as usize]
     }

@@ -111,6 +111,8 @@ pub struct Rare {
     /// What foreign code knows it by.
     pub attachment: OnceCell<Box<dyn std::any::Any + Send>>,
     pub resumes: Cell<u64>,
+    /// Which libraries a deep stack was in when it was last preempted.
+    pub survey: RefCell<Option<Box<crate::scheduler::Survey>>>,
     /// Where the tracing of a deep stack goes on, ascending.
     cursors: RefCell<Vec<trace::Cursor>>,
 }
