@@ -21,7 +21,7 @@ pub struct Function {
     pub last_line: u32,
     /// One per instruction. Empty once stripped.
     pub lines: Vec<u32>,
-    /// In order of declaration. Empty once stripped.
+    /// In order of declaration.
     pub locals: Vec<Local>,
 }
 

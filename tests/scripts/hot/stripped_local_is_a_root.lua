@@ -1,3 +1,4 @@
+-- varies
 -- skip: stress
 local function survives(holder, weak)
   local anchor = holder.item

@@ -17,7 +17,10 @@ fn round_trip() {
         assert_eq!(format!("{:?}", undump(&dump(&function, false), b"").unwrap()), format!("{function:?}"));
         let stripped = undump(&dump(&function, true), b"").unwrap();
         assert_eq!(stripped.code, function.code);
-        assert!(stripped.source.is_none() && stripped.lines.is_empty() && stripped.locals.is_empty());
+        assert!(stripped.source.is_none() && stripped.lines.is_empty());
+        assert!(
+            stripped.locals.len() == function.locals.len() && stripped.locals.iter().all(|own| own.name.is_empty())
+        );
         assert_eq!(dump(&stripped, false), dump(&function, true));
     }
 }
