@@ -159,7 +159,7 @@ impl Heap {
         // A dead shape may name a parent and a key whose addresses have been used again.
         let is_live = |shape: Gc<Shape>| self.pacing.phase != Phase::Sweeping || self.is_marked(shape);
         let matches =
-            |shape: &Gc<Shape>| shape.parent == Some(parent) && shape.key(parent.len()) == key && is_live(*shape);
+            |shape: &Gc<Shape>| shape.parent == Some(parent) && is_live(*shape) && shape.key(parent.len()) == key;
         if let Some(&found) = self.shapes.transitions.find(widen(hash), matches) {
             return found;
         }
