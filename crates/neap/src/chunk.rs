@@ -131,6 +131,12 @@ impl Chunk<'_> {
             Source::Text(source) => (Cow::Borrowed(source), None),
             Source::File(path) => (std::fs::read(path)?.into(), Some(format!("@{}", path.display()))),
         };
+        // Compiling happens outside any task, where nothing else would bound it.
+        let limit = self.lua.with_vm(|vm| vm.memory_limit())?;
+        if source.len() > limit {
+            let message = format!("not enough memory: a source of {} bytes, with a limit of {limit}", source.len());
+            return Err(Error::MemoryError(message));
+        }
         let name =
             self.name.clone().or(name).unwrap_or_else(|| format!("@{}:{}", self.place.file(), self.place.line()));
         let expression = prefers_expression.then(|| CompiledChunk::new(&name, [b"return ", &source[..]].concat()).ok());

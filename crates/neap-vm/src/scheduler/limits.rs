@@ -202,7 +202,12 @@ impl Vm {
         self.limit_memory(allowance.memory.min(self.scheduler.calls.isolate.memory));
     }
 
-    /// Gives the old one. `usize::MAX` is none.
+    /// The isolate's own. `usize::MAX` is none.
+    pub fn memory_limit(&self) -> usize {
+        self.scheduler.calls.isolate.memory
+    }
+
+    /// Gives the old one.
     pub fn replace_memory_limit(&mut self, bytes: usize) -> usize {
         self.settle_accounts();
         let old = self.scheduler.calls.isolate;

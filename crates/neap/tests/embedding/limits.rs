@@ -167,3 +167,15 @@ fn each_of_a_row_of_short_calls_has_its_own_limits_and_task() -> Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn a_source_longer_than_the_memory_limit_is_refused_before_it_is_compiled() -> Result<()> {
+    let lua = Lua::new();
+    lua.set_limits(Limits::new().memory(1 << 20))?;
+    // Compiling would report the syntax error.
+    let source = "?".repeat((1 << 20) + 1);
+    assert!(matches!(lua.load(&source).exec(), Err(Error::MemoryError(message)) if message.contains("1048577 bytes")));
+    assert!(matches!(lua.load(&source[1..]).exec(), Err(Error::SyntaxError { .. })));
+    assert_eq!(lua.load("1 + 1").eval::<i64>()?, 2);
+    Ok(())
+}
