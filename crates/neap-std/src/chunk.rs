@@ -132,7 +132,7 @@ fn read_all(input: impl Read) -> Contents {
 }
 
 /// Drops a byte order mark and a `#` line. Source text keeps that line's end, so that line numbers stay right.
-fn skip_preamble(contents: &[u8]) -> &[u8] {
+pub fn skip_preamble(contents: &[u8]) -> &[u8] {
     let contents = contents.strip_prefix(BYTE_ORDER_MARK).unwrap_or(contents);
     if !contents.starts_with(b"#") {
         return contents;

@@ -4,6 +4,7 @@ use crate::error::text;
 use crate::shell::Entry;
 use crate::{AsyncCall, Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, Table};
 use neap_std::Needs;
+use neap_std::chunk::skip_preamble;
 use neap_vm::api::{Library, SharedChunk};
 use std::borrow::Cow;
 use std::panic::Location;
@@ -84,7 +85,8 @@ sources! {
     CompiledChunk, chunk => Compiled(Cow::Owned(chunk));
 }
 
-/// Code that is about to be loaded. Compiling it takes time in proportion to its length, and is under no limit.
+/// Code that is about to be loaded. Compiling it takes time in proportion to its length, and is not charged. A source
+/// that is longer than the isolate's memory limit is refused.
 #[must_use]
 pub struct Chunk<'a> {
     lua: &'a Lua,
@@ -126,10 +128,14 @@ impl Chunk<'_> {
     }
 
     fn compile(&self, prefers_expression: bool) -> Result<Cow<'_, CompiledChunk>> {
-        let (source, name): (Cow<'_, [u8]>, _) = match &self.source {
+        let contents;
+        let (source, name) = match &self.source {
             Source::Compiled(chunk) => return Ok(Cow::Borrowed(chunk)),
-            Source::Text(source) => (Cow::Borrowed(source), None),
-            Source::File(path) => (std::fs::read(path)?.into(), Some(format!("@{}", path.display()))),
+            Source::Text(source) => (&source[..], None),
+            Source::File(path) => {
+                contents = std::fs::read(path)?;
+                (skip_preamble(&contents), Some(format!("@{}", path.display())))
+            }
         };
         // Compiling happens outside any task, where nothing else would bound it.
         let limit = self.lua.with_vm(|vm| vm.memory_limit())?;
@@ -139,7 +145,7 @@ impl Chunk<'_> {
         }
         let name =
             self.name.clone().or(name).unwrap_or_else(|| format!("@{}:{}", self.place.file(), self.place.line()));
-        let expression = prefers_expression.then(|| CompiledChunk::new(&name, [b"return ", &source[..]].concat()).ok());
+        let expression = prefers_expression.then(|| CompiledChunk::new(&name, [b"return ", source].concat()).ok());
         expression.flatten().map_or_else(|| CompiledChunk::new(&name, source), Ok).map(Cow::Owned)
     }
 

@@ -208,3 +208,12 @@ fn a_chunk_is_a_library_unless_it_is_interleaved() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_file_may_start_with_a_byte_order_mark_and_an_interpreter_line() -> Result<()> {
+    let (lua, path) = (Lua::new(), std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("with a preamble.lua"));
+    std::fs::write(&path, b"\xef\xbb\xbf#!/usr/bin/env neap\r\nreturn select(2, pcall(function() error 'here' end))")?;
+    let message: String = lua.load(path).eval()?;
+    assert!(message.ends_with("preamble.lua:2: here"), "{message}");
+    Ok(())
+}
