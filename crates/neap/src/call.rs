@@ -182,12 +182,12 @@ pub(crate) struct StandIn<R>(AsyncCall<R>, Withdrawals);
 impl<R: FromLuaMulti> StandIn<R> {
     pub fn start(lua: &Lua, wait: &'static Native, arguments: impl IntoLuaMulti) -> Result<StandIn<R>> {
         let call = AsyncCall::new(lua, (lua.native(wait)?, arguments)).with_limits(Limits::new()).start()?;
-        Ok(StandIn(call, lua.enter(|entry| Ok(entry.with_vm(Vm::withdrawals)))?))
+        Ok(StandIn(call, lua.with_vm(Vm::withdrawals)?))
     }
 
     pub fn has_been_served(&self) -> bool {
         let Stage::Started(id) = self.0.stage else { return false };
-        self.0.lua.enter(|entry| Ok(entry.with_vm(|vm| vm.is_call_served(id)))).unwrap_or(false)
+        self.0.lua.with_vm(|vm| vm.is_call_served(id)).unwrap_or(false)
     }
 }
 

@@ -24,7 +24,7 @@ impl Root {
     }
 
     pub fn globals(lua: &Lua) -> Root {
-        let address = lua.enter(|entry| Ok(entry.with(|call| api::Value::from(call.globals()).address())));
+        let address = lua.with(|call| api::Value::from(call.globals()).address());
         Root { lua: lua.unowned(), number: GLOBALS, address: address.ok().flatten().unwrap_or(0) }
     }
 
