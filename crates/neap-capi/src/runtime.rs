@@ -3,7 +3,7 @@
 use crate::Lua;
 use crate::state::{apply, fail, frame, weak_table};
 use crate::types::{CFunction, Call, Out, Text};
-use neap_std::foreign::COLLECT_GARBAGE;
+use neap_std::COLLECT_GARBAGE;
 use std::ffi::{c_int, c_void};
 
 pub const MAIN_THREAD: i64 = 1;

@@ -1,7 +1,7 @@
 //! Where support for C modules plugs in, and the parts of the library that it uses.
 
 pub use crate::io::{descriptor_of, outcome::explain};
-use neap_vm::api::{Call, Native, Value};
+use neap_vm::api::{Call, Value};
 
 /// Why a library gave no function.
 pub enum LoadFailure {
@@ -26,8 +26,6 @@ pub type Load = for<'h> fn(&mut Call<'h>, Wanted<'_>) -> Result<Value<'h>, LoadF
 /// Isolate state. With none, which is the default, or with any right withheld, no C is ever loaded.
 #[derive(Default)]
 pub struct Loader(pub Option<Load>);
-
-pub static COLLECT_GARBAGE: Native = neap_vm::native!("collectgarbage", crate::base::collectgarbage);
 
 pub(crate) fn load<'h>(call: &mut Call<'h>, wanted: Wanted<'_>) -> Result<Value<'h>, LoadFailure> {
     // Native code can do whatever any right would allow.

@@ -9,18 +9,23 @@ pub mod host;
 mod io;
 #[cfg(feature = "net")]
 pub mod isolate;
+mod job;
 mod math;
 mod needs;
 #[cfg(feature = "net")]
 mod net;
 mod os;
+mod output;
 mod package;
+mod position;
 mod rights;
+mod signal;
 mod string;
 mod table;
 pub mod text;
 mod utf8;
 
+pub use base::{COLLECT_GARBAGE, TO_STRING};
 pub use needs::Needs;
 pub use package::set_host_searcher;
 pub use rights::{Granted, Rights};
@@ -37,7 +42,7 @@ type Opener = for<'h> fn(&mut Call<'h>) -> Table<'h>;
 /// neap's own modules. They are not globals: `require` makes each on first use.
 const ON_DEMAND: &[(&str, Opener)] = &[
     ("neap.task", neap_vm::builtins::open_tasks),
-    ("neap.signal", host::signals::open),
+    ("neap.signal", signal::open),
     #[cfg(feature = "net")]
     ("neap.net", net::open),
     #[cfg(feature = "net")]
@@ -67,6 +72,11 @@ pub fn open(call: &mut Call<'_>) {
     Needs::ALL.provide(call);
 }
 
+/// The globals that hold the standard modules.
+pub fn module_names() -> impl Iterator<Item = &'static str> {
+    MODULES.iter().map(|(name, _)| *name)
+}
+
 /// The standard library's names and shapes, for [`neap_vm::Options`].
 pub fn commons() -> &'static Commons {
     static COMMONS: LazyLock<Commons> = LazyLock::new(|| Commons::of(open));
@@ -74,7 +84,5 @@ pub fn commons() -> &'static Commons {
 }
 
 fn coroutine<'h>(call: &mut Call<'h>) -> Table<'h> {
-    let module = call.table(8, 0);
-    module.register(call, &neap_vm::builtins::COROUTINE);
-    module
+    call.table_of(&neap_vm::builtins::COROUTINE, 0)
 }

@@ -3,7 +3,7 @@
 //! A chunk that uses its environment only for names written in its text can reach just the modules that it names.
 //! Anything that leads to the environment as a whole, or to further code, needs them all.
 
-use crate::MODULES;
+use crate::{MODULES, module_names};
 use neap_compiler::bytecode::Op;
 use neap_compiler::{Capture, Constant, Function};
 use neap_vm::api::Call;
@@ -98,9 +98,12 @@ impl Needs {
 
     fn make(self, call: &mut Call<'_>) {
         if self.0 & Needs::GLOBALS.0 != 0 {
-            let modules = || MODULES.iter().map(|(name, _)| *name);
-            call.globals().reserve_names(call, crate::base::names().chain(["require"]).chain(modules()), HOST_GLOBALS);
-            call.loaded().reserve_names(call, modules(), 0);
+            call.globals().reserve_names(
+                call,
+                crate::base::names().chain(["require"]).chain(module_names()),
+                HOST_GLOBALS,
+            );
+            call.loaded().reserve_names(call, module_names(), 0);
             call.loaded().set_field(call, "_G", call.globals());
         }
         for (_, &(name, open)) in MODULES.iter().enumerate().filter(|(place, _)| self.0 & 1 << place != 0) {

@@ -160,8 +160,8 @@ impl Lua {
             call.metatable(any_string).map(|metatable| Table(Root::new(self, call, metatable)))
         })?;
         let globals = self.globals();
-        let modules = ["coroutine", "debug", "io", "math", "os", "string", "table", "utf8"];
-        let modules = modules.into_iter().filter_map(|name| globals.raw_get::<Table>(name).ok());
+        let modules = neap_std::module_names().filter(|name| !matches!(*name, "_G" | "package"));
+        let modules = modules.filter_map(|name| globals.raw_get::<Table>(name).ok());
         modules.chain(strings).try_for_each(|table| table.freeze())
     }
 

@@ -2,7 +2,7 @@
 
 use crate::root::Root;
 use crate::{Error, Lua, Result, Statistics, Usage};
-use neap_std::foreign::COLLECT_GARBAGE;
+use neap_std::COLLECT_GARBAGE;
 use neap_vm::api::{Collection, Flow, Native};
 use neap_vm::native;
 use std::time::Duration;

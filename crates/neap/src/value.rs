@@ -168,15 +168,6 @@ impl Value {
 
     /// What `tostring` gives, so it may run a metamethod.
     pub fn to_string(&self) -> Result<std::string::String> {
-        static DISPLAY: api::Native = neap_vm::native!("tostring", |call| {
-            match neap_std::text::to_display(call, call.get(0))? {
-                api::Access::Done(text) => call.ret(text),
-                api::Access::Call(at) => call.call_then(at, |call| {
-                    let text = neap_std::text::take_display(call)?;
-                    call.ret(text)
-                }),
-            }
-        });
         Ok(match self {
             Value::Boolean(truth) => truth.to_string(),
             Value::Integer(integer) => integer.to_string(),
@@ -185,7 +176,9 @@ impl Value {
             Value::LightUserData(address) if address.0.is_null() => "null".into(),
             Value::LightUserData(address) => format!("userdata: {:p}", address.0),
             _ => match self.root() {
-                Some(root) => root.lua.enter(|entry| entry.call_native::<String>(&DISPLAY, self))?.to_string_lossy(),
+                Some(root) => {
+                    root.lua.enter(|entry| entry.call_native::<String>(&neap_std::TO_STRING, self))?.to_string_lossy()
+                }
                 None => "nil".into(),
             },
         })

@@ -7,11 +7,11 @@ use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, HookEvents, Result, Table, V
 const REGISTRY_KEY: &str = "_HOOKKEY";
 
 fn script_hooks<'h>(call: &mut Call<'h>) -> Table<'h> {
-    call.registry().get_field(call, REGISTRY_KEY).as_table().unwrap_or_else(|| {
+    call.registered(REGISTRY_KEY, |call| {
         let (hooks, weak_keys) = (call.table(1, 0), call.string("k"));
         hooks.set_field(call, "__mode", weak_keys);
         call.set_metatable(hooks, Some(hooks));
-        call.registry().set_field(call, REGISTRY_KEY, hooks);
+
         hooks
     })
 }

@@ -32,9 +32,7 @@ static FUNCTIONS: [Native; 17] = [
 ];
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
-    let module = call.table(FUNCTIONS.len(), 0);
-    module.register(call, &FUNCTIONS);
-    module
+    call.table_of(&FUNCTIONS, 0)
 }
 
 /// The thread that the first argument names, or else the running one, and the index of the next argument.

@@ -1,19 +1,18 @@
-//! Signals, and the `neap.signal` module.
+//! Catching signals, and acting on them.
 //!
 //! The handler only leaves a note and wakes the driving thread, which acts on it between two polls. The one thing that it
 //! does itself is to end a program that has been told to stop already, since that thread may be stuck.
 
-use event_listener::Event;
+use event_listener::{Event, EventListener};
 use libc::{SIGINT, SIGQUIT, SIGTERM, c_int};
-use neap_vm::api::{Call, Flow, Native, Result, Table};
-use neap_vm::{Vm, native};
+use neap_vm::Vm;
 use std::io::Write;
 use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, Thread};
 use std::time::SystemTime;
 
-const NAMES: [(&str, c_int); 7] = [
+pub(crate) const NAMES: [(&str, c_int); 7] = [
     ("HUP", libc::SIGHUP),
     ("INT", SIGINT),
     ("QUIT", SIGQUIT),
@@ -22,8 +21,7 @@ const NAMES: [(&str, c_int); 7] = [
     ("USR2", libc::SIGUSR2),
     ("WINCH", libc::SIGWINCH),
 ];
-/// Signals that a channel keeps for a slow receiver. Later ones are dropped.
-const CHANNEL_CAPACITY: usize = 16;
+
 const ECHO_MILLISECONDS: u64 = 50;
 
 /// A bit for each signal that has not been acted on.
@@ -210,58 +208,34 @@ fn deliver(signal: c_int) -> bool {
 }
 
 /// It listens until this is dropped.
-struct Subscription(Arc<Listener>);
+pub(crate) struct Subscription(Arc<Listener>);
+
+impl Subscription {
+    /// `None` unless [`install`] has been called.
+    pub fn new(signals: &[c_int]) -> Option<Subscription> {
+        DRIVER.get()?;
+        let wanted = signals.iter().fold(0, |bits, signal| bits | bit(*signal));
+        let listener = Arc::new(Listener { wanted, ..Default::default() });
+        edit_listeners(|listeners| listeners.push(listener.clone()));
+        signals.iter().copied().for_each(catch);
+        Some(Subscription(listener))
+    }
+
+    /// The signals that have come, and what to wait on for more.
+    pub fn take(&self) -> (Vec<(&'static str, c_int)>, EventListener) {
+        let arrival = self.0.arrival.listen();
+        (signals_in(self.0.received.swap(0, SeqCst)).collect(), arrival)
+    }
+
+    /// Ends it, and has these signals served again unless someone else has had them.
+    pub fn give_back(self, signals: impl Iterator<Item = c_int>) {
+        drop(self);
+        signals.filter(|signal| LISTENED.load(SeqCst) & bit(*signal) == 0).for_each(|signal| note(signal));
+    }
+}
 
 impl Drop for Subscription {
     fn drop(&mut self) {
         edit_listeners(|listeners| listeners.retain(|listener| !Arc::ptr_eq(listener, &self.0)));
     }
-}
-
-pub(crate) fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
-    static LISTEN: Native = native!("signal.listen", listen);
-    if call.loaded().get_field(call, "neap.task").is_nil() {
-        neap_vm::builtins::open_tasks(call);
-    }
-    let module = call.table(1, 0);
-    module.register_one(call, &LISTEN);
-    module
-}
-
-/// A daemon passes the signals on to the channel.
-fn listen(call: &mut Call<'_>) -> Result<Flow> {
-    static RELAY: Native = native!("signal relay", |call| {
-        let subscription = call.get(1).as_userdata().and_then(|holder| holder.borrow::<Option<Subscription>>()?.take());
-        subscription.map_or(Ok(Flow::returning(0)), |subscription| relay(call, subscription))
-    });
-    let mut wanted = 0;
-    for index in 0..call.len().max(1) {
-        wanted |= bit(call.check_option(index, None, &NAMES)?);
-    }
-    if DRIVER.get().is_none() {
-        return Err(call.error("the host keeps the signals for itself"));
-    }
-    let listener = Arc::new(Listener { wanted, ..Default::default() });
-    edit_listeners(|listeners| listeners.push(listener.clone()));
-    signals_in(wanted).for_each(|(_, signal)| catch(signal));
-    let (channel, holder) = (call.channel(CHANNEL_CAPACITY), call.userdata(Some(Subscription(listener)), 0));
-    call.set_len(0);
-    [(&RELAY).into(), channel, holder.into()].into_iter().for_each(|value| call.push(value));
-    call.spawn_daemon(0)?;
-    call.ret(channel)
-}
-
-/// The channel is its first argument. Once that is closed, the signal is served again without this listener.
-fn relay(call: &mut Call<'_>, subscription: Subscription) -> Result<Flow> {
-    let arrival = subscription.0.arrival.listen();
-    let received = subscription.0.received.swap(0, SeqCst);
-    for (name, _) in signals_in(received) {
-        let name = call.string(name);
-        if call.offer(call.get(0), name.into()).is_none() {
-            drop(subscription);
-            signals_in(received & !LISTENED.load(SeqCst)).for_each(|(_, signal)| note(signal));
-            return Ok(Flow::returning(0));
-        }
-    }
-    call.wait_for(super::bind(arrival, |call, ()| relay(call, subscription)))
 }

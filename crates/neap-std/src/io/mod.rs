@@ -69,16 +69,10 @@ static METAMETHODS: [Native; 3] =
     [native!("__gc", opening::finalize), native!("__close", opening::finalize), native!("__tostring", to_string)];
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
-    let (methods, metatable) = (call.table(METHODS.len(), 0), call.table(METAMETHODS.len() + 2, 0));
-    let name = call.string(TYPE_NAME);
-    methods.register(call, &METHODS);
-    metatable.register(call, &METAMETHODS);
-    metatable.set_field(call, "__index", methods);
-    metatable.set_field(call, "__name", name);
+    let metatable = call.class(TYPE_NAME, &METHODS, &METAMETHODS);
     call.registry().set_field(call, TYPE_NAME, metatable);
 
-    let module = call.table(FUNCTIONS.len() + 5, 0);
-    module.register(call, &FUNCTIONS);
+    let module = call.table_of(&FUNCTIONS, 5);
     module.register_one(call, &INPUT);
     module.register_one(call, &OUTPUT);
     for (name, handle, direction) in [

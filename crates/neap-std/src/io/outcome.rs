@@ -1,9 +1,9 @@
 //! What the system said, as Lua's results.
 
 use super::backend::system_text;
-use crate::os::system::append_error_text;
+
 use neap_vm::api::{Call, Flow, Result, Value};
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
@@ -19,10 +19,11 @@ pub fn explain(error: &io::Error, name: Option<&[u8]>) -> Vec<u8> {
         text.extend_from_slice(system_text(name).as_encoded_bytes());
         text.extend_from_slice(b": ");
     }
-    match error.raw_os_error() {
-        Some(number) => append_error_text(number, &mut text),
-        None => text.extend_from_slice(error.to_string().as_bytes()),
-    }
+    let written = match error.raw_os_error() {
+        Some(number) => write!(text, "{}", errno::Errno(number)),
+        None => write!(text, "{error}"),
+    };
+    written.expect("a vector takes any bytes");
     text
 }
 

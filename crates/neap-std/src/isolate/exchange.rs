@@ -6,9 +6,9 @@
 use super::channel::{Channel, Outcome, Wait, lock};
 use super::pack::{self, Packer};
 use super::parcel::Parcel;
+use super::pause_with;
 use super::trail::Role;
 use super::unpack::unpack_then;
-use super::{class, pause_with};
 use crate::io::outlet::publish;
 use neap_vm::api::{Call, Flow, Native, Result, Tie, Value};
 use neap_vm::native;
@@ -30,17 +30,18 @@ const KNOWN: &str = "_ISOLATE_CHANNELS";
 const EXCHANGE_COST: usize = 4;
 
 pub fn wrap_channel<'h>(call: &mut Call<'h>, channel: Arc<Channel>) -> Value<'h> {
-    let known = call.registry().get_field(call, KNOWN).as_table().unwrap_or_else(|| {
+    let known = call.registered(KNOWN, |call| {
         let (known, metatable, mode) = (call.table(0, 0), call.table(1, 0), call.string("v"));
         metatable.set_field(call, "__mode", mode);
         call.set_metatable(known, Some(metatable));
-        call.registry().set_field(call, KNOWN, known);
+
         call.extend_select(select);
         known
     });
     let address = Arc::as_ptr(&channel).addr() as i64;
     if known.get_item(address).is_nil() {
-        let (object, metatable) = (call.userdata(channel, 0), class(call, TYPE_NAME, &METHODS, &METAMETHODS));
+        let metatable = call.registered(TYPE_NAME, |call| call.class(TYPE_NAME, &METHODS, &METAMETHODS));
+        let object = call.userdata(channel, 0);
         object.set_owned_bytes(call, size_of::<Channel>());
         call.set_metatable(object, Some(metatable));
         known.set_item(call, address, object);

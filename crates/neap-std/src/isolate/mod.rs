@@ -29,27 +29,6 @@ pub(crate) fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     module
 }
 
-/// The metatable of one kind of object, made on first use.
-fn class<'h>(
-    call: &mut Call<'h>,
-    name: &'static str,
-    methods: &'static [Native],
-    metamethods: &'static [Native],
-) -> Table<'h> {
-    call.registry().get_field(call, name).as_table().unwrap_or_else(|| {
-        let (metatable, text) = (call.table(2 + metamethods.len(), 0), call.string(name));
-        if !methods.is_empty() {
-            let index = call.table(methods.len(), 0);
-            index.register(call, methods);
-            metatable.set_field(call, "__index", index);
-        }
-        metatable.set_field(call, "__name", text);
-        metatable.register(call, metamethods);
-        call.registry().set_field(call, name, metatable);
-        metatable
-    })
-}
-
 /// A Rust value in a frame.
 fn stow<'h, T: Send + 'static>(call: &mut Call<'h>, value: T, bytes: usize) -> Value<'h> {
     let holder = call.userdata(Some(value), 0);

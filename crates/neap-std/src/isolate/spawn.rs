@@ -5,16 +5,16 @@ use super::child::{self, Embryo, Ending, Herald};
 use super::lineage::Lineage;
 use super::pack::{self, Packer};
 use super::parcel::Parcel;
+use super::pause_with;
 use super::trail::Role;
 use super::unpack::unpack_then;
-use super::{class, pause_with};
 use crate::chunk::{ANY_MODE, instantiate, load_then};
 use crate::console::Upbringing;
 use crate::foreign::Loader;
 use crate::host::workers;
 use crate::io::outlet;
 use crate::package::inherited;
-use crate::{Granted, Rights};
+use crate::{Granted, LIMIT_ERROR, Rights};
 use neap_vm::api::{Call, Collection, Continuation, Flow, Native, Result, Table, Tie, Type, Value};
 use neap_vm::{Cause, Failure, Interrupt, Limits, builtins, native};
 use std::sync::{Arc, Mutex};
@@ -134,7 +134,8 @@ fn start(call: &mut Call<'_>, parcel: Parcel, Options { limits, is_sandbox, is_d
     pack::let_go(call.pop());
     workers.spawn(child::live(Box::new(embryo), herald));
     call.charge(SPAWN_COST);
-    let (handle, metatable) = (call.userdata(Handle(interrupt), 1), class(call, TYPE_NAME, &METHODS, &METAMETHODS));
+    let metatable = call.registered(TYPE_NAME, |call| call.class(TYPE_NAME, &METHODS, &METAMETHODS));
+    let handle = call.userdata(Handle(interrupt), 1);
     handle.set_value(call, 0, keeper);
     call.set_metatable(handle, Some(metatable));
     call.ret(handle)
@@ -203,7 +204,8 @@ fn error_for<'h>(call: &mut Call<'h>, failure: &Failure) -> Value<'h> {
         Cause::Timeout => (b"timeout", b"the isolate was killed by a timeout"),
         _ => return call.string(&failure.message).into(),
     };
-    let (error, metatable) = (call.table(3, 0), class(call, crate::LIMIT_ERROR, &[], &DESCRIBE));
+    let metatable = call.registered(LIMIT_ERROR, |call| call.class(LIMIT_ERROR, &[], &DESCRIBE));
+    let error = call.table(3, 0);
     for (name, text) in [("kind", kind), ("message", message), ("traceback", &failure.traceback)] {
         let text = call.string(text);
         error.set_field(call, name, text);

@@ -59,8 +59,7 @@ static FUNCTIONS: [Native; 31] = [
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     random::seed(call);
-    let module = call.table(FUNCTIONS.len() + 4, 0);
-    module.register(call, &FUNCTIONS);
+    let module = call.table_of(&FUNCTIONS, 4);
     module.set_field(call, "pi", PI);
     module.set_field(call, "huge", f64::INFINITY);
     module.set_field(call, "maxinteger", i64::MAX);

@@ -2,7 +2,7 @@
 
 use super::address::describe;
 use super::socket::Socket;
-use super::{Object, fail, port, receive, send};
+use super::{Object, close, fail, port, receive, send};
 use crate::io::stream::Input;
 use neap_vm::api::{Call, Flow, Native, Result};
 use neap_vm::native;
@@ -42,7 +42,7 @@ impl Object for Connection {
     const NAME: &'static str = "connection";
 
     fn methods() -> &'static [Native] {
-        static METHODS: [Native; 8] = [
+        static METHODS: [Native; 9] = [
             native!("recv", receive::recv),
             native!("read", receive::read::<false>),
             native!("lines", receive::lines),
@@ -51,6 +51,7 @@ impl Object for Connection {
             native!("limit", limit),
             native!("peer", peer),
             native!("port", port::<Connection>),
+            native!("close", close),
         ];
         &METHODS
     }

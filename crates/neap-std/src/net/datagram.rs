@@ -2,7 +2,7 @@
 
 use super::address::{Place, describe, none_found};
 use super::socket::{READABLE, SEND_FLAGS, Socket, WRITABLE};
-use super::{Object, check_most, fail, port, wait_then, with_received, would_block};
+use super::{Object, check_most, close, fail, port, wait_then, with_received, would_block};
 use crate::host::bind;
 use crate::io::outcome::{MOVED_PER_REDUCTION, report};
 use neap_vm::api::{Call, Flow, Native, Result, Value};
@@ -22,8 +22,13 @@ impl Object for Datagrams {
     const NAME: &'static str = "UDP socket";
 
     fn methods() -> &'static [Native] {
-        static METHODS: [Native; 4] =
-            [native!("recv", recv), native!("send", send), native!("peer", peer), native!("port", port::<Datagrams>)];
+        static METHODS: [Native; 5] = [
+            native!("recv", recv),
+            native!("send", send),
+            native!("peer", peer),
+            native!("port", port::<Datagrams>),
+            native!("close", close),
+        ];
         &METHODS
     }
 

@@ -2,7 +2,7 @@
 
 use super::connection::Connection;
 use super::socket::{READABLE, Socket, closed};
-use super::{Object, fail, port, wait_then, would_block};
+use super::{Object, close, fail, port, wait_then, would_block};
 use crate::io::outcome::report;
 use neap_vm::api::{Call, Collection, Flow, Native, Result};
 use neap_vm::native;
@@ -20,7 +20,8 @@ impl Object for Listener {
     const NAME: &'static str = "listener";
 
     fn methods() -> &'static [Native] {
-        static METHODS: [Native; 2] = [native!("accept", accept::<true>), native!("port", port::<Listener>)];
+        static METHODS: [Native; 3] =
+            [native!("accept", accept::<true>), native!("port", port::<Listener>), native!("close", close)];
         &METHODS
     }
 

@@ -27,10 +27,11 @@ use tokio::io::Interest;
 /// What a socket counts for in the heap's size, so that the collector comes for those that a script never closes.
 const SOCKET_BYTES: usize = 1024;
 
+/// It needs no `__gc`: dropping the data closes the socket.
+static METAMETHODS: [Native; 1] = [native!("__close", close)];
+
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
-    let module = call.table(opening::FUNCTIONS.len(), 0);
-    module.register(call, &opening::FUNCTIONS);
-    module
+    call.table_of(&opening::FUNCTIONS, 0)
 }
 
 /// A kind of socket, as a Lua value.
@@ -55,25 +56,12 @@ trait Object: Send + Sized + 'static {
     }
 
     fn wrap<'h>(self, call: &mut Call<'h>) -> Value<'h> {
-        let metatable = call.registry().get_field(call, Self::NAME).as_table().unwrap_or_else(|| class::<Self>(call));
+        let metatable = call.registered(Self::NAME, |call| call.class(Self::NAME, Self::methods(), &METAMETHODS));
         let object = call.userdata(self, 0);
         object.set_owned_bytes(call, SOCKET_BYTES);
         call.set_metatable(object, Some(metatable));
         object.into()
     }
-}
-
-/// It needs no `__gc`: dropping the data closes the socket.
-fn class<'h, O: Object>(call: &mut Call<'h>) -> Table<'h> {
-    static CLOSE: Native = native!("close", close);
-    let (metatable, methods, name) = (call.table(3, 0), call.table(O::methods().len() + 1, 0), call.string(O::NAME));
-    methods.register(call, O::methods());
-    methods.register_one(call, &CLOSE);
-    metatable.set_field(call, "__index", methods);
-    metatable.set_field(call, "__name", name);
-    metatable.set_field(call, "__close", &CLOSE);
-    call.registry().set_field(call, O::NAME, metatable);
-    metatable
 }
 
 fn close(call: &mut Call<'_>) -> Result<Flow> {

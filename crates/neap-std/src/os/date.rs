@@ -3,8 +3,8 @@
 use super::system::{self, Date, MAX_CONVERSION};
 use super::time::{CONVERSION_COST, to_table};
 use crate::io::backend::system_text;
-use crate::string::job::{Job, Work, cost};
-use crate::string::output::Output;
+use crate::job::{Job, Work, cost};
+use crate::output::Output;
 use neap_vm::api::{Call, Flow, Result, Step, Str};
 
 fn format_of<'h>(call: &mut Call<'h>) -> Result<&'h [u8]> {

@@ -2,7 +2,7 @@
 
 mod date;
 mod exit;
-pub mod system;
+mod system;
 mod time;
 
 use crate::host::on_disk;
@@ -26,9 +26,7 @@ static FUNCTIONS: [Native; 11] = [
 ];
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
-    let module = call.table(FUNCTIONS.len(), 0);
-    module.register(call, &FUNCTIONS);
-    module
+    call.table_of(&FUNCTIONS, 0)
 }
 
 fn clock(call: &mut Call<'_>) -> Result<Flow> {

@@ -1,4 +1,4 @@
-//! What we take from the C library: its clocks, its calendar and time zones, the environment, and words for errors.
+//! What we take from the C library: its clocks, its calendar and time zones, and the environment.
 
 use std::ffi::{CStr, c_int};
 
@@ -29,13 +29,6 @@ pub fn with_variable<T>(name: &CStr, use_value: impl FnOnce(&[u8]) -> T) -> Opti
     let value = unsafe { libc::getenv(name.as_ptr()) };
     // SAFETY: it is a C string, which by the same promise lasts while we use it.
     (!value.is_null()).then(|| use_value(unsafe { CStr::from_ptr(value) }.to_bytes()))
-}
-
-pub fn append_error_text(number: c_int, text: &mut Vec<u8>) {
-    let mut buffer = [0u8; 128];
-    // SAFETY: it writes within the given size.
-    unsafe { libc::strerror_r(number, buffer.as_mut_ptr().cast(), buffer.len()) };
-    text.extend_from_slice(CStr::from_bytes_until_nul(&buffer).map_or(&[], CStr::to_bytes));
 }
 
 impl Date {

@@ -19,8 +19,7 @@ const SEARCHERS: &str = "_SEARCHERS";
 const HOST_SEARCHER: &str = "_HOST_SEARCHER";
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
-    let package = call.table(8, 0);
-    package.register(call, &FUNCTIONS);
+    let package = call.table_of(&FUNCTIONS, 6);
     let searchers = call.table(0, searchers::ALL.len());
     for (key, searcher) in (1..).zip(&searchers::ALL) {
         let searcher = call.closure(searcher, [package.into()]);

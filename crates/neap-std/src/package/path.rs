@@ -1,7 +1,7 @@
 //! Search paths.
 
 use crate::io::backend::is_readable;
-use crate::string::job::{Job, PORTION, Text, Work, at_most, cost};
+use crate::job::{Job, PORTION, Text, Work, at_most, cost};
 use memchr::memmem;
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, Native, Result, Step, Value};
 use neap_vm::native;

@@ -1,8 +1,8 @@
 //! `string.byte` and `string.char`: between strings and numbers.
 
-use super::job::{Job, Text, Work, cost};
-use super::output::Output;
-use super::position;
+use crate::job::{Job, Text, Work, cost};
+use crate::output::Output;
+use crate::position;
 use neap_vm::api::{Call, Flow, Result, Step};
 use std::ops::Range;
 

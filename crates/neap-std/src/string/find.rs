@@ -1,8 +1,9 @@
 //! `string.find`, `string.match` and `string.gmatch`.
 
-use super::job::{Job, Text, Work};
 use super::pattern::{self, Matcher, Outcome, Syntax};
-use super::{plain, position};
+use super::plain;
+use crate::job::{Job, Text, Work};
+use crate::position;
 use neap_vm::api::{Call, Flow, Native, Result, Step, Str, Value};
 use neap_vm::native;
 

@@ -4,12 +4,11 @@ mod arithmetic;
 pub(crate) mod bytes;
 mod find;
 mod format;
-pub(crate) mod job;
-pub(crate) mod output;
+
 mod pack;
 mod pattern;
 mod plain;
-pub(crate) mod position;
+
 mod substitute;
 mod transform;
 
@@ -37,8 +36,7 @@ static FUNCTIONS: [Native; 17] = [
 ];
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
-    let module = call.table(FUNCTIONS.len(), 0);
-    module.register(call, &FUNCTIONS);
+    let module = call.table_of(&FUNCTIONS, 0);
     let metatable = call.table(arithmetic::METAMETHODS.len() + 1, 0);
     metatable.set_field(call, "__index", module);
     metatable.register(call, &arithmetic::METAMETHODS);

@@ -1,7 +1,7 @@
 //! `string.find` for plain text.
 
-use super::job::{Job, PORTION, Text, Work, at_most, cost};
 use super::pattern::MAX_NEEDLE;
+use crate::job::{Job, PORTION, Text, Work, at_most, cost};
 use memchr::{memchr, memmem};
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, Result, Step, Value};
 

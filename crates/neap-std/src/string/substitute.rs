@@ -1,9 +1,9 @@
 //! `string.gsub`.
 
-use super::job::{Job, PORTION, Text, Work, at_most, cost};
-use super::output::Output;
 use super::pattern::{self, Captured, Matcher, Outcome, Syntax};
-use super::position;
+use crate::job::{Job, PORTION, Text, Work, at_most, cost};
+use crate::output::Output;
+use crate::position;
 use neap_vm::api::{Access, Call, Flow, Result, Step, Type, Value};
 
 const REPLACEMENT: usize = 2;

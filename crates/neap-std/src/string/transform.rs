@@ -1,8 +1,8 @@
 //! Strings made from one other: `sub`, `upper`, `lower`, `reverse` and `rep`.
 
-use super::job::{Job, PORTION, Text, Work};
-use super::output::Output;
-use super::position;
+use crate::job::{Job, PORTION, Text, Work};
+use crate::output::Output;
+use crate::position;
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, MAX_STRING, Result, Step};
 use std::ops::Range;
 

@@ -1,8 +1,8 @@
 //! `table.concat`.
 
 use super::list::{READ, check_list};
-use crate::string::job::{Job, Work, cost};
-use crate::string::output::Output;
+use crate::job::{Job, Work, cost};
+use crate::output::Output;
 use neap_vm::api::{Access, Call, Flow, NumberText, Result, Step, Value};
 
 pub fn concat(call: &mut Call<'_>) -> Result<Flow> {

@@ -42,7 +42,5 @@ static FUNCTIONS: [Native; 7] = [
 ];
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
-    let module = call.table(FUNCTIONS.len(), 0);
-    module.register(call, &FUNCTIONS);
-    module
+    call.table_of(&FUNCTIONS, 0)
 }

@@ -1,9 +1,9 @@
 //! Between strings and code points: `utf8.char`, `utf8.codepoint` and `utf8.codes`.
 
 use super::encoding::{MAX_CODE, continues_at, decode, encode};
+use crate::job::{Job, Text, Work, cost};
+use crate::position;
 use crate::string::bytes::{gather, reserve_slice};
-use crate::string::job::{Job, Text, Work, cost};
-use crate::string::position;
 use neap_vm::api::{Call, Flow, Native, Result, Step, Value};
 use neap_vm::native;
 use std::ops::Range;

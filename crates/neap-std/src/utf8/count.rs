@@ -1,8 +1,8 @@
 //! Counting characters: `utf8.len` and `utf8.offset`.
 
 use super::encoding::{continues_at, decode, is_continuation};
-use crate::string::job::{Job, PORTION, Text, Work, cost};
-use crate::string::position;
+use crate::job::{Job, PORTION, Text, Work, cost};
+use crate::position;
 use neap_vm::api::{Call, Flow, Result, Step, Value};
 use std::ops::Range;
 

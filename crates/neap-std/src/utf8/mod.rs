@@ -16,8 +16,7 @@ static FUNCTIONS: [Native; 5] = [
 ];
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
-    let module = call.table(FUNCTIONS.len() + 1, 0);
-    module.register(call, &FUNCTIONS);
+    let module = call.table_of(&FUNCTIONS, 1);
     let pattern = call.string(b"[\0-\x7F\xC2-\xFD][\x80-\xBF]*");
     module.set_field(call, "charpattern", pattern);
     module

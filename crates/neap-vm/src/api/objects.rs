@@ -54,6 +54,21 @@ impl<'h> Call<'h> {
         Table::new(self.vm.heap.table(fields, items.min(MAX_PRESIZE)))
     }
 
+    /// A table of built-ins, with room for `spare` more fields.
+    pub fn table_of(&mut self, natives: &'static [Native], spare: usize) -> Table<'h> {
+        let table = self.table(natives.len() + spare, 0);
+        table.register(self, natives);
+        table
+    }
+
+    /// The metatable of one kind of object.
+    pub fn class(&mut self, name: &str, methods: &'static [Native], metamethods: &'static [Native]) -> Table<'h> {
+        let (metatable, methods, name) = (self.table_of(metamethods, 2), self.table_of(methods, 0), self.string(name));
+        metatable.set_field(self, "__index", methods);
+        metatable.set_field(self, "__name", name);
+        metatable
+    }
+
     /// A table of the frame's values from `first` on, as `{...}` would make it.
     pub fn pack(&mut self, first: usize) -> Table<'h> {
         let count = self.len().saturating_sub(first);

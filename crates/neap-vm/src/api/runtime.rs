@@ -18,6 +18,16 @@ impl<'h> Call<'h> {
         Table::new(*self.vm.registry.get_or_insert_with(|| self.vm.heap.table(0, 0)))
     }
 
+    /// The registry's table under this key, made on first use.
+    #[inline]
+    pub fn registered(&mut self, key: &'static str, make: impl FnOnce(&mut Self) -> Table<'h>) -> Table<'h> {
+        self.registry().get_field(self, key).as_table().unwrap_or_else(|| {
+            let table = make(self);
+            self.registry().set_field(self, key, table);
+            table
+        })
+    }
+
     /// `package.loaded`
     pub fn loaded(&mut self) -> Table<'h> {
         Table::new(*self.vm.loaded.get_or_insert_with(|| self.vm.heap.table(0, 0)))

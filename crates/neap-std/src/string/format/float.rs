@@ -1,7 +1,7 @@
 //! `%f`, `%e`, `%g` and `%a`, rounded exactly, as C's are.
 
 use super::spec::{ALTERNATE, Spec};
-use crate::string::output::Output;
+use crate::output::Output;
 use neap_vm::decimal::{self, FRACTION_BITS, scale, shift_rounding, split};
 use std::fmt::Write;
 

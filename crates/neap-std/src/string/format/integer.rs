@@ -1,7 +1,7 @@
 //! `%d`, `%i`, `%u`, `%o`, `%x` and `%X`.
 
 use super::spec::{ALTERNATE, Spec};
-use crate::string::output::Output;
+use crate::output::Output;
 
 #[inline(always)]
 pub fn write(output: &mut Output, spec: &Spec<'_>, value: i64) {

@@ -5,9 +5,9 @@ mod integer;
 mod quote;
 mod spec;
 
-use super::job::{Job, PORTION, Text, Work, at_most, cost};
-use super::output::Output;
 use super::substitute::until_escape;
+use crate::job::{Job, PORTION, Text, Work, at_most, cost};
+use crate::output::Output;
 use crate::text::{take_display, to_display};
 use neap_vm::api::{Access, Call, Flow, Result, Step, Str};
 use spec::{ALTERNATE, LEFT, PLUS, PRECISION, SPACE, Spec, ZERO};

@@ -1,8 +1,8 @@
 //! `%q`: values as Lua source.
 
 use super::float;
-use crate::string::job::{PORTION, Work, cost};
-use crate::string::output::Output;
+use crate::job::{PORTION, Work, cost};
+use crate::output::Output;
 use neap_vm::api::{Call, Number, Result, Type};
 
 /// Anything but a string.

@@ -1,6 +1,6 @@
 //! What stands between a `%` and its conversion letter.
 
-use crate::string::output::Output;
+use crate::output::Output;
 use neap_vm::api::{Call, Error, Result};
 
 pub const LEFT: u8 = 1;

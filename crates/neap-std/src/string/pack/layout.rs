@@ -1,6 +1,6 @@
 //! The format of packed data, read one field at a time.
 
-use crate::string::job::{Job, Text, Work, cost};
+use crate::job::{Job, Text, Work, cost};
 use neap_vm::api::{Call, Flow, MAX_STRING, Result, Step};
 
 pub const MAX_INTEGER_SIZE: usize = 16;

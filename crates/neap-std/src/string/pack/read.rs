@@ -1,9 +1,9 @@
 //! `string.unpack`.
 
 use super::layout::{Field, Kind, Layout};
-use crate::string::job::{Job, PORTION, Text, Work, at_most, cost};
-use crate::string::output::Output;
-use crate::string::position;
+use crate::job::{Job, PORTION, Text, Work, at_most, cost};
+use crate::output::Output;
+use crate::position;
 use neap_vm::api::{Call, Flow, Result, Step};
 
 const DATA: usize = 1;

@@ -1,8 +1,8 @@
 //! `string.pack`.
 
 use super::layout::{Field, Kind, Layout, MAX_INTEGER_SIZE};
-use crate::string::job::{Job, PORTION, Text, Work, at_most};
-use crate::string::output::Output;
+use crate::job::{Job, PORTION, Text, Work, at_most};
+use crate::output::Output;
 use neap_vm::api::{Call, Flow, Result, Step, Value};
 
 pub fn pack(call: &mut Call<'_>) -> Result<Flow> {

@@ -1,7 +1,7 @@
 //! Runs a program on a subject. All of its state is here, so it can stop between any two steps.
 
 use super::program::{BACKTRACK, Capture, FIRST, MAX_CAPTURES, MAX_DEPTH, Mistake, Op, Program, SEEK};
-use crate::string::job::{PORTION, Work, at_most, cost};
+use crate::job::{PORTION, Work, at_most, cost};
 use neap_vm::api::{Call, Result, Value};
 use std::ops::Range;
 use std::pin::Pin;

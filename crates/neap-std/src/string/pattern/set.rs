@@ -1,6 +1,6 @@
 //! Sets of bytes, and finding where a run of them ends.
 
-use crate::string::job::{PORTION, Work, at_most, cost};
+use crate::job::{PORTION, Work, at_most, cost};
 use std::ops::{BitAnd, BitOr, Not};
 
 #[derive(Clone, Copy, PartialEq)]

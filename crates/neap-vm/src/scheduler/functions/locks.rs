@@ -1,6 +1,6 @@
 //! Mutexes and semaphores. A mutex is a semaphore with one permit, which its holder cannot ask for again.
 
-use super::{check_wrapped, class, wrap};
+use super::{check_wrapped, wrap};
 use crate::api::{Call, Flow, Native, Result, Table, Value};
 use crate::heap::Gc;
 use crate::native;
@@ -22,9 +22,9 @@ static PERMIT_METHODS: [Native; 1] = [native!("release", release)];
 static PERMIT_METAMETHODS: [Native; 1] = [native!("__close", release)];
 
 pub fn open<'h>(call: &mut Call<'h>, module: Table<'h>) {
-    let permit = class(call, "permit", &PERMIT_METHODS, &PERMIT_METAMETHODS);
+    let permit = call.class("permit", &PERMIT_METHODS, &PERMIT_METAMETHODS);
     for (name, maker, taker) in [("mutex", &MUTEX, &LOCK), ("semaphore", &SEMAPHORE, &ACQUIRE)] {
-        let (metatable, method) = (class(call, name, &[], &[]), call.closure(taker, [permit.into()]));
+        let (metatable, method) = (call.class(name, &[], &[]), call.closure(taker, [permit.into()]));
         let methods = metatable.get_field(call, "__index").as_table().expect("`class` made it");
         methods.set_field(call, taker.name, method);
         let maker = call.closure(maker, [metatable.into()]);

@@ -10,7 +10,7 @@ pub use channels::METHODS as CHANNEL_METHODS;
 pub use regions::{ATOMIC, SHIELD, is_region, is_shield, own_region};
 pub use tasks::{cancel as cancel_task, join as join_task, spawn_from, status as task_status};
 
-use crate::api::{Call, Native, Result, Table};
+use crate::api::{Call, Result, Table};
 use crate::value::Tag;
 
 pub fn open_tasks<'h>(call: &mut Call<'h>) -> Table<'h> {
@@ -19,25 +19,15 @@ pub fn open_tasks<'h>(call: &mut Call<'h>) -> Table<'h> {
     for native in [&channels::NEW, &select::SELECT, &regions::TIMEOUT, &regions::SHIELD, &ATOMIC] {
         module.register_one(call, native);
     }
-    let scope = class(call, "scope", &regions::SCOPE_METHODS, &[]);
+    let scope = call.class("scope", &regions::SCOPE_METHODS, &[]);
     let scope = call.closure(&regions::SCOPE, [scope.into()]);
     module.set_field(call, "scope", scope);
     locks::open(call, module);
-    let task = class(call, "task", &tasks::METHODS, &[]);
-    let channel = class(call, "channel", &channels::METHODS, &channels::METAMETHODS);
+    let task = call.class("task", &tasks::METHODS, &[]);
+    let channel = call.class("channel", &channels::METHODS, &channels::METAMETHODS);
     call.vm.type_metatables[Tag::Task as usize] = Some(task.raw);
     call.vm.type_metatables[Tag::Channel as usize] = Some(channel.raw);
     module
-}
-
-/// A metatable.
-fn class<'h>(call: &mut Call<'h>, name: &str, methods: &'static [Native], metamethods: &'static [Native]) -> Table<'h> {
-    let (metatable, index, name) = (call.table(4, 0), call.table(methods.len(), 0), call.string(name));
-    index.register(call, methods);
-    metatable.set_field(call, "__index", index);
-    metatable.set_field(call, "__name", name);
-    metatable.register(call, metamethods);
-    metatable
 }
 
 /// Seconds. A time in the past is no error, so that `deadline - now()` is always a delay.

@@ -1,6 +1,6 @@
 //! A string that is being built.
 
-use super::job::{PORTION, Work, at_most};
+use crate::job::{PORTION, Work, at_most};
 use neap_vm::api::{Call, Draft, Result, Step, Str};
 use std::ops::{Deref, DerefMut};
 
