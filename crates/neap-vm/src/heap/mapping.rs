@@ -7,7 +7,7 @@ pub const GRAIN: usize = 2 << 20;
 /// No system has larger pages than this, but for huge ones.
 pub const MAX_PAGE: usize = 64 << 10;
 
-pub use system::drop_contents;
+pub use system::{drop_contents, make_resident};
 
 #[derive(Clone, Copy)]
 pub struct Mapping {
@@ -16,26 +16,31 @@ pub struct Mapping {
     pub len: usize,
 }
 
+/// Up to a quarter more, so that one which grows in small steps is seldom moved.
+fn length_for(bytes: usize) -> usize {
+    bytes.next_multiple_of(GRAIN.max(bytes.next_power_of_two() / 8))
+}
+
 impl Mapping {
     pub fn new(bytes: usize) -> Mapping {
         Mapping::try_new(bytes).unwrap_or_else(|| std::alloc::handle_alloc_error(super::layout(bytes)))
     }
 
     pub fn try_new(bytes: usize) -> Option<Mapping> {
-        let len = bytes.next_multiple_of(GRAIN);
+        let len = length_for(bytes);
         Some(Mapping { start: NonNull::new(system::map(len))?, len })
     }
 
     /// # Safety
     /// `start` must be that of a mapping which was last asked to hold `bytes`.
     pub unsafe fn from_parts(start: NonNull<u8>, bytes: usize) -> Mapping {
-        Mapping { start, len: bytes.next_multiple_of(GRAIN) }
+        Mapping { start, len: length_for(bytes) }
     }
 
     /// # Safety
     /// Nothing may use the old addresses again.
     pub unsafe fn resize(self, bytes: usize) -> Mapping {
-        let len = bytes.next_multiple_of(GRAIN);
+        let len = length_for(bytes);
         if len == self.len {
             return self;
         }
@@ -90,6 +95,15 @@ mod system {
         new
     }
 
+    /// Spares a range of the caller's a fault on each page. Only advice: Linux before 5.14 ignores it.
+    pub fn make_resident(address: usize, bytes: usize) {
+        // SAFETY: it changes no contents.
+        unsafe {
+            let before = address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            libc::madvise((address - before) as *mut _, before + bytes, libc::MADV_POPULATE_WRITE);
+        }
+    }
+
     /// Gives back the pages that lie wholly in a range, whose addresses stay valid.
     ///
     /// # Safety
@@ -130,6 +144,8 @@ mod system {
         unsafe { std::alloc::dealloc(start, layout(old)) };
         0
     }
+
+    pub fn make_resident(_: usize, _: usize) {}
 
     pub unsafe fn drop_contents(_: usize, _: usize) {}
 }

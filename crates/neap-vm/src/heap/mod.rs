@@ -32,6 +32,7 @@ mod weak;
 
 pub use buffers::HUGE_BUFFER;
 pub use list::List;
+pub use mapping::make_resident;
 pub use pacing::{Pacing, Phase, STEP_WORK};
 pub use pages::{CELL_ALIGN, MAX_CELL};
 pub use shards::Shards;

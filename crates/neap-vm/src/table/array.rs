@@ -2,7 +2,7 @@
 
 use super::dictionary::Entry;
 use super::{Dictionary, HUGE, SAMPLE, SPARE_ROOM, Table, flag, sample};
-use crate::heap::{Gc, HUGE_BUFFER, Heap};
+use crate::heap::{Gc, HUGE_BUFFER, Heap, make_resident};
 use crate::meter::BYTES_PER_REDUCTION;
 use crate::value::{Slot, Value};
 
@@ -14,6 +14,9 @@ const LONG: usize = 1024;
 const FEW: usize = 8;
 /// An array with fewer than one value in this many slots does not grow.
 const SPARSENESS: usize = 4;
+/// A full array that is a mapping grows by this many slots, whose pages it takes at once. Doubling would leave each page
+/// to two faults, as a slot is read before it is written.
+const STRIDE: usize = 8 << 10;
 
 impl Gc<Table> {
     #[inline(always)]
@@ -139,7 +142,12 @@ impl Gc<Table> {
         if end > self.capacity() {
             self.grow_array(heap, end);
         }
-        values.copy_down(self.array.get().at(before), count);
+        let to = self.array.get().at(before);
+        if count > FEW {
+            values.copy_to(to, count)
+        } else {
+            values.copy_down(to, count)
+        }
         if heap.needs_barrier(self) {
             heap.mark_values(values, count);
         }
@@ -189,9 +197,8 @@ impl Gc<Table> {
         if key as usize != self.capacity() + 1 || value.is_nil() {
             return self.set_in_dictionary(heap, key.into(), value);
         }
-        if self.capacity() >= MAX_CAPACITY
-            || self.capacity() >= LONG && heap.refuses(2 * self.capacity() * size_of::<Value>())
-        {
+        let more = if self.grows_in_strides() { STRIDE } else { 2 * self.capacity() };
+        if self.capacity() >= MAX_CAPACITY || self.capacity() >= LONG && heap.refuses(more * size_of::<Value>()) {
             heap.refuse_growth();
         } else if self.grow_if_dense(heap) {
             self.set_integer(heap, key, value);
@@ -224,9 +231,23 @@ impl Gc<Table> {
         capacity <= SPARE_ROOM || looks_dense || items.filter(|item| !item.is_nil()).nth(wanted - 1).is_some()
     }
 
-    /// Doubles the array, or else cuts it back to its first gap.
+    fn grows_in_strides(self) -> bool {
+        let capacity = self.capacity();
+        (HUGE_BUFFER / size_of::<Value>()..=MAX_CAPACITY - STRIDE).contains(&capacity)
+            && self.len() == capacity
+            && self.dictionary().is_none_or(|dictionary| dictionary.integer_keys() == 0)
+            && self.items_in_sample() > SAMPLE / 2
+    }
+
+    /// Lengthens the array, or else cuts it back to its first gap.
     fn grow_if_dense(self, heap: &mut Heap) -> bool {
-        let (capacity, is_dense) = (self.capacity(), self.is_dense());
+        let capacity = self.capacity();
+        if self.grows_in_strides() {
+            self.resize_array(heap, capacity + STRIDE);
+            make_resident(self.array.get().at(capacity).pointer().addr(), STRIDE * size_of::<Value>());
+            return true;
+        }
+        let is_dense = self.is_dense();
         if is_dense {
             self.grow_array(heap, (2 * capacity).clamp(SPARE_ROOM, MAX_CAPACITY));
         } else {
@@ -327,7 +348,11 @@ impl Gc<Table> {
     #[inline(always)]
     fn resize_array_inline(self, heap: &mut Heap, capacity: usize) {
         let (old, bytes) = (self.capacity(), capacity * size_of::<Value>());
-        self.charge_growth(heap, bytes / BYTES_PER_REDUCTION);
+        let is_extended = old * size_of::<Value>() >= HUGE_BUFFER && capacity > old;
+        self.charge_growth(
+            heap,
+            if is_extended { bytes - old * size_of::<Value>() } else { bytes } / BYTES_PER_REDUCTION,
+        );
         let room = usize::from(self.field_capacity.get());
         let room_is_unused = !self.has(flag::OWNS_FIELDS) && self.shape.get().len() == 0;
         if old == 0 && room_is_unused && capacity <= room {
