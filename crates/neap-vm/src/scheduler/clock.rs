@@ -16,6 +16,43 @@ pub enum Clock {
     Manual { now: u64 },
 }
 
+/// The last reading of the real clock for a timer. The next few timers can use it, since a reading stalls the processor
+/// for as long as all the rest of a sleep takes.
+#[derive(Default)]
+pub struct Reading {
+    cycles: u64,
+    time: u64,
+    /// What timers last started from. It never goes back, so equal delays end in order.
+    given: u64,
+}
+
+/// A reading is good for this many cycles. No counter is slower than 1 GHz, so they take as many nanoseconds at most.
+const FRESH_CYCLES: u64 = 4096;
+
+/// The processor's own counter, where that is quick to read.
+#[inline(always)]
+fn cycles() -> Option<u64> {
+    cfg_select! {
+        // SAFETY: every such processor has the instruction, and it touches no memory.
+        target_arch = "x86_64" => Some(unsafe { std::arch::x86_64::_rdtsc() }),
+        _ => None,
+    }
+}
+
+impl Reading {
+    /// The time since `start`, or a few microseconds more.
+    #[inline(always)]
+    fn at_least_now(&mut self, start: &Instant, cycles: u64) -> u64 {
+        if cycles.wrapping_sub(self.cycles) < FRESH_CYCLES {
+            self.given = self.time + FRESH_CYCLES;
+        } else {
+            let time = start.elapsed().as_nanos() as u64;
+            *self = Reading { cycles, time, given: self.given.max(time) };
+        }
+        self.given
+    }
+}
+
 impl Clock {
     pub fn new(kind: ClockKind) -> Clock {
         match kind {
@@ -68,8 +105,12 @@ impl Vm {
 
     /// A negative delay counts as none. The extra nanosecond rounds up, but would cost a manual clock a step.
     #[inline]
-    pub(super) fn deadline_after(&self, seconds: f64) -> u64 {
-        let deadline = self.now().saturating_add((seconds * 1e9) as u64);
+    pub(super) fn deadline_after(&mut self, seconds: f64) -> u64 {
+        let start = match (&self.scheduler.clock, cycles()) {
+            (Clock::Real { start }, Some(cycles)) => self.scheduler.timers.reading.at_least_now(start, cycles),
+            _ => self.now(),
+        };
+        let deadline = start.saturating_add((seconds * 1e9) as u64);
         if deadline < END_OF_TIME { deadline + u64::from(self.options.clock != ClockKind::Manual) } else { NEVER }
     }
 }

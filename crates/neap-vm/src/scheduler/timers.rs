@@ -4,7 +4,7 @@
 //! wheel would move each far timer several times, and miss the cache each time.
 
 use super::Task;
-use super::clock::NEVER;
+use super::clock::{NEVER, Reading};
 use super::task::{Body, State};
 use super::wait_queue::WaitQueue;
 use crate::Vm;
@@ -43,6 +43,7 @@ pub struct Timers {
     recent: Box<[u32]>,
     /// Kept for its capacity.
     sorted: Vec<(u64, Gc<Task>)>,
+    pub reading: Reading,
 }
 
 impl Timers {
