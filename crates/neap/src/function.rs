@@ -33,9 +33,21 @@ impl Function {
                 Some(Ok(Some(results))) => Ok(results),
                 Some(Ok(None)) => R::read_all(entry, Values::results(entry, first)),
                 Some(Err(failure)) => Err(entry.explain(*failure)),
-                None => self.0.push_onto(entry).and_then(|()| entry.call_pushed(first, arguments, limits.copied())),
+                None => self.call_generally(entry, limits, arguments),
             }
         })
+    }
+
+    #[inline(never)]
+    fn call_generally<R: FromLuaMulti>(
+        &self,
+        entry: Entry<'_>,
+        limits: Option<&Limits>,
+        arguments: impl IntoLuaMulti,
+    ) -> Result<R> {
+        let first = entry.top();
+        self.0.push_onto(entry)?;
+        entry.call_pushed(first, arguments, limits.copied())
     }
 
     /// Runs it as a task, once the future is polled or [started](AsyncCall::start).

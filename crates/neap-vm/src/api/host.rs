@@ -154,7 +154,6 @@ impl<'h> Call<'h> {
     /// # Safety
     /// No `Value` from before is valid afterwards. Inside a built-in, `may_collect` needs it to be running as the
     /// continuation of [`Call::unwind_then`].
-    #[inline(always)]
     pub unsafe fn call_now(
         &mut self,
         first: usize,

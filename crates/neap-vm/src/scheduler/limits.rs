@@ -185,13 +185,13 @@ impl Vm {
         self.scheduler.current.reductions.set(0);
         // One call with no limits of its own can go on with the accounts and the slice of another.
         if !self.scheduler.calls.is_grant_shared || !limits.are_none() {
-            self.grant_afresh(id, limits);
+            self.grant_afresh(id, *limits);
         }
     }
 
     #[inline(never)]
-    fn grant_afresh(&mut self, id: CallId, limits: &Limits) {
-        let (allowance, spent) = (Allowance::new(limits, || self.heap.bytes_in_use()), self.heap.meter.spent());
+    fn grant_afresh(&mut self, id: CallId, limits: Limits) {
+        let (allowance, spent) = (Allowance::new(&limits, || self.heap.bytes_in_use()), self.heap.meter.spent());
         let calls = &mut self.scheduler.calls;
         calls.isolate.spent += spent - std::mem::replace(&mut calls.settled, spent);
         calls.get(id).allowance = allowance;

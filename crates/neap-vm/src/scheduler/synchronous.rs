@@ -79,6 +79,7 @@ impl Vm {
     }
 
     /// No task may be running. The arguments are copied before anything else is written.
+    #[inline(always)]
     pub(crate) fn call_from_outside(
         &mut self,
         function: Value,
@@ -96,14 +97,16 @@ impl Vm {
         self.grant_call(id, limits);
         let needed = HEADER + function.as_closure().map_or(0, |own| own.proto.frame_size.into()).max(count);
         if needed > thread.size() {
+            std::hint::cold_path();
             thread.resize(&mut self.heap, needed);
         }
         let base = thread.stack.get().at(HEADER);
         base.callee().set(function);
         base.set_link(Link::ROOT);
-        arguments.copy_down(base, count);
+        (0..count).for_each(|index| base.at(index).set(arguments.at(index).get()));
 
         if self.scheduler.holding.is_active() {
+            std::hint::cold_path();
             thread.save(base, base.at(count), Next::Call);
             return self.go_on_from_outside(id, task, None);
         }
@@ -130,7 +133,7 @@ impl Vm {
     }
 
     /// Makes a new call the running one, with nothing to call yet.
-    #[inline(never)]
+    #[cold]
     fn open_synchronous(&mut self, lingering: Option<CallId>) -> CallId {
         self.scheduler.calls.lingering = lingering;
         self.end_lingering();
@@ -172,7 +175,7 @@ impl Vm {
         self.scheduler.calls.get(id).main = None;
     }
 
-    #[inline(never)]
+    #[cold]
     fn go_on_from_outside(&mut self, id: CallId, task: Gc<Task>, results: Option<usize>) -> Called {
         results.into_iter().for_each(|count| _ = self.end_thread(count));
         self.scheduler.calls.watch_deadline(id);
