@@ -8,13 +8,13 @@ impl Program {
     pub(super) async fn optimize(&mut self, pace: &mut Pace) {
         let mut rest = Rest { follow: Set::ALL, never_fails: true, has_back_reference: false };
         for items in self.items[FIRST..].rchunks_mut(Pace::STEPS_PER_PORTION) {
-            rest = rest.after_simplifying(items, &self.source);
+            rest.simplify(items, &self.source);
             pace.step(items.len()).await;
         }
-        let Rest { follow, has_back_reference, .. } = rest;
         if self.is_anchored {
             return;
         }
+        let Rest { follow, has_back_reference, .. } = rest;
         self.items[SEEK].skip = Class::new(!follow);
         let opening = self.items.iter().enumerate().skip(FIRST).find(|(_, item)| !matches!(item.op, Op::Mark(_)));
         match opening.map(|(index, item)| (index, item.op)) {
@@ -41,10 +41,10 @@ struct Rest {
 }
 
 impl Rest {
-    /// `items` come just before.
+    /// Takes in `items`, which come just before.
     #[inline(never)]
-    fn after_simplifying(self, items: &mut [Item], source: &[u8]) -> Rest {
-        let Rest { mut follow, mut never_fails, mut has_back_reference } = self;
+    fn simplify(&mut self, items: &mut [Item], source: &[u8]) {
+        let Rest { mut follow, mut never_fails, mut has_back_reference } = *self;
         for item in items.iter_mut().rev() {
             let (op, set) = (item.op, item.class.set);
             item.simplify(source, follow, never_fails);
@@ -64,7 +64,7 @@ impl Rest {
             never_fails = false;
             has_back_reference |= matches!(op, Op::SameAs(_));
         }
-        Rest { follow, never_fails, has_back_reference }
+        *self = Rest { follow, never_fails, has_back_reference };
     }
 }
 
