@@ -35,9 +35,15 @@ pub enum Stop {
 impl Vm {
     #[inline(always)]
     pub(crate) fn switch_to(&mut self, thread: Gc<Thread>) {
+        self.make_current(thread);
+        self.heap.touch(thread);
+    }
+
+    /// Enough while the collector is not marking.
+    #[inline(always)]
+    pub(crate) fn make_current(&mut self, thread: Gc<Thread>) {
         self.thread = thread;
         self.stack_end = thread.end();
-        self.heap.touch(thread);
     }
 
     /// The outermost driver: runs the task whose innermost thread is `thread`, on the current slice.
@@ -102,18 +108,8 @@ impl Vm {
     /// Makes `child`, which is suspended or new, the running thread.
     #[inline(always)]
     pub(crate) fn descend_into(&mut self, child: Gc<Thread>) {
-        self.descend_from(self.thread, child);
-    }
-
-    /// Tells how much of the child's depth is its resumers'.
-    #[inline(always)]
-    pub(crate) fn descend_from(&mut self, parent: Gc<Thread>, child: Gc<Thread>) -> u16 {
-        let inherited = parent.depth.get() + 1;
-        child.parent.set(Some(parent));
-        child.status.set(Status::Active);
-        child.depth.update(|own| own + inherited);
+        child.join_chain(self.thread);
         self.switch_to(child);
-        inherited
     }
 
     #[inline(always)]
@@ -123,13 +119,7 @@ impl Vm {
         if child.role == Role::Finalizer {
             child.release_stack(&mut self.heap);
         }
-        self.ascend_from(child, parent, child.depth.get().saturating_sub(parent.depth.get() + 1));
-    }
-
-    #[inline(always)]
-    pub(crate) fn ascend_from(&mut self, child: Gc<Thread>, parent: Gc<Thread>, own_depth: u16) {
-        child.parent.set(None);
-        child.depth.set(own_depth);
+        child.leave_chain(child.depth.get().saturating_sub(parent.depth.get() + 1));
         self.switch_to(parent);
     }
 

@@ -4,6 +4,7 @@
 //! |---|---|---|---|
 //! | with a number or other constant | its tag | the jump | its bits |
 //! | fields, globals, methods | the field's index | the name's index | the shape, plus [`LACKS`] or [`ADDS`] |
+//! | the same, in a dictionary | whether its entry has varied | the name's index | its entry, with both of those |
 //! | calls | | times resumed, and the way into compiled code | the last [`Target`] |
 //! | loops | | the jump | heat, and the way into compiled code |
 //! | `NewTable` | | its items, with its fields in `seen` | the shape |
@@ -35,13 +36,15 @@ pub mod seen {
     /// A name was looked for in a dictionary, or a computed key outside the array.
     pub const HASHED: u8 = 8;
 
-    /// Strings, or for a name any other value whose metatable belongs to its type.
+    /// Strings. For a name, any other value whose metatable belongs to its type; for a key, any that is no number.
     pub const STRINGS: u8 = 16;
     /// A table's metamethod was called.
     pub const META: u8 = 32;
     pub const OTHER: u8 = 64;
     /// More shapes or callees than are worth noting.
     pub const MANY: u8 = 128;
+    /// For a computed key.
+    pub const FLOAT_KEYS: u8 = 128;
     /// For a call that leaves an open list: it has left more or fewer values than one.
     pub const LISTS: u8 = 64;
     // For a generic loop over `next`, which also sets `HASHED`: where its pairs came from.
@@ -71,6 +74,9 @@ pub mod seen {
 pub const LACKS: u64 = 1;
 /// Added to a cached shape: it is what its parent becomes by this store.
 pub const ADDS: u64 = 2;
+/// What is cached is no shape, but the index of the name's entry in a dictionary.
+const ENTRY: u64 = LACKS | ADDS;
+const ENTRY_SHIFT: u32 = ENTRY.count_ones();
 
 #[repr(C)]
 pub struct Site {
@@ -196,8 +202,27 @@ impl Site {
     #[inline(always)]
     pub fn cached_shape(&self) -> Option<Gc<Shape>> {
         let address = (self.cache.get() & !(LACKS | ADDS)) as usize;
-        // SAFETY: such an instruction caches only shapes, and `trace` marks them.
-        (address != 0).then(|| unsafe { Gc::from_address(address) })
+        // SAFETY: such an instruction caches only shapes and entries, and `trace` marks the shapes.
+        (address != 0 && self.cached_entry().is_none()).then(|| unsafe { Gc::from_address(address) })
+    }
+
+    /// For an instruction with a name. Only a hint: another table may have anything there.
+    #[inline(always)]
+    pub fn cached_entry(&self) -> Option<usize> {
+        (self.cache.get() & ENTRY == ENTRY).then_some((self.cache.get() >> ENTRY_SHIFT) as usize)
+    }
+
+    /// The same, if it has always been that one.
+    pub fn steady_entry(&self) -> Option<usize> {
+        self.cached_entry().filter(|_| self.c.get() == 0)
+    }
+
+    #[inline(always)]
+    pub fn cache_entry(&self, index: usize) {
+        if self.cached_entry() != Some(index) {
+            self.c.set(self.cached_entry().is_some().into());
+            self.cache.set((index as u64) << ENTRY_SHIFT | ENTRY);
+        }
     }
 
     #[inline(always)]

@@ -192,7 +192,7 @@ impl Translator<'_, '_> {
         self.charge();
         let (base, count) = self.lay_out(call, self.link_for(call));
         if matches!((native.intrinsic(), call.arguments), (Some(Intrinsic::Yield), Arguments::Fixed(1))) {
-            self.yield_one(base);
+            self.yield_one(call, base);
         }
         let outcome = self.emit.call(abi::native_entry(native), &[self.vm, base, count]);
         self.take_results(call, outcome);

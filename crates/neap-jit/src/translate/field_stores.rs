@@ -24,6 +24,13 @@ impl Translator<'_, '_> {
         }
         let (object, _) = self.object_and_name();
         let (table, site) = (self.expect(object, Tag::Table)?, self.site());
+        if let Some(index) = self.steady_entry() {
+            let address = self.guessing(|this| this.expect_entry(table, name, index));
+            let address = self.emit.pointer(address);
+            let value = self.get(self.op().a);
+            self.overwrite_found(table, Place::Field(table, name), address, value)?;
+            return self.set_by_helper(table, name);
+        }
         let is_open_ended = self.seen_or(seen::MANY) & (seen::HASHED | seen::MANY | seen::BEYOND) != 0;
         let is_long = (is_open_ended || site.shapes.len() > 1) && self.state.shape_of(table).is_none();
         let goes_to_helper = site.seen & seen::MANY != 0 || is_long && !self.has_room();
@@ -65,6 +72,10 @@ impl Translator<'_, '_> {
         if let Some(address) = found {
             self.overwrite_found(table, place, address, value)?;
         }
+        self.set_by_helper(table, name)
+    }
+
+    fn set_by_helper(&mut self, table: Value, name: Link) -> Emitted {
         let value = self.get(self.op().a);
         let (key, tag, bits) = (self.load_link(name), self.tag_of(value), self.bits_of(value));
         let is_done = self.helper(Helper::SetField, &[self.vm, table, key, tag, bits]);

@@ -190,6 +190,13 @@ impl Translator<'_, '_> {
     }
 
     fn get_from_table(&mut self, table: Val, name: Link, seen: u8) -> Emitted<Val> {
+        if let (Val::Typed(_, table), Some(index)) = (table, self.steady_entry()) {
+            return self.guessing(|this| {
+                let place = Place::Field(table, name);
+                let value = this.remembered(place, |this| Ok(this.expect_entry(table, name, index)))?;
+                this.expect_present(value)
+            });
+        }
         if let Val::Typed(_, table) = table
             && seen & (seen::HASHED | seen::MANY) != 0
             && self.state.shape_of(table).is_none()

@@ -4,14 +4,15 @@ use super::arithmetic::INTEGER;
 use super::{Edge, Emitted, Translator};
 use crate::emit::Address;
 use crate::state::{Fact, Place, Types, Val};
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use neap_compiler::bytecode::{MAX_SHORT_STRING, Op};
 use neap_vm::tier::abi::{self, Event, Helper, Tag, VALUE_BYTES, offset, seen, table_flag};
 
 const TABLE: Types = Types::of(Tag::Table);
 const PRESENT: Types = Types::ANY.without(Types::of(Tag::Nil));
+const NOT_INTEGERS: u8 = seen::STRINGS | seen::FLOAT_KEYS;
 const ANY_KEY: u8 = seen::HIT | seen::MISS | seen::HASHED | seen::STRINGS;
 
 impl Translator<'_, '_> {
@@ -85,7 +86,7 @@ impl Translator<'_, '_> {
 
     fn raw_item(&mut self, table: Value, seen: u8) -> Emitted<Val> {
         let mut key = self.key();
-        if seen & seen::STRINGS == 0 {
+        if seen & NOT_INTEGERS == 0 {
             key = self.expect_types(key, INTEGER)?;
         }
         if let Some(value) = self.state.held_at(Place::Item(table, key)) {
@@ -107,7 +108,7 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn find_item(&mut self, table: Value, key: Val, seen: u8) -> Address {
-        if key.types() == INTEGER || self.has_room() {
+        if key.types() == INTEGER || seen & NOT_INTEGERS == seen::FLOAT_KEYS || self.has_room() {
             return self.find_anywhere(table, key, seen);
         }
         let (tag, bits) = (self.tag_of(key), self.bits_of(key));
@@ -132,6 +133,7 @@ impl Translator<'_, '_> {
         let (tag, bits, general) = (self.tag_of(key), self.bits_of(key), self.emit.next_block());
         for (wanted, is_likely) in [
             (Tag::Integer, seen & (seen::HIT | seen::BEYOND | seen::HASHED) != 0),
+            (Tag::Float, seen & seen::FLOAT_KEYS != 0),
             (Tag::String, seen & seen::STRINGS != 0),
         ] {
             if !is_likely || !key.types().has(wanted) {
@@ -140,11 +142,8 @@ impl Translator<'_, '_> {
             let (has_type, next) = (self.emit.is(tag, wanted as i64), self.emit.next_block());
             self.emit.stay_if(has_type, next, &[]);
             if wanted == Tag::Integer {
-                let (is_inside, outside) = (self.is_in_array(table, bits), self.emit.next_block());
-                self.emit.stay_if(is_inside, outside, &[]);
-                let address = self.item_address(table, Val::Typed(Tag::Integer, bits));
-                let address = self.emit.pointer(address);
-                self.emit.jump(found, &[address]);
+                let outside = self.emit.next_block();
+                self.find_in_array(table, bits, found, outside);
                 self.emit.enter(outside);
                 let (flags, absent) =
                     (self.emit.load_byte(table, offset::TABLE_FLAGS), self.emit.word(abi::absent_address() as i64));
@@ -155,6 +154,16 @@ impl Translator<'_, '_> {
                 } else {
                     self.emit.jump(general, &[]);
                 }
+            } else if wanted == Tag::Float {
+                let float = match key {
+                    Val::Typed(_, float) => float,
+                    _ => self.emit.bits_as_float(bits),
+                };
+                let integer = self.emit.ins().fcvt_to_sint_sat(I64, float);
+                let back = self.emit.ins().fcvt_from_sint(F64, integer);
+                let is_whole = self.emit.ins().fcmp(FloatCC::Equal, back, float);
+                self.emit.stay_if(is_whole, general, &[]);
+                self.find_in_array(table, integer, found, general);
             } else {
                 let len = self.emit.load(bits, offset::STRING_LEN);
                 let is_short = self.emit.compare(IntCC::UnsignedLessThanOrEqual, len, MAX_SHORT_STRING as i64);
@@ -162,14 +171,22 @@ impl Translator<'_, '_> {
                 self.find_short(table, bits, true, found);
             }
             self.emit.enter(next);
+            self.state.facts.clone_from(&facts);
         }
         self.emit.jump(general, &[]);
         self.emit.enter(general);
-        self.state.facts = facts;
         let address = self.find_by_helper(table, key, tag, bits);
         self.emit.jump(found, &[address]);
         self.emit.enter(found);
         Address(self.emit.add_parameter(found, I64), 0)
+    }
+
+    fn find_in_array(&mut self, table: Value, key: Value, found: Block, outside: Block) {
+        let is_inside = self.is_in_array(table, key);
+        self.emit.stay_if(is_inside, outside, &[]);
+        let address = self.item_address(table, Val::Typed(Tag::Integer, key));
+        let address = self.emit.pointer(address);
+        self.emit.jump(found, &[address]);
     }
 
     pub(super) fn set_computed(&mut self) -> Emitted {
@@ -183,13 +200,17 @@ impl Translator<'_, '_> {
         }
         let table = self.expect_register(op.b, Tag::Table)?;
         let (key, mut others) = (self.key(), Vec::new());
-        if let Some(address) = self.state.found_at(Place::Item(table, key)) {
+        let mut found = self.state.found_at(Place::Item(table, key));
+        if found.is_none() && seen & NOT_INTEGERS == seen::FLOAT_KEYS && self.has_room() {
+            found = Some(self.find_anywhere(table, key, seen).0);
+        }
+        if let Some(address) = found {
             self.overwrite_found(table, Place::Item(table, key), address, value)?;
         }
         let mut done = Vec::new();
         if seen & (seen::HIT | seen::BEYOND) == 0 || seen != seen::HIT && !self.has_room() {
             others.push(self.park());
-        } else if let Ok(key) = self.require(key, INTEGER, (seen & seen::STRINGS != 0).then_some(&mut others)) {
+        } else if let Ok(key) = self.require(key, INTEGER, (seen & NOT_INTEGERS != 0).then_some(&mut others)) {
             let (value, may_grow) = (self.get(op.a), seen & (seen::MISS | seen::BEYOND | seen::HASHED) != 0);
             if value == Val::NIL {
                 self.remove_item(table, key, &mut done, &mut others);

@@ -6,7 +6,8 @@ use crate::state::{Link, Place, Val};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
-use neap_vm::tier::abi::{self, Helper, Tag, VALUE_BYTES, offset, table_flag};
+use neap_compiler::bytecode::Op;
+use neap_vm::tier::abi::{self, Helper, Tag, VALUE_BYTES, offset, seen, table_flag};
 
 /// As a dictionary hashes a key that is no string.
 fn hash_bits(emit: &mut Emitter, dictionary: Value, bits: Value) -> Value {
@@ -62,6 +63,33 @@ impl Translator<'_, '_> {
         emit.enter(collided);
         let address = self.helper(Helper::FindShort, &[table, key]);
         self.emit.jump(found, &[address]);
+    }
+
+    /// Where the site has always found its name in a dictionary, if it is worth guessing that it will again.
+    pub(super) fn steady_entry(&self) -> Option<u16> {
+        // Globals start out in a shape, and never go back to one.
+        let is_only_hashed = self.site().shapes.is_empty() || matches!(self.op().op, Op::GetGlobal | Op::SetGlobal);
+        let is_plain = self.site().seen & !seen::HIT == seen::HASHED && is_only_hashed;
+        self.site().entry.filter(|_| is_plain && self.slow.is_none())
+    }
+
+    /// Guards that the table is a dictionary with `name` in this entry, whose value may be nil.
+    pub(super) fn expect_entry(&mut self, table: Value, name: Link, index: u16) -> Address {
+        let flags = self.emit.load_byte(table, offset::TABLE_FLAGS);
+        let is_dictionary = self.emit.and(flags, table_flag::DICTIONARY.into());
+        self.guard(is_dictionary);
+        let dictionary = self.emit.load(table, offset::TABLE_FIELDS);
+        let used = self.emit.load_u32(dictionary, offset::DICTIONARY_USED);
+        let is_used = self.emit.compare(IntCC::UnsignedGreaterThan, used, index.into());
+        self.guard(is_used);
+        let entry = offset::DICTIONARY_PAIRS + i32::from(index) * offset::PAIR_BYTES;
+        let (key, bits) = (self.load_link(name), self.emit.load(dictionary, entry + offset::PAIR_KEY_BITS));
+        let has_bits = self.emit.same(bits, key);
+        self.guard(has_bits);
+        let tag = self.emit.load_byte(dictionary, entry + offset::PAIR_KEY_TAG);
+        let is_string = self.emit.is(tag, Tag::String as i64);
+        self.guard(is_string);
+        Address(dictionary, entry)
     }
 
     /// For a short string or an integer.

@@ -144,6 +144,7 @@ struct Translator<'s, 'f> {
     exits: exits::Exits,
     /// The instruction and the block of each way back in.
     ways: Vec<(u32, Block)>,
+    shortcuts: Vec<yields::Shortcut>,
     /// One past the highest slot in use.
     extent: usize,
     inlined_instructions: usize,
@@ -193,9 +194,10 @@ fn translate_with(snapshot: &Snapshot, host: emit::Host, effort: Effort, has_onl
             vm,
             base,
             link_table,
-            links: vec![LinkSpec::Owner],
+            links: neap_vm::tier::FIRST_LINKS.into(),
             link_numbers: Map::default(),
             ways: Vec::new(),
+            shortcuts: Vec::new(),
             extent: 0,
             inlined_instructions: 0,
             allowance: Allowance::of(effort),
@@ -207,6 +209,7 @@ fn translate_with(snapshot: &Snapshot, host: emit::Host, effort: Effort, has_onl
             last_number: 0,
         };
         translator.whole_function(way);
+        translator.complete_shortcuts();
         let Translator { links, ways, extent, exits, is_frugal, .. } = translator;
         if function.dfg.num_insts() > MAX_EMITTED || extent > HEADER + abi::MAX_EXTENT {
             return None;

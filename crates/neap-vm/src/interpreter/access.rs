@@ -63,8 +63,7 @@ fn get_own(vm: &mut Vm, base: Slot, pc: Pc, table: Gc<Table>, key: Gc<Str>) -> V
         return Value::NIL;
     }
     if table.has(flag::DICTIONARY) {
-        pc.see(seen::HASHED);
-        return table.get_short(key);
+        return find_entry(vm, base, pc, table, key).map_or(Value::NIL, Slot::get);
     }
     let index = shape.find(key);
     if pc.cached_shape() != Some(shape) {
@@ -72,6 +71,25 @@ fn get_own(vm: &mut Vm, base: Slot, pc: Pc, table: Gc<Table>, key: Gc<Str>) -> V
     }
     pc.see(seen::HIT);
     index.map_or(Value::NIL, |index| table.fields.get().at(index).get())
+}
+
+/// Looks in a table that is a dictionary, and caches where the name is.
+#[inline(always)]
+fn find_entry(vm: &mut Vm, base: Slot, pc: Pc, table: Gc<Table>, key: Gc<Str>) -> Option<Slot> {
+    pc.see(seen::HASHED);
+    let (slot, dictionary) = (table.find_short(key)?, table.dictionary()?);
+    if !table.has(flag::VEILED) {
+        vm.note_evicted_shape(base, pc);
+        pc.cache_entry(dictionary.index_of(slot));
+    }
+    Some(slot)
+}
+
+/// The place of the name's value, if it has one where the site last found it in a dictionary.
+#[inline(always)]
+pub fn cached_entry(base: Slot, pc: Pc, table: Gc<Table>) -> Option<Slot> {
+    let index = pc.cached_entry()?;
+    table.dictionary()?.find_at(index, name(base, pc)).filter(|slot| !slot.get().is_nil())
 }
 
 #[inline(never)]
@@ -104,7 +122,7 @@ pub fn set_named(vm: &mut Vm, base: Slot, pc: Pc, op: Op) -> Stepped {
     table.set_field(&mut vm.heap, key, value);
     let shape = table.shape.get();
     if table.has(flag::DICTIONARY) {
-        pc.see(seen::HASHED);
+        find_entry(vm, base, pc, table, key);
     } else if let Some(index) = shape.find(key) {
         let kind = if shape == before { 0 } else { ADDS };
         if pc.cache.get() != shape.address() as u64 | kind {
@@ -129,6 +147,7 @@ fn see_key(pc: Pc, table: Gc<Table>, key: Value) {
         Some(key) if table.item_slot(key).is_some() => pc.see(seen::HIT),
         Some(key) if table.dictionary().is_none() || key as usize == table.capacity() + 1 => pc.see(seen::BEYOND),
         Some(_) => pc.see(seen::HASHED),
+        None if key.tag() == Tag::Float => pc.see(seen::FLOAT_KEYS),
         None => pc.see(seen::STRINGS),
     }
 }

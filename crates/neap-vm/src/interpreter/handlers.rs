@@ -1,15 +1,16 @@
 //! The fast path of each instruction but calls and returns. A handler that meets anything else runs the step.
 
-use super::access::name;
+use super::access::{cached_entry, name};
 use super::steps::{Step, step_for};
 use super::{Handler, Handlers, calls};
 use crate::Vm;
 use crate::frame::Outcome;
 use crate::meta::Event;
 use crate::site::{LACKS, Pc, seen};
+use crate::table::flag;
 use crate::thread::Next;
 use crate::value::{Slot, Tag, Value};
-use neap_compiler::bytecode::{Arith, ITER_VARS, Op, Operands};
+use neap_compiler::bytecode::{Arith, ITER_VARS, MULTI, Op, Operands};
 use neap_compiler::number::{self, Number};
 
 /// Defines handlers whose body gives the next instruction, or `None`, having changed nothing, to run the step.
@@ -75,7 +76,8 @@ pub const fn handler_for(op: Op) -> Handler {
         jump_ordered: JumpLt JumpLe JumpLtK JumpLeK JumpGtK JumpGeK;
         test_iteration: IterTest;
         close: Close;
-        by_step: NewTable SetList Closure Vararg BitNot Concat ForPrepare IterPrepare MarkClose;
+        vararg: Vararg;
+        by_step: NewTable SetList Closure BitNot Concat ForPrepare IterPrepare MarkClose;
         arithmetic: Add AddK KAdd Sub SubK KSub Mul MulK KMul Mod ModK KMod Pow PowK KPow Div DivK KDiv
             FloorDiv FloorDivK KFloorDiv And AndK KAnd Or OrK KOr Xor XorK KXor Shl ShlK KShl Shr ShrK KShr;
     }
@@ -176,6 +178,12 @@ handlers! {
         Some(pc.next())
     }
 
+    fn vararg(_vm, base, pc) {
+        let (values, available) = base.varargs(base.proto().parameters);
+        (pc.b != MULTI && usize::from(pc.b) <= available).then(|| values.copy_down(base.at(pc.a), pc.b.into()))?;
+        Some(pc.next())
+    }
+
     fn get_upvalue(_vm, base, pc) {
         produce(base, pc, base.closure().upvalue(pc.b).get())
     }
@@ -192,7 +200,7 @@ handlers! {
         let value = if shape == pc.cache.get() {
             present(table.fields.get().at(pc.c.get()).get())?
         } else if shape | LACKS != pc.cache.get() {
-            return None;
+            cached_entry(base, pc, table)?.get()
         } else if let Some(metatable) = table.metatable.get() {
             present(vm.heap.inherited.get(metatable, name(base, pc)).filter(|_| pc.has_seen(seen::BEYOND))?.get())?
         } else {
@@ -205,12 +213,12 @@ handlers! {
     }
 
     fn set_named(vm, base, pc, op) {
-        let table = named_object(op, base, pc).as_table()?;
-        if table.shape.get().address() as u64 != pc.cache.get() || vm.heap.needs_barrier(table) {
-            return None;
-        }
-        let slot = table.fields.get().at(pc.c.get());
-        present(slot.get())?;
+        let table = named_object(op, base, pc).as_table().filter(|table| !vm.heap.needs_barrier(*table))?;
+        let slot = if table.shape.get().address() as u64 == pc.cache.get() {
+            Some(table.fields.get().at(pc.c.get())).filter(|slot| !slot.get().is_nil())?
+        } else {
+            cached_entry(base, pc, table).filter(|_| !table.has(flag::GUARDED))?
+        };
         slot.set(base.at(pc.a).get());
         Some(pc.next())
     }

@@ -301,6 +301,13 @@ impl Dictionary {
         (from..to.min(self.used())).map(move |index| self.entry_at(Self::offset_of(index)))
     }
 
+    /// The value's place, if the entry with this index has this key, which is a short string.
+    #[inline(always)]
+    pub fn find_at(self, index: usize, key: Gc<Str>) -> Option<Slot> {
+        let entry = (index < self.used()).then(|| self.entry_at(Self::offset_of(index)))?;
+        (entry.key().as_string() == Some(key)).then(|| entry.value())
+    }
+
     /// The index of the first live entry, or `used`. Remembered, so that draining from the front is linear.
     #[inline]
     pub fn first_live(self, meter: &mut Meter) -> usize {

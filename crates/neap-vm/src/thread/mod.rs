@@ -15,6 +15,7 @@ use crate::function::Upvalue;
 use crate::heap::{Gc, Header, Heap, Kind};
 use crate::hook::Hook;
 use crate::site::Pc;
+use crate::tier::Shortcut;
 use crate::value::{Slot, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
@@ -126,7 +127,8 @@ pub struct Thread {
     pub next_kind: Cell<NextKind>,
     /// Nested resumes, protected calls and callbacks, its resumers' included while it is active.
     pub depth: Cell<u16>,
-    next_operand: Cell<usize>,
+    /// After a yield, a [`Shortcut`] or none.
+    pub next_operand: Cell<usize>,
     pub stack: Cell<Slot>,
     size: Cell<u32>,
     /// The slots that have been allocated.
@@ -257,7 +259,21 @@ impl Gc<Thread> {
         self.base.set(self.offset_of(base));
         self.set_top(top);
         self.next_kind.set(NextKind::Yield);
+        self.next_operand.set(0);
         self.status.set(Status::Suspended);
+    }
+
+    #[inline(always)]
+    pub fn join_chain(self, parent: Gc<Thread>) {
+        self.parent.set(Some(parent));
+        self.status.set(Status::Active);
+        self.depth.update(|own| own + parent.depth.get() + 1);
+    }
+
+    #[inline(always)]
+    pub fn leave_chain(self, own_depth: u16) {
+        self.parent.set(None);
+        self.depth.set(own_depth);
     }
 
     /// Whether it is in a yield, and nothing watches its resumes.
@@ -265,6 +281,13 @@ impl Gc<Thread> {
     pub fn has_plainly_yielded(self) -> bool {
         let is_in_yield = self.status.get() == Status::Suspended && matches!(self.next_kind.get(), NextKind::Yield);
         is_in_yield && !self.has(flag::HOOKED | flag::UNRESUMED)
+    }
+
+    #[inline(always)]
+    pub fn shortcut(self) -> Option<Shortcut> {
+        let word = self.has_plainly_yielded().then(|| self.next_operand.get() as u64)?;
+        // SAFETY: every yield sets the operand, and whatever else sets it changes the kind.
+        unsafe { Shortcut::from_word(word, self.base.get()) }
     }
 
     #[inline(always)]

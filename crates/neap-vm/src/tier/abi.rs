@@ -56,7 +56,7 @@ pub mod offset {
         PAUSE = Vm.pause;
         THREAD_STACK = Thread.stack;
         THREAD_BASE = Thread.base;
-        THREAD_TOP = Thread.top;
+        THREAD_SHORTCUT = Thread.next_operand;
         OPEN_UPVALUES = Thread.open_upvalues;
         ENTRY_METATABLE = InheritedEntry.metatable;
         ENTRY_KEY = InheritedEntry.key;
@@ -115,6 +115,7 @@ pub mod yielding {
     use std::mem::offset_of;
 
     const _: () = assert!(Role::Coroutine as u8 == 0);
+    const _: () = assert!(offset_of!(Thread, top) == offset_of!(Thread, base) + 4);
 
     /// Bytes of the thread, and the bits that must be clear in each.
     pub const OBSTACLES: [(i32, u8); 2] =
@@ -126,6 +127,11 @@ pub mod yielding {
     // SAFETY: it is one byte, with no padding.
     pub const PAUSE: u8 = unsafe { std::mem::transmute(Some(Pause::Left)) };
     pub const OUTCOME: i64 = crate::frame::Outcome::YIELDED_ONE.0 as i64;
+
+    /// With the address of the links added, this lets a resume go straight to a way in.
+    pub fn shortcut(distance: usize, wanted: u8, way: usize) -> Option<u64> {
+        crate::tier::Shortcut::bits(distance, wanted, way)
+    }
 }
 
 pub const VALUE_BYTES: i32 = size_of::<crate::value::Value>() as i32;

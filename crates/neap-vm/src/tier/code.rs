@@ -36,6 +36,8 @@ pub(crate) unsafe extern "C" fn call_plainly(
 pub enum LinkSpec {
     /// The compiled function's prototype.
     Owner,
+    /// The code's own address.
+    Entry,
     /// Its first site.
     Sites,
     String(Arc<[u8]>),

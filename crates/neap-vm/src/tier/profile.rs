@@ -54,6 +54,8 @@ pub struct SiteProfile {
     pub seen: u8,
     /// For a call: it often returns after a yield or a wait.
     pub is_resumed: bool,
+    /// For a name: which entry of a dictionary has always held it.
+    pub entry: Option<u16>,
     pub shapes: Box<[ShapeUse]>,
     pub callees: Box<[Callee]>,
 }
@@ -163,6 +165,9 @@ impl Contribution {
         let summary = |site: &SiteProfile| (site.seen, site.is_resumed, site.shapes.len(), site.callees.len());
         let before = summary(known);
         known.is_resumed |= site.is_resumed();
+        if has_name(site.0.op) && site.0.cached_entry().is_some() {
+            known.entry = site.0.steady_entry().and_then(|index| index.try_into().ok());
+        }
         if known.seen & seen::MANY == 0 && !add_cases(&mut known.callees, site.targets().map(Callee::of)) {
             known.seen |= seen::MANY;
         }

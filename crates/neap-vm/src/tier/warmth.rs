@@ -2,7 +2,7 @@
 
 use super::code::{FOLLOWS_C, call_plainly};
 use super::feedback::{Note, OFTEN_RESUMED};
-use super::{Code, Effort, Jit, LinkSpec, Refusal, Snapshot, Warmup};
+use super::{Code, Effort, Jit, LinkSpec, Refusal, Snapshot, Warmup, waste};
 use crate::frame::Outcome;
 use crate::function::Proto;
 use crate::heap::{Gc, Header, Heap};
@@ -89,7 +89,8 @@ impl Warmth {
 
 impl Installed {
     fn trace(&self, heap: &mut Heap) {
-        for (_, &link) in self.code.links.iter().zip(&self.links).filter(|(spec, _)| **spec != LinkSpec::Sites) {
+        let is_object = |(spec, _): &(&LinkSpec, _)| !matches!(spec, LinkSpec::Sites | LinkSpec::Entry);
+        for (_, &link) in self.code.links.iter().zip(&self.links).filter(is_object) {
             // SAFETY: `Vm::link` made every other kind from an object.
             heap.mark(unsafe { Gc::<Header>::from_address(link) });
         }
@@ -115,9 +116,17 @@ impl Vm {
     /// `way` is the number of arguments, or the negated number of a way back in.
     #[inline(always)]
     pub(crate) fn enter_compiled(&mut self, proto: Gc<Proto>, base: Slot, way: isize) -> Outcome {
+        // SAFETY: `install` set the entry and the links from one `Code`, which the prototype keeps.
+        unsafe { self.enter_code(proto.entry.get(), proto.links.get(), base, way) }
+    }
+
+    /// # Safety
+    /// The entry and the links must be those of code that has been installed for the function at `base`.
+    #[inline(always)]
+    pub(super) unsafe fn enter_code(&mut self, entry: usize, links: *const usize, base: Slot, way: isize) -> Outcome {
         let trampoline = if FOLLOWS_C { call_plainly } else { self.trampoline };
-        // SAFETY: `install` set the entry, the links and the trampoline from one `Code`, which the prototype keeps.
-        unsafe { trampoline(self, base, way, proto.links.get(), proto.entry.get()) }
+        // SAFETY: the caller's duty, and `install` set the trampoline.
+        unsafe { trampoline(self, base, way, links, entry) }
     }
 
     fn warmup(&self) -> Option<Warmup> {
@@ -279,7 +288,7 @@ impl Vm {
             match jit.warmup {
                 Warmup::Eager => version == 0,
                 Warmup::Hasty => heat >= 2,
-                Warmup::Background => heat >> vain >= hot && heat >> backlog(jit) >= hot,
+                Warmup::Background => heat >> vain >= hot && heat >> (backlog(jit) + waste::doublings()) >= hot,
             }
         });
     }
@@ -316,6 +325,7 @@ impl Vm {
             }
             shared.fingerprint.store(snapshot.fingerprint(), Relaxed);
             if jit.warmup == Warmup::Background {
+                waste::note_submitted();
                 return jit.compiler.submit(snapshot);
             }
             shared.publish(jit.compiler.compile(&snapshot));
@@ -327,7 +337,7 @@ impl Vm {
         let version = proto.shared.version.load(Relaxed);
         let Some(code) = proto.shared.learnt().newest.clone() else { return };
         let body = proto.body();
-        let links: Box<[_]> = code.links.iter().map(|spec| self.link(proto, spec)).collect();
+        let links: Box<[_]> = code.links.iter().map(|spec| self.link(proto, &code, spec)).collect();
         let mut warmth = body.warmth.borrow_mut();
         let old_ways = warmth.installed.last().into_iter().flat_map(|old| &old.code.ways).map(|pc| (0, pc));
         for (way, &pc) in old_ways.chain((1..).zip(&code.ways)) {
@@ -341,6 +351,7 @@ impl Vm {
         }
         (warmth.version, warmth.exits, warmth.samples, warmth.vain_snapshots) = (version, 0, 0, 0);
         self.compiled_functions += u64::from(warmth.installed.is_empty());
+        waste::note_installed();
         self.trampoline = code.trampoline;
         proto.entry.set(code.entry);
         proto.links.set(links.as_ptr());
@@ -353,9 +364,10 @@ impl Vm {
         warmth.installed.push(installed);
     }
 
-    fn link(&mut self, proto: Gc<Proto>, spec: &LinkSpec) -> usize {
+    fn link(&mut self, proto: Gc<Proto>, code: &Code, spec: &LinkSpec) -> usize {
         match spec {
             LinkSpec::Owner => proto.address(),
+            LinkSpec::Entry => code.entry,
             LinkSpec::Sites => proto.code.get().address(),
             LinkSpec::String(bytes) => self.heap.string(bytes).address(),
             LinkSpec::Shape(names) => {
