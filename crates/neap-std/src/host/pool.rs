@@ -1,7 +1,6 @@
 //! Threads for calls that block. It needs no reactor and no descriptor, so it serves any executor.
 
-use event_listener::Event;
-use std::sync::{Arc, Mutex};
+use futures_channel::oneshot;
 
 /// Each running command and each stalled pipe keeps one.
 #[cfg(feature = "net")]
@@ -25,15 +24,7 @@ pub fn spawn(work: impl FnOnce() + Send + 'static) {
 
 /// Starts the work at once. If the future is dropped, the work goes on and its result is dropped.
 pub fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> impl Future<Output = T> + Send + 'static {
-    let (done, result) = (Event::new(), Arc::new(Mutex::new(None)));
-    let (listener, place) = (done.listen(), result.clone());
-    spawn(move || {
-        let output = work();
-        *place.lock().expect("nothing panics under it") = Some(output);
-        done.notify(1);
-    });
-    async move {
-        listener.await;
-        result.lock().expect("nothing panics under it").take().expect("the work is done")
-    }
+    let (sender, receiver) = oneshot::channel();
+    spawn(move || drop(sender.send(work())));
+    async { receiver.await.expect("work on the pool does not panic") }
 }

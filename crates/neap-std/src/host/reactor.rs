@@ -5,10 +5,11 @@
 
 use super::{IS_DRIVING, signals};
 use neap_vm::{Failure, Progress};
+use parking_lot::Mutex;
 use std::future::{pending, poll_fn};
 use std::io;
 use std::pin::pin;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::task::{Context, Poll};
 use tokio::net::UnixDatagram;
 use tokio::runtime::{Builder, Handle, Runtime};
@@ -31,7 +32,7 @@ pub fn handle() -> io::Result<Handle> {
     if let Ok(handle) = Handle::try_current() {
         return Ok(handle);
     }
-    let mut has_thread = HAS_THREAD.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut has_thread = HAS_THREAD.lock();
     let reactor = match shared() {
         Some(reactor) => reactor,
         None => Reactor::new().map(|reactor| SHARED.get_or_init(|| reactor))?,

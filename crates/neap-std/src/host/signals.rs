@@ -6,9 +6,10 @@
 use event_listener::{Event, EventListener};
 use libc::{SIGINT, SIGQUIT, SIGTERM, c_int};
 use neap_vm::Vm;
+use parking_lot::Mutex;
 use std::io::Write;
 use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, Thread};
 use std::time::SystemTime;
 
@@ -188,12 +189,8 @@ struct Listener {
     arrival: Event,
 }
 
-fn listeners() -> MutexGuard<'static, Vec<Arc<Listener>>> {
-    LISTENERS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn edit_listeners(edit: impl FnOnce(&mut Vec<Arc<Listener>>)) {
-    let mut listeners = listeners();
+    let mut listeners = LISTENERS.lock();
     edit(&mut listeners);
     LISTENED.store(listeners.iter().fold(0, |bits, listener| bits | listener.wanted), SeqCst);
 }
@@ -204,7 +201,7 @@ fn deliver(signal: c_int) -> bool {
         listener.received.fetch_or(bit(signal), SeqCst);
         listener.arrival.notify(usize::MAX);
     };
-    listeners().iter().filter(|listener| listener.wanted & bit(signal) != 0).map(tell).count() > 0
+    LISTENERS.lock().iter().filter(|listener| listener.wanted & bit(signal) != 0).map(tell).count() > 0
 }
 
 /// It listens until this is dropped.

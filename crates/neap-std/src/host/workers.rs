@@ -1,10 +1,11 @@
 //! The threads that run child isolates: the host's Tokio runtime if there is one, and otherwise one for the process.
 
 use super::IS_DRIVING;
+use parking_lot::Mutex;
 use std::io;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use tokio::runtime::{Builder, Handle, Runtime};
 
 /// Polls between two looks at the sockets. Tokio's default is for far shorter polls than a busy isolate's.
@@ -16,7 +17,7 @@ static WORKERS: OnceLock<Runtime> = OnceLock::new();
 /// Sets how many threads run child isolates when the host has no Tokio runtime. The default is one for each core. They
 /// start with the first child, and after that this does nothing.
 pub fn set_workers(count: NonZeroUsize) {
-    *COUNT.lock().unwrap_or_else(PoisonError::into_inner) = Some(count);
+    *COUNT.lock() = Some(count);
 }
 
 pub(crate) fn handle() -> io::Result<Handle> {
@@ -24,7 +25,7 @@ pub(crate) fn handle() -> io::Result<Handle> {
     if let Some(handle) = Handle::try_current().ok().filter(|_| !IS_DRIVING.get()) {
         return Ok(handle);
     }
-    let count = COUNT.lock().unwrap_or_else(PoisonError::into_inner);
+    let count = COUNT.lock();
     if let Some(workers) = WORKERS.get() {
         return Ok(workers.handle().clone());
     }

@@ -11,9 +11,10 @@ use crate::console::Sink;
 use crate::host::Patience;
 use neap_vm::Vm;
 use neap_vm::api::Call;
+use parking_lot::{Mutex, MutexGuard};
 use std::io;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 /// A longer line is passed on in pieces.
 const MAX_HELD: usize = 1 << 20;
@@ -27,7 +28,7 @@ fn common() -> MutexGuard<'static, Stream> {
         stream.accept_whole(Vec::new(), Patience::None).expect("it is for writing, and has nothing to drain");
         Mutex::new(stream)
     });
-    COMMON.lock().unwrap_or_else(PoisonError::into_inner)
+    COMMON.lock()
 }
 
 #[derive(Clone)]

@@ -2,9 +2,10 @@
 
 use crate::host::{Patience, block_then, pool};
 use neap_vm::api::{Call, Flow, Result};
+use parking_lot::Mutex;
 use std::io::{self, ErrorKind};
 use std::process::{Child, ExitStatus};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 /// Goes on with `then` once the command has ended. If the task is cancelled first, the command gets SIGTERM.
 pub fn wait_then(
@@ -25,7 +26,7 @@ pub fn wait_then(
     let running = Running(child.clone());
     let status = pool::run(move || {
         while !has_ended(id) {}
-        lock(&child).wait()
+        child.lock().wait()
     });
     block_then(call, status, |call, status| {
         drop(running);
@@ -61,14 +62,10 @@ fn has_ended(id: u32) -> bool {
     status == 0 || io::Error::last_os_error().kind() != ErrorKind::Interrupted
 }
 
-fn lock(child: &Mutex<Child>) -> MutexGuard<'_, Child> {
-    child.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 struct Running(Arc<Mutex<Child>>);
 
 impl Drop for Running {
     fn drop(&mut self) {
-        terminate(&mut lock(&self.0));
+        terminate(&mut self.0.lock());
     }
 }

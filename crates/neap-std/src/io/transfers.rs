@@ -7,9 +7,10 @@ use super::backend::Backend;
 use crate::host::pool;
 use event_listener::{Event, Listener};
 use neap_vm::api::{Call, Result};
+use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::task::Poll;
 
 #[derive(Default)]
@@ -38,30 +39,26 @@ pub struct Ticket {
 }
 
 impl Transfers {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// `None` if all are over.
     pub fn ticket(self: &Arc<Self>) -> Option<Ticket> {
-        let state = self.state();
+        let state = self.state.lock();
         (state.ended < state.begun).then(|| Ticket { transfers: self.clone(), number: state.begun })
     }
 
     pub fn is_reading(&self) -> bool {
-        let state = self.state();
+        let state = self.state.lock();
         state.ended < state.begun && !state.is_writing
     }
 
     /// Nothing else may be under way.
     pub fn read(self: &Arc<Self>, backend: Arc<Backend>, most: usize) -> Ticket {
         let transfers = self.clone();
-        let ticket = self.begin(&mut self.state());
+        let ticket = self.begin(&mut self.state.lock());
         pool::spawn(move || {
             let mut bytes = Vec::new();
             let read = backend.read_patiently(&mut bytes, most);
             drop(backend);
-            let mut state = transfers.state();
+            let mut state = transfers.state.lock();
             (state.incoming, state.ended) = (Some(read.map(|_| bytes)), state.ended + 1);
             drop(state);
             transfers.change.notify(usize::MAX);
@@ -71,7 +68,7 @@ impl Transfers {
 
     /// No read may be under way.
     pub fn write(self: &Arc<Self>, backend: &Arc<Backend>, bytes: Vec<u8>) -> Ticket {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.outgoing.push_back(bytes);
         if !std::mem::replace(&mut state.is_writing, true) {
             let (transfers, backend) = (self.clone(), backend.clone());
@@ -86,13 +83,13 @@ impl Transfers {
     }
 
     fn write_all(&self, backend: Arc<Backend>) {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         while let Some(bytes) = state.outgoing.pop_front() {
             drop(state);
             self.change.notify(usize::MAX);
             let written = backend.write(&bytes);
             drop(bytes);
-            state = self.state();
+            state = self.state.lock();
             state.ended += 1;
             if let Err(error) = written {
                 state.failure = Some((state.ended, error.raw_os_error().unwrap_or(libc::EIO)));
@@ -105,12 +102,12 @@ impl Transfers {
     }
 
     pub fn take_incoming(&self) -> Option<io::Result<Vec<u8>>> {
-        self.state().incoming.take()
+        self.state.lock().incoming.take()
     }
 
     /// Wakes whoever waits.
     pub fn close(&self) {
-        self.state().is_closed = true;
+        self.state.lock().is_closed = true;
         self.change.notify(usize::MAX);
     }
 }
@@ -118,7 +115,7 @@ impl Transfers {
 impl Ticket {
     /// `None` once there is nothing to wait for.
     fn next_change(&self) -> Option<event_listener::EventListener> {
-        let state = self.transfers.state();
+        let state = self.transfers.state.lock();
         (state.ended < self.number && !state.is_closed).then(|| self.transfers.change.listen())
     }
 
@@ -127,7 +124,7 @@ impl Ticket {
         while let Some(change) = self.next_change() {
             change.await;
         }
-        let failure = self.transfers.state().failure.filter(|(number, _)| *number >= self.number);
+        let failure = self.transfers.state.lock().failure.filter(|(number, _)| *number >= self.number);
         failure.map_or(Ok(()), |(_, code)| Err(io::Error::from_raw_os_error(code)))
     }
 

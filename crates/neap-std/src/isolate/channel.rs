@@ -7,15 +7,12 @@
 //!     once only if they share a wait.
 
 use super::parcel::Parcel;
+use parking_lot::Mutex;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// How a send or a receive has ended.
 pub enum Outcome {
@@ -47,7 +44,7 @@ impl Wait {
 
     /// False if it has been settled.
     pub fn give_up(&self) -> bool {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.is_over = true;
         state.outcome.is_none()
     }
@@ -60,7 +57,7 @@ type Offers = BTreeMap<u64, (Arc<Wait>, usize)>;
 #[inline]
 fn settle_first(offers: &mut Offers, settle: impl FnOnce(&mut Option<Parcel>) -> Outcome) -> Option<Arc<Wait>> {
     while let Some((_, (wait, number))) = offers.pop_first() {
-        let mut state = lock(&wait.state);
+        let mut state = wait.state.lock();
         if !std::mem::replace(&mut state.is_over, true) {
             state.outcome = Some((number, settle(&mut state.parcels[number])));
             drop(state);
@@ -101,13 +98,13 @@ impl Channel {
     }
 
     pub fn buffered(&self) -> usize {
-        lock(&self.state).buffer.len()
+        self.state.lock().buffer.len()
     }
 
     /// Sends the parcel if there is one, and otherwise receives. `None` if that would have to wait.
     #[inline]
     pub fn attempt(&self, parcel: &mut Option<Parcel>) -> Option<Outcome> {
-        let mut guard = lock(&self.state);
+        let mut guard = self.state.lock();
         let (outcome, woken) = if parcel.is_some() { self.send(&mut guard, parcel) } else { Self::receive(&mut guard) };
         drop(guard);
         woken.into_iter().for_each(wake);
@@ -139,7 +136,7 @@ impl Channel {
 
     /// Gives a ticket to withdraw it by. `None` if another attempt is worth making instead.
     pub fn offer(&self, wait: &Arc<Wait>, number: usize, is_send: bool) -> Option<u64> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         let can_use_buffer = if is_send { state.buffer.len() < self.capacity } else { !state.buffer.is_empty() };
         let has_partner = state.offers(!is_send).values().any(|(other, _)| !Arc::ptr_eq(other, wait));
         if state.is_closed || can_use_buffer || has_partner {
@@ -152,13 +149,13 @@ impl Channel {
     }
 
     pub fn withdraw(&self, ticket: u64, is_send: bool) {
-        let offer = lock(&self.state).offers(is_send).remove(&ticket);
+        let offer = self.state.lock().offers(is_send).remove(&ticket);
         drop(offer);
     }
 
     /// Tells how many were waiting.
     pub fn close(&self) -> usize {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.is_closed = true;
         let State { senders, receivers, .. } = &mut *state;
         let refused = std::iter::from_fn(|| settle_first(senders, |_| Outcome::Refused));
@@ -173,7 +170,7 @@ impl Channel {
         thread_local! {
             static DOOMED: RefCell<Option<Vec<VecDeque<Parcel>>>> = const { RefCell::new(None) };
         }
-        let buffer = std::mem::take(&mut lock(&self.state).buffer);
+        let buffer = std::mem::take(&mut self.state.lock().buffer);
         if buffer.is_empty() {
             return;
         }

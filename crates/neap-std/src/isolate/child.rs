@@ -1,6 +1,5 @@
 //! A child's life: its main task, and the future that drives it.
 
-use super::channel::lock;
 use super::lineage::Lineage;
 use super::pack::{self, Packer};
 use super::parcel::Parcel;
@@ -15,8 +14,9 @@ use crate::package::inherited::Search;
 use crate::{Granted, Rights};
 use neap_vm::api::{Call, Event, Flow, Native, Result};
 use neap_vm::{Birth, Cause, Failure, Life, Progress, Vm, native};
+use parking_lot::Mutex;
 use std::future::poll_fn;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::task::{Poll, Waker};
 use tokio::runtime::Handle;
 
@@ -51,7 +51,7 @@ impl Herald {
 
 impl Drop for Herald {
     fn drop(&mut self) {
-        *lock(&self.place) = Some(lock(&self.ending).take().unwrap_or(Ending::Killed));
+        *self.place.lock() = Some(self.ending.lock().take().unwrap_or(Ending::Killed));
         self.keeper.wake_by_ref();
         // A line of isolates may be too long for recursion.
         let mut next = self.parents.take();
@@ -178,7 +178,7 @@ impl Child {
             (Some(failure), _) if failure.cause == Cause::Error => Ending::Failed(Failure { traceback, ..failure }),
             (Some(failure), _) => Ending::Failed(failure),
         };
-        *lock(&herald.ending) = Some(ending);
+        *herald.ending.lock() = Some(ending);
         vm.take_leave();
         if let Some(flushed) = outlet::leave(&mut vm).filter(|_| !is_killed) {
             flushed.await;

@@ -3,7 +3,7 @@
 //! `send` and `recv` are each a select of one case. The frame holds the channel or the table of cases, and then a place
 //! for each case. That of a send holds the connections that move if it is chosen.
 
-use super::channel::{Channel, Outcome, Wait, lock};
+use super::channel::{Channel, Outcome, Wait};
 use super::pack::{self, Packer};
 use super::parcel::Parcel;
 use super::pause_with;
@@ -224,7 +224,7 @@ impl Select {
             }
             offers.withdraw();
             self.cases = std::mem::take(&mut offers.cases);
-            self.parcels = std::mem::take(&mut lock(&offers.wait.state).parcels);
+            self.parcels = std::mem::take(&mut offers.wait.state.lock().parcels);
             if let Some(flow) = self.attempt(call) {
                 return flow;
             }
@@ -259,7 +259,7 @@ impl Offers {
     }
 
     fn conclude(mut self, call: &mut Call<'_>) -> Result<Flow> {
-        let (number, outcome) = lock(&self.wait.state).outcome.take().expect("it has been settled");
+        let (number, outcome) = self.wait.state.lock().outcome.take().expect("it has been settled");
         // Whoever settled it has taken that one.
         self.cases[number].ticket = None;
         let index = self.cases[number].index;
@@ -279,7 +279,7 @@ impl Drop for Offers {
 
 impl Tie for Offers {
     fn is_settled(&self) -> bool {
-        lock(&self.wait.state).outcome.is_some()
+        self.wait.state.lock().outcome.is_some()
     }
 
     fn give_up(&self) -> bool {

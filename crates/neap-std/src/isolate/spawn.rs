@@ -1,6 +1,5 @@
 //! `isolate.spawn`, the handle that it gives, and the keeper.
 
-use super::channel::lock;
 use super::child::{self, Embryo, Ending, Herald};
 use super::lineage::Lineage;
 use super::pack::{self, Packer};
@@ -17,7 +16,8 @@ use crate::package::inherited;
 use crate::{Granted, LIMIT_ERROR, Rights};
 use neap_vm::api::{Call, Collection, Continuation, Flow, Native, Result, Table, Tie, Type, Value};
 use neap_vm::{Cause, Failure, Interrupt, Limits, builtins, native};
-use std::sync::{Arc, Mutex};
+use parking_lot::Mutex;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub static SPAWN: Native = native!("isolate.spawn", spawn);
@@ -149,7 +149,7 @@ struct Ward {
 
 impl Tie for Ward {
     fn is_settled(&self) -> bool {
-        lock(&self.ending).is_some()
+        self.ending.lock().is_some()
     }
 
     /// The keeper waits for the child's clean-up.
@@ -176,7 +176,7 @@ impl Drop for Ward {
 /// Ends as the child has. The pause is where a limit that the child has used up kills its parent.
 fn keep(call: &mut Call<'_>) -> Result<Flow> {
     call.pause_then(|call| {
-        match call.take_tie::<Ward>().and_then(|ward| lock(&ward.ending).take()).unwrap_or(Ending::Killed) {
+        match call.take_tie::<Ward>().and_then(|ward| ward.ending.lock().take()).unwrap_or(Ending::Killed) {
             Ending::Returned(results) => unpack_then(call, results, |call| Ok(Flow::returning(call.len()))),
             Ending::Raised(error, traceback) => {
                 call.blame(traceback);
