@@ -3,12 +3,9 @@
 //! An isolate has no thread or task of its own. Whichever of its futures is polled runs all of its tasks for a while,
 //! and is then the one that timers and host futures wake. When that one goes, it wakes another.
 
-#[cfg(feature = "tokio")]
-use crate::alarm::Alarm;
 use crate::multi::Values;
 use crate::shell::Entry;
 use crate::{Error, FromLuaMulti, IntoLuaMulti, Limits, Lua, MultiValue, Result, Usage};
-#[cfg(not(feature = "tokio"))]
 use neap_std::host::Alarm;
 use neap_vm::api::Native;
 use neap_vm::{CallId, Progress, Vm, Withdrawals};

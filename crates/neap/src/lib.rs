@@ -16,8 +16,6 @@
 //! # Ok::<(), Error>(())
 //! ```
 
-#[cfg(feature = "tokio")]
-mod alarm;
 mod app_data;
 mod background;
 mod bytes;

@@ -2,6 +2,8 @@
 //! and signals. Each is made when it is first needed.
 
 mod alarm;
+#[cfg(feature = "net")]
+mod courtesy;
 pub mod pool;
 #[cfg(feature = "net")]
 pub mod reactor;

@@ -36,3 +36,8 @@ pub(crate) fn handle() -> io::Result<Handle> {
     let workers = catch_unwind(AssertUnwindSafe(|| builder.build())).map_err(|_| io::Error::other("no threads"))??;
     Ok(WORKERS.get_or_init(|| workers).handle().clone())
 }
+
+/// Whether this thread is in a Tokio runtime other than ours, which looks at its sockets often enough by itself.
+pub(super) fn is_on_hosts_runtime() -> bool {
+    Handle::try_current().is_ok_and(|current| WORKERS.get().is_none_or(|own| own.handle().id() != current.id()))
+}

@@ -100,3 +100,20 @@ async fn children_share_machine_code() -> Result<()> {
     assert!(statistics.isolates == 200 && statistics.compiled_functions > 100, "{statistics:?}");
     Ok(())
 }
+
+#[tokio::test]
+async fn tokio_looks_at_its_timers_while_a_child_spins() -> Result<()> {
+    const LOOKS: usize = 20;
+    let (lua, (sender, lines)) = (parent(LuaOptions::new().jit(false))?, channel());
+    lua.set_output(usize::MAX, move |_| _ = sender.send(()))?;
+    let code = "isolate.spawn(function() while true do for _ = 1, 10000 do end print() end end):join()";
+    let _spinner = lua.load(code).exec_async().start()?;
+    lua.step(10_000)?;
+    // This task goes on only once Tokio has looked, which by itself it does after 61 polls, of two lines or more each.
+    for _ in 0..LOOKS {
+        tokio::task::yield_now().await;
+    }
+    let lines = lines.try_iter().count();
+    assert!((1..60 * LOOKS).contains(&lines), "{lines}");
+    Ok(())
+}

@@ -5,7 +5,7 @@
 //! So a timer stands behind it, and nothing more is asked of Tokio until it has answered.
 
 use futures_timer::Delay;
-use neap_vm::Progress;
+
 use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Wake, Waker};
@@ -17,10 +17,8 @@ const PERIOD: Duration = Duration::from_micros(200);
 const FIRST_PATIENCE: Duration = Duration::from_millis(20);
 const PATIENCE: Duration = Duration::from_secs(1);
 
-/// Wakes a future when the isolate next has work.
 #[derive(Default)]
-pub struct Alarm {
-    plain: neap_std::host::Alarm,
+pub struct Courtesy {
     next_look: Option<Instant>,
     /// The last one. Tokio holds it too, until it answers.
     request: Option<Arc<Relay>>,
@@ -36,16 +34,13 @@ impl Wake for Relay {
     }
 }
 
-impl Alarm {
-    pub fn follow(&mut self, progress: Progress, context: &mut Context<'_>) {
-        let is_hog = matches!(progress, Progress::Busy) && tokio::runtime::Handle::try_current().is_ok();
-        if !(is_hog && self.gives_way(context)) {
-            self.plain.follow(progress, context);
+impl Courtesy {
+    /// For a future that has more to do at once. If it gives way, it will be woken soon.
+    pub fn gives_way(&mut self, context: &mut Context<'_>) -> bool {
+        if !super::workers::is_on_hosts_runtime() {
+            return false;
         }
-    }
 
-    /// If so, the future will be woken soon.
-    fn gives_way(&mut self, context: &mut Context<'_>) -> bool {
         let (now, is_unanswered) =
             (Instant::now(), self.request.as_ref().is_some_and(|own| Arc::strong_count(own) > 1));
         if is_unanswered || now < *self.next_look.get_or_insert(now + PERIOD) {
