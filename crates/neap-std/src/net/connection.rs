@@ -2,11 +2,12 @@
 
 use super::address::describe;
 use super::socket::Socket;
+use super::travel::Departure;
 use super::{Object, close, fail, port, receive, send};
 use crate::io::stream::Input;
 use neap_vm::api::{Call, Flow, Native, Result};
 use neap_vm::native;
-use socket2::SockAddr;
+
 use std::net::SocketAddr;
 use std::sync::Arc;
 use tokio::sync::Mutex;
@@ -23,17 +24,20 @@ pub struct Connection {
     pub is_drained: bool,
     /// Writers take turns, in order.
     pub writer: Arc<Mutex<()>>,
+    /// Made when it is first put in a message.
+    pub departure: Option<Departure>,
 }
 
 impl Connection {
-    pub fn new(socket: Arc<Socket>, peer: &SockAddr) -> Connection {
+    pub fn new(socket: Option<Arc<Socket>>, peer: Option<SocketAddr>) -> Connection {
         Connection {
-            socket: Some(socket),
-            peer: peer.as_socket(),
+            socket,
+            peer,
             input: Input::default(),
             line_limit: DEFAULT_LINE_LIMIT,
             is_drained: false,
             writer: Arc::default(),
+            departure: None,
         }
     }
 }
@@ -61,7 +65,7 @@ impl Object for Connection {
     }
 
     fn close(&mut self) {
-        self.input = Input::default();
+        (self.input, self.departure) = (Input::default(), None);
         self.socket.take().inspect(|socket| socket.close());
     }
 }

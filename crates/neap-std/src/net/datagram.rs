@@ -12,12 +12,6 @@ use std::sync::Arc;
 
 pub struct Datagrams(pub Option<Arc<Socket>>);
 
-impl Datagrams {
-    pub fn new(socket: Arc<Socket>) -> Datagrams {
-        Datagrams(Some(socket))
-    }
-}
-
 impl Object for Datagrams {
     const NAME: &'static str = "UDP socket";
 

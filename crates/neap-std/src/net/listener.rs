@@ -10,12 +10,6 @@ use std::sync::Arc;
 
 pub struct Listener(pub Option<Arc<Socket>>);
 
-impl Listener {
-    pub fn new(socket: Arc<Socket>) -> Listener {
-        Listener(Some(socket))
-    }
-}
-
 impl Object for Listener {
     const NAME: &'static str = "listener";
 
@@ -40,7 +34,8 @@ fn accept<const MAY_COLLECT: bool>(call: &mut Call<'_>) -> Result<Flow> {
     let accepted = Listener::check(call)?.open_socket().and_then(|socket| socket.accept());
     match accepted {
         Ok((socket, peer)) => {
-            let connection = Socket::watch(socket).map(|socket| Connection::new(socket, &peer).wrap(call));
+            let connection =
+                Socket::watch(socket).map(|socket| Connection::new(Some(socket), peer.as_socket()).wrap(call));
             report(call, connection, None)
         }
         Err(error) if would_block(&error) => {

@@ -43,9 +43,9 @@ fn open<const KIND: u8, const MAY_COLLECT: bool>(call: &mut Call<'_>) -> Result<
             return call.collect_then(Collection::Full, open::<KIND, false>);
         }
         let object = opened.map(|(socket, address)| match (KIND & UDP != 0, KIND & LISTENS != 0) {
-            (true, _) => Datagrams::new(socket).wrap(call),
-            (false, true) => Listener::new(socket).wrap(call),
-            (false, false) => Connection::new(socket, &address).wrap(call),
+            (true, _) => Datagrams(Some(socket)).wrap(call),
+            (false, true) => Listener(Some(socket)).wrap(call),
+            (false, false) => Connection::new(Some(socket), address.as_socket()).wrap(call),
         });
         report(call, object, Some(&place.name()))
     }))
