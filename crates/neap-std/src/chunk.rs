@@ -2,7 +2,7 @@
 
 use crate::host::{Patience, on_disk};
 use neap_compiler::{Compilation, Function, compile, undump};
-use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, MAX_STRING, Result, Value};
+use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, NO_MEMORY, Result, Value};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
@@ -96,6 +96,7 @@ pub fn load_file_then(call: &mut Call<'_>, path: Option<&[u8]>, mode: &[u8], the
     let mode = mode.to_vec();
     let load = move |call: &mut Call<'_>, contents: Contents| match contents {
         Ok(contents) => load_then(call, skip_preamble(&contents), &name, &mode, then),
+        Err((_, error)) if error.kind() == io::ErrorKind::OutOfMemory => then(call, Err(NO_MEMORY.into())),
         Err((action, error)) => {
             call.charge(name.len() / BYTES_PER_REDUCTION);
             let reason = crate::io::outcome::explain(&error, None);
@@ -110,7 +111,10 @@ pub fn load_file_then(call: &mut Call<'_>, path: Option<&[u8]>, mode: &[u8], the
     };
     match (Patience::of(call) == Patience::None).then(|| read_cached(&path)).flatten() {
         Some(contents) => load(call, Ok(contents)),
-        None => on_disk(call, || File::open(path).map_err(|error| ("open", error)).and_then(read_all), load),
+        None => {
+            let longest = call.longest_string();
+            on_disk(call, move || read_all(&path, longest), load)
+        }
     }
 }
 
@@ -122,10 +126,10 @@ fn read_cached(path: &OsStr) -> Option<Vec<u8>> {
     (count as u64 == len).then_some(contents)
 }
 
-fn read_all(input: impl Read) -> Contents {
-    let mut contents = Vec::new();
-    match input.take(MAX_STRING as u64).read_to_end(&mut contents) {
-        Ok(MAX_STRING) => Err(("read", io::ErrorKind::FileTooLarge.into())),
+fn read_all(path: &OsStr, longest: usize) -> Contents {
+    let (file, mut contents) = (File::open(path).map_err(|error| ("open", error))?, Vec::new());
+    match file.take(longest as u64 + 1).read_to_end(&mut contents) {
+        Ok(len) if len > longest => Err(("read", io::ErrorKind::OutOfMemory.into())),
         Ok(_) => Ok(contents),
         Err(error) => Err(("read", error)),
     }

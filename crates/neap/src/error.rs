@@ -116,7 +116,7 @@ impl Error {
 
     #[cold]
     pub(crate) fn no_memory() -> Error {
-        Error::MemoryError("not enough memory".into())
+        Error::MemoryError(api::NO_MEMORY.into())
     }
 }
 

@@ -56,6 +56,8 @@ struct Read {
     next: usize,
     end: usize,
     is_iterator: bool,
+    /// What the file's buffer held when it was last filled.
+    buffered: usize,
     waiting: Waiting,
 }
 
@@ -73,7 +75,7 @@ impl Read {
                 return call.ret(item);
             }
         }
-        Read { handle, next: first, end, is_iterator, waiting: Waiting::default() }.run(call)
+        Read { handle, next: first, end, is_iterator, buffered: 0, waiting: Waiting::default() }.run(call)
     }
 
     #[inline(never)]
@@ -94,8 +96,11 @@ impl Read {
             if filled.is_some() && call.must_pause() {
                 return Ok(ControlFlow::Break(Step::Pause));
             }
+            let longest = call.longest_string();
             let (stream, patience) = files::device(call, self.handle)?;
-            match stream.fill(patience)? {
+            let outcome = stream.fill(patience, longest)?;
+            self.buffered = stream.input.bytes.len();
+            match outcome {
                 Filled::Bytes(count) => {
                     call.charge(SYSTEM_CALL + count / MOVED_PER_REDUCTION);
                     filled = Some(count);
@@ -122,6 +127,10 @@ impl Read {
 }
 
 impl Machine for Read {
+    fn owned_bytes(&self) -> usize {
+        self.buffered
+    }
+
     fn step(&mut self, call: &mut Call<'_>) -> Result<Step> {
         if self.waiting.resume(call)?.is_pending() {
             return Ok(Step::Wait);

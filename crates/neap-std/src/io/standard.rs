@@ -68,12 +68,13 @@ fn read(
     format: Format,
     patience: Patience,
 ) -> io::Result<std::result::Result<Option<Vec<u8>>, Ticket>> {
+    let longest = call.longest_string();
     let (stream, mut at_end) = (files::device(call, Handle::STDIN)?.0, false);
     loop {
         match format.take(&mut stream.input, at_end) {
             Some(Item::Text { start, len }) => return Ok(Ok(Some(stream.input.bytes[start..start + len].to_vec()))),
             Some(_) => return Ok(Ok(None)),
-            None => match stream.fill(patience)? {
+            None => match stream.fill(patience, longest)? {
                 Filled::Bytes(count) => at_end = count == 0,
                 Filled::Later(ticket) => return Ok(Err(ticket)),
             },

@@ -9,7 +9,7 @@ use super::backend::Backend;
 use super::outlet::Outlet;
 use super::transfers::{Ticket, Transfers};
 use crate::host::Patience;
-use neap_vm::api::MAX_STRING;
+
 use std::io::{self, SeekFrom};
 use std::mem::take;
 use std::process::Child;
@@ -153,12 +153,14 @@ impl Stream {
         count
     }
 
-    pub fn fill(&mut self, patience: Patience) -> io::Result<Filled> {
+    /// An item of more than `longest` bytes is dropped, and is a lack of memory.
+    pub fn fill(&mut self, patience: Patience, longest: usize) -> io::Result<Filled> {
         if let Some(ticket) = self.drain(patience)?.or_else(|| self.backlog(patience)) {
             return Ok(Filled::Later(ticket));
         }
         self.is_writing = false;
-        if self.input.unread().len() > MAX_STRING {
+        if self.input.unread().len() > longest {
+            self.input = Input::default();
             return Err(io::Error::from_raw_os_error(libc::ENOMEM));
         }
         self.input.compact();

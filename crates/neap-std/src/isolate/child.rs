@@ -12,7 +12,7 @@ use crate::host::{Alarm, free_in_steps};
 use crate::io::outlet::{self, Outlet};
 use crate::package::inherited::Search;
 use crate::{Granted, Rights};
-use neap_vm::api::{Call, Event, Flow, Native, Result};
+use neap_vm::api::{Call, Event, Flow, NO_MEMORY, Native, Result};
 use neap_vm::{Birth, Cause, Failure, Life, Progress, Vm, native};
 use parking_lot::Mutex;
 use std::future::poll_fn;
@@ -231,7 +231,7 @@ fn fail(call: &mut Call<'_>) -> Result<Flow> {
     })
     .hidden();
     let error = call.take_result();
-    let is_memory = error.as_string().filter(|text| text.has_bytes(b"not enough memory"));
+    let is_memory = error.as_string().filter(|text| text.has_bytes(NO_MEMORY.as_bytes()));
     let ending = is_memory.map(|text| {
         let traceback = call.take_memory_traceback();
         Ending::Failed(Failure { cause: Cause::Memory, message: text.bytes().into(), traceback })

@@ -61,6 +61,10 @@ impl Formatter {
 }
 
 impl Job for Formatter {
+    fn owned_bytes(&self) -> usize {
+        self.text.len()
+    }
+
     fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         let format = format_of(call)?;
         while let Some((&byte, rest)) = format.get(self.position..).and_then(<[u8]>::split_first) {

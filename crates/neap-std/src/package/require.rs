@@ -49,6 +49,10 @@ struct Require {
 }
 
 impl Machine for Require {
+    fn owned_bytes(&self) -> usize {
+        self.reasons.capacity()
+    }
+
     fn step(&mut self, call: &mut Call<'_>) -> Result<Step> {
         let (mut stage, mut value) = (self.awaited.unwrap_or(Stage::Start), Value::NIL);
         if !matches!(stage, Stage::Start | Stage::NextSearcher) {

@@ -56,6 +56,10 @@ impl Concat {
 }
 
 impl Job for Concat {
+    fn owned_bytes(&self) -> usize {
+        self.output.len()
+    }
+
     #[inline(always)]
     fn advance(&mut self, call: &mut Call<'_>, work: &mut Work) -> Result<Step> {
         let (list, separator) = (call.get(0), call.get(1).as_string().map_or(&[][..], |text| text.bytes()));

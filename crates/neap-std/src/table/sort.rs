@@ -7,7 +7,7 @@ use super::copy::{Copier, Range};
 use super::list::{READ_AND_WRITE, check_list};
 use super::merge::{COPIED_PIECE, Key, Merger, Progress};
 use super::rank::Ranking;
-use neap_vm::api::{Access, Call, Event, Flow, Machine, Result, Step, Table, Value};
+use neap_vm::api::{Access, Call, Event, Flow, MAX_STRING, Machine, Result, Step, Table, Value};
 
 /// The frame: the list, the comparator, and the table that is sorted, which is the list unless that is a proxy.
 const LIST: usize = 0;
@@ -47,6 +47,9 @@ fn sort_with_length(call: &mut Call<'_>, length: i64) -> Result<Flow> {
     call.set_len(ITEMS);
     call.push(call.get(LIST));
     let (len, keys) = (length as usize, std::mem::take(&mut call.state::<SpareKeys>().0));
+    if 2 * len > MAX_SPARE_KEYS && !call.may_allocate((2 * len * size_of::<Key>()).min(MAX_STRING)) {
+        return Err(call.memory_error());
+    }
     call.run(Sort {
         stage: Stage::Ranking,
         ranking: has_comparator.then_some(Ranking::None),
@@ -325,6 +328,10 @@ fn charge_piece(call: &mut Call<'_>) -> Option<Step> {
 }
 
 impl Machine for Sort {
+    fn owned_bytes(&self) -> usize {
+        self.keys.capacity() * size_of::<Key>()
+    }
+
     #[inline(always)]
     fn step(&mut self, call: &mut Call<'_>) -> Result<Step> {
         loop {

@@ -23,6 +23,7 @@ mod value;
 mod words;
 
 pub use crate::draft::Draft;
+pub use crate::error::NO_MEMORY;
 pub use crate::format::NumberText;
 pub use crate::function::Native;
 pub use crate::hook::HookEvents;

@@ -42,6 +42,11 @@ impl<'h> Call<'h> {
         }
     }
 
+    /// The memory limit would refuse a longer one, whatever else the heap held.
+    pub fn longest_string(&self) -> usize {
+        self.vm.heap.limit.bytes.min(MAX_STRING)
+    }
+
     /// A string as it is, or a number's text.
     #[inline]
     pub fn coerce_to_string(&mut self, value: Value<'h>) -> Option<Str<'h>> {

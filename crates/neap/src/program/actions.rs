@@ -6,7 +6,7 @@ use super::{LineEditor, environment, prompt, report};
 use neap_std::chunk::{ANY_MODE, Loaded, load_file_then, load_then};
 use neap_std::console;
 use neap_std::host::signals;
-use neap_vm::api::{Access, Call, Flow, Native, Result, Value};
+use neap_vm::api::{Access, Call, Flow, NO_MEMORY, Native, Result, Value};
 use neap_vm::native;
 use std::collections::VecDeque;
 
@@ -139,7 +139,7 @@ fn check(call: &mut Call<'_>) -> Result<()> {
     }
     let error = call.take_result();
     let (mut message, traceback) = (report::text_of(call, error), call.take_memory_traceback());
-    if message == b"not enough memory" && !traceback.is_empty() {
+    if message == NO_MEMORY.as_bytes() && !traceback.is_empty() {
         message = [message, traceback].join(&b'\n');
     }
     Err(fail(call, &message))
