@@ -8,11 +8,11 @@ run(function() return io.open, os.getenv, (pcall(require, "neap.isolate")), (pca
 run(function(system) return system.execute, type(system.time) end, os) --> nil	function
 run(print, os.execute) --> a sandbox may not have os.execute
 
--- Only data comes out, since its code would run with the receiver's rights.
+-- No metamethod comes out, since it would run unasked.
 run(function() return setmetatable({}, { __gc = function() os.exit(3) end }) end)
---> cannot copy a sandbox's function to another isolate, at results[1]<metatable>.__gc
-run(function() package.loaded.any = {} return package.loaded.any end)
---> cannot copy a sandbox's module to another isolate, at results[1]
+--> cannot copy a sandbox's metamethod to another isolate, at results[1]<metatable>.__gc
+run(function() local class = { __len = print } return class, { setmetatable({}, class) } end)
+--> cannot copy a sandbox's metamethod to another isolate, at results[1].__len
 local replies = isolate.channel(1)
 run(function() replies:send { 1 } return #replies end) --> 1
 -- varies

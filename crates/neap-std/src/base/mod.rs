@@ -8,6 +8,9 @@ mod raw;
 
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, Intrinsic, Native, Result, Table, Value};
 use neap_vm::{builtins, native};
+pub use raw::getmetatable;
+
+pub const VERSION: &str = "Lua 5.4";
 
 pub static COLLECT_GARBAGE: Native = native!("collectgarbage", collector::collectgarbage);
 pub static TO_STRING: Native = native!("tostring", convert::tostring);
@@ -17,7 +20,7 @@ static FUNCTIONS: [Native; 18] = [
     native!("collectgarbage", collector::collectgarbage),
     native!("dofile", load::dofile),
     native!("error", error),
-    native!("getmetatable", raw::getmetatable).known_as(Intrinsic::GetMetatable),
+    native!("getmetatable", getmetatable).known_as(Intrinsic::GetMetatable),
     native!("load", load::load),
     native!("loadfile", load::loadfile),
     native!("print", print::print),
@@ -41,18 +44,19 @@ const VALUES_PER_REDUCTION: usize = 16;
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     let globals = call.globals();
-    globals.register(call, &FUNCTIONS);
-    for native in OF_THE_MACHINE {
-        globals.register_one(call, native);
-    }
-    let version = call.string("Lua 5.4");
+    functions().for_each(|native| globals.register_one(call, native));
+    let version = call.string(VERSION);
     globals.set_field(call, "_VERSION", version);
     globals
 }
 
+pub fn functions() -> impl Iterator<Item = &'static Native> {
+    FUNCTIONS.iter().chain(OF_THE_MACHINE)
+}
+
 /// The globals that `open` sets.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    FUNCTIONS.iter().chain(OF_THE_MACHINE).map(Native::name).chain(["_VERSION"])
+    functions().map(Native::name).chain(["_VERSION"])
 }
 
 fn type_of(call: &mut Call<'_>) -> Result<Flow> {

@@ -5,6 +5,7 @@
 
 mod channel;
 mod child;
+mod confinement;
 mod exchange;
 mod lineage;
 mod modules;

@@ -59,8 +59,12 @@ pub fn home_of(built_in: &Native) -> Option<String> {
     Some(if Needs::module(module.as_bytes()).is_some() { module.into() } else { own })
 }
 
+pub fn module_and_member(built_in: &Native) -> (&'static str, &'static str) {
+    built_in.name().split_once('.').unwrap_or(("_G", built_in.name()))
+}
+
 pub fn is_permitted(call: &mut Call<'_>, built_in: &Native) -> bool {
-    let (module, member) = built_in.name().split_once('.').unwrap_or(("_G", built_in.name()));
+    let (module, member) = module_and_member(built_in);
     rights::has(call, rights::needed_for(module, member.as_bytes()))
 }
 

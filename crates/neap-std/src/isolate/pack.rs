@@ -4,6 +4,7 @@
 //! table of the objects so far, which keeps their addresses from being used again during a pause; and a userdata that
 //! counts for the parcel's size during one.
 
+use super::confinement::{self, Inspection};
 use super::exchange::channel_of;
 use super::lineage::Lineage;
 use super::modules::{self, Finder};
@@ -12,14 +13,16 @@ use super::trail::{self, Place, Role, Step};
 use super::{conceal, reveal};
 use crate::Needs;
 use crate::net::travel::{self, Traveller};
-use neap_vm::api::{BYTES_PER_REDUCTION, Call, Draft, Error, Result, Table, Type, Value};
+use neap_vm::api::{BYTES_PER_REDUCTION, Call, Draft, Error, Native, Result, Table, Type, Value};
 use std::collections::HashMap;
 use std::ops::Range;
 
 /// So many objects are told apart by looking at each.
 const FEW_OBJECTS: u32 = 8;
 const PROTOTYPE_BYTES_PER_REDUCTION: usize = 64;
+const SEARCH_COST: usize = 200;
 const SOCKET_COST: usize = 200;
+const METAMETHOD: &str = "a sandbox's metamethod";
 
 /// How far the contents of the current object have got.
 #[derive(Clone, Copy)]
@@ -47,6 +50,8 @@ pub struct Packer {
     /// By address: a prototype's number and the upvalue that its needs were last worked out for.
     prototypes: HashMap<usize, (u32, Option<Option<u8>>), foldhash::fast::FixedState>,
     finder: Finder,
+    /// In a sandbox.
+    inspection: Option<Box<Inspection>>,
     charged: usize,
 }
 
@@ -66,7 +71,8 @@ impl Packer {
     pub fn new(call: &mut Call<'_>, roots: Range<usize>, role: Role) -> Packer {
         let (base, mut contents) = (call.len(), Box::<Contents>::default());
         call.set_len(base + 3);
-        contents.count = roots.len();
+        (contents.count, contents.is_confined) = (roots.len(), call.state::<Lineage>().is_sandbox);
+        let inspection = contents.is_confined.then(Box::default);
         let (places, has_contents, current, texts_done, prototypes, finder, charged) = Default::default();
         let (next_root, cursor) = (roots.start, Cursor::Between);
         Packer {
@@ -82,6 +88,7 @@ impl Packer {
             texts_done,
             prototypes,
             finder,
+            inspection,
             charged,
         }
     }
@@ -168,16 +175,32 @@ impl Packer {
             let Some((after, key, value)) = pair else {
                 self.cursor = Cursor::Between;
                 self.contents.push(Item::End { border: table.border() as u32 });
-                return self.pack(call, call.metatable(table.into()).into(), (self.current, Step::Metatable));
+                return self.pack_metatable(call, table);
             };
             if last_key.is_none() {
                 self.pack(call, key, (self.current, Step::Key))?;
             }
-            self.pack(call, value, (self.current, Step::Value(position as u32)))?;
+            let place = (self.current, Step::Value(position as u32));
+            if let Some(place) = self.inspection.as_mut().and_then(|inspection| inspection.note_pair(key, value, place))
+            {
+                return Err(self.refuse(call, METAMETHOD, place));
+            }
+            self.pack(call, value, place)?;
             position = after;
         }
         self.cursor = Cursor::Table(position, last_key);
         Ok(())
+    }
+
+    fn pack_metatable<'h>(&mut self, call: &mut Call<'h>, table: Table<'h>) -> Result<()> {
+        let metatable = call.metatable(table.into()).into();
+        self.pack(call, metatable, (self.current, Step::Metatable))?;
+        if !self.contents.is_confined {
+            return Ok(());
+        }
+        let number = self.objects(call).and_then(|objects| self.number_of(objects, metatable));
+        let found = number.and_then(|number| self.inspection.as_mut()?.note_metatable(number));
+        found.map_or(Ok(()), |place| Err(self.refuse(call, METAMETHOD, place)))
     }
 
     fn pack_text(&mut self, call: &mut Call<'_>) {
@@ -251,7 +274,7 @@ impl Packer {
             return Ok(Item::Seen(number));
         }
         let item = self.describe(call, object, place)?;
-        if !matches!(item, Item::BuiltIn(_)) {
+        if !matches!(item, Item::BuiltIn(_) | Item::Environment) {
             self.places.push(place);
             self.has_contents.push(matches!(item, Item::LongText | Item::Table { .. } | Item::Function { .. }));
             self.contents.reductions += OBJECT_COST;
@@ -278,13 +301,11 @@ impl Packer {
             let traveller = traveller.map_err(|error| self.refuse(call, &format!("a socket ({error})"), place))?;
             return Ok(self.note_socket(call, object, traveller));
         }
-        let by_name = self.name_of(call, object, place);
-        // Its code would run with the receiver's rights and outside its own limits, be it only as a metamethod.
-        let is_code = by_name.is_some() || object.type_of() == Type::Function;
-        if is_code && call.state::<Lineage>().is_sandbox && object.built_in_name() != Some("__tostring") {
-            let what = if object.type_of() == Type::Function { "function" } else { "module" };
-            return Err(self.refuse(call, &format!("a sandbox's {what}"), place));
-        }
+        let by_name = if self.contents.is_confined {
+            self.confined_name_of(call, object, place)?
+        } else {
+            self.name_of(call, object, place)
+        };
         if let Some(item) = by_name {
             Ok(item)
         } else if let Some(table) = object.as_table() {
@@ -326,11 +347,7 @@ impl Packer {
 
     fn name_of<'h>(&mut self, call: &mut Call<'h>, object: Value<'h>, (_, step): Place) -> Option<Item> {
         if let Some(built_in) = object.as_built_in() {
-            match modules::home_of(built_in) {
-                Some(module) => drop(self.import(module.as_bytes())),
-                None => self.contents.needs |= Needs::of_global(built_in.name().as_bytes()),
-            }
-            return Some(Item::BuiltIn(built_in));
+            return Some(self.name_built_in(built_in));
         } else if let Some(name) = self.finder.name_of(call, object) {
             return Some(Item::Module(self.import(name.bytes())));
         }
@@ -342,6 +359,25 @@ impl Packer {
         };
         let (module, field) = may_be_member.then(|| modules::find_member(call, object, !has_copy))??;
         Some(Item::Member(self.import(module.bytes()), field.bytes().into()))
+    }
+
+    fn confined_name_of<'h>(&mut self, call: &mut Call<'h>, object: Value<'h>, place: Place) -> Result<Option<Item>> {
+        let Some(built_in) = object.as_built_in() else {
+            return Ok(object.raw_equal(call.globals().into()).then_some(Item::Environment));
+        };
+        self.contents.reductions += SEARCH_COST;
+        match confinement::counterpart(built_in) {
+            Some(counterpart) => Ok(Some(self.name_built_in(counterpart))),
+            None => Err(self.refuse(call, &format!("a sandbox's {}", built_in.name()), place)),
+        }
+    }
+
+    fn name_built_in(&mut self, built_in: &'static Native) -> Item {
+        match modules::home_of(built_in) {
+            Some(module) => drop(self.import(module.as_bytes())),
+            None => self.contents.needs |= Needs::of_global(built_in.name().as_bytes()),
+        }
+        Item::BuiltIn(built_in)
     }
 
     fn import(&mut self, name: &[u8]) -> u32 {

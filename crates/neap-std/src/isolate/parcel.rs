@@ -120,6 +120,8 @@ pub struct Contents {
     /// What the receiver must have first.
     pub needs: Needs,
     pub modules: Vec<Box<[u8]>>,
+    /// It comes from a sandbox, so [`Item::Environment`] is not the receiver's globals, and may stand for a value too.
+    pub is_confined: bool,
     pub bytes: usize,
     /// Roughly what unpacking it costs.
     pub reductions: usize,

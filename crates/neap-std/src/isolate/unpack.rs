@@ -1,11 +1,12 @@
 //! From a parcel to values.
 //!
 //! The values go on the frame. Above them, while it works, is a table of the objects so far. Under the negated numbers
-//! that holds the metatables, which are set last, when their `__gc` and `__mode` are there.
+//! that holds the metatables, which are set last, when their `__gc` and `__mode` are there. Under zero it holds
+//! the globals of a sandbox's functions.
 
 use super::exchange::wrap_channel;
 use super::parcel::{Body, Contents, ITEM_COST, Item, OBJECT_COST, PORTION, Parcel};
-use super::{conceal, modules, pause_with, reveal, stow, unstow};
+use super::{conceal, confinement, modules, pause_with, reveal, stow, unstow};
 use crate::Needs;
 use crate::io::outcome::explain;
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Continuation, Flow, Native, Result, Table, Value};
@@ -203,7 +204,7 @@ impl Unpacker {
                     let first = objects.get_item(function.into()).upvalue(index);
                     first.map(|first| call.join_upvalue(own, place, &first));
                 }
-                Item::Environment => drop(upvalue.set(call, call.globals().into())),
+
                 item => drop(self.value_of(call, objects, item).map(|value| upvalue.set(call, value))?),
             }
         }
@@ -225,6 +226,7 @@ impl Unpacker {
     #[inline(never)]
     fn object_of<'h>(&mut self, call: &mut Call<'h>, objects: Table<'h>, item: Item) -> Result<Value<'h>> {
         let (object, filling) = match item {
+            Item::Environment => return Ok(self.environment(call, objects)),
             Item::Seen(number) => return Ok(objects.get_item(number.into())),
             Item::BuiltIn(built_in) if modules::is_permitted(call, built_in) => return Ok(built_in.into()),
             Item::BuiltIn(built_in) => return Err(call.error(format!("a sandbox may not have {}", built_in.name()))),
@@ -240,6 +242,15 @@ impl Unpacker {
         self.work += OBJECT_COST;
         objects.set_item(call, self.fillings.len() as i64, object);
         Ok(object)
+    }
+
+    fn environment<'h>(&self, call: &mut Call<'h>, objects: Table<'h>) -> Value<'h> {
+        if !self.contents.is_confined {
+            return call.globals().into();
+        }
+        let globals = objects.get_item(0).as_table().unwrap_or_else(|| confinement::globals(call));
+        objects.set_item(call, 0, globals);
+        globals.into()
     }
 
     fn function_of<'h>(&mut self, call: &mut Call<'h>, objects: Table<'h>, prototype: usize) -> Result<Value<'h>> {

@@ -23,7 +23,7 @@ macro_rules! unary {
     }};
 }
 
-static FUNCTIONS: [Native; 31] = [
+pub static FUNCTIONS: [Native; 31] = [
     native!("math.abs", integer::abs).known_as(Intrinsic::Abs),
     native!("math.ceil", integer::ceil).known_as(Intrinsic::Ceil),
     native!("math.floor", integer::floor).known_as(Intrinsic::Floor),
@@ -60,9 +60,13 @@ static FUNCTIONS: [Native; 31] = [
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     random::seed(call);
     let module = call.table_of(&FUNCTIONS, 4);
+    add_constants(call, module);
+    module
+}
+
+pub fn add_constants<'h>(call: &mut Call<'h>, module: Table<'h>) {
     module.set_field(call, "pi", PI);
     module.set_field(call, "huge", f64::INFINITY);
     module.set_field(call, "maxinteger", i64::MAX);
     module.set_field(call, "mininteger", i64::MIN);
-    module
 }

@@ -11,7 +11,7 @@ use crate::io::{backend, process};
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Flow, Native, Result, Str, Table};
 use neap_vm::native;
 
-static FUNCTIONS: [Native; 11] = [
+pub static FUNCTIONS: [Native; 11] = [
     native!("os.clock", clock),
     native!("os.date", date::date),
     native!("os.difftime", difftime),

@@ -15,7 +15,7 @@ mod transform;
 use neap_vm::api::{Call, Flow, Intrinsic, Native, Result, Table};
 use neap_vm::native;
 
-static FUNCTIONS: [Native; 17] = [
+pub static FUNCTIONS: [Native; 17] = [
     native!("string.byte", bytes::byte).known_as(Intrinsic::StringByte),
     native!("string.char", bytes::char).known_as(Intrinsic::StringChar),
     native!("string.dump", dump),

@@ -31,7 +31,7 @@ mod sort;
 use neap_vm::api::{Call, Intrinsic, Native, Table};
 use neap_vm::native;
 
-static FUNCTIONS: [Native; 7] = [
+pub static FUNCTIONS: [Native; 7] = [
     native!("table.concat", concat::concat),
     native!("table.insert", shift::insert).known_as(Intrinsic::TableInsert),
     native!("table.move", copy::move_items),

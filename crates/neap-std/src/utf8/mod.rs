@@ -7,7 +7,7 @@ mod encoding;
 use neap_vm::api::{Call, Native, Table};
 use neap_vm::native;
 
-static FUNCTIONS: [Native; 5] = [
+pub static FUNCTIONS: [Native; 5] = [
     native!("utf8.char", codes::char),
     native!("utf8.codepoint", codes::codepoint),
     native!("utf8.codes", codes::codes),
@@ -17,7 +17,11 @@ static FUNCTIONS: [Native; 5] = [
 
 pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     let module = call.table_of(&FUNCTIONS, 1);
+    add_constants(call, module);
+    module
+}
+
+pub fn add_constants<'h>(call: &mut Call<'h>, module: Table<'h>) {
     let pattern = call.string(b"[\0-\x7F\xC2-\xFD][\x80-\xBF]*");
     module.set_field(call, "charpattern", pattern);
-    module
 }
