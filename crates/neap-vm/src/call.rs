@@ -15,6 +15,9 @@ use neap_compiler::bytecode::MULTI;
 /// `__call` handlers that one call may go through. Each moves all the arguments.
 const MAX_CALL_CHAIN: usize = 20_000;
 
+/// Native stack that a nested driver must find free.
+pub const DRIVER_BYTES: usize = 16 << 10;
+
 impl Vm {
     /// The link must not say `Caller::Interpreter`.
     #[inline(always)]
@@ -186,7 +189,6 @@ impl Vm {
     /// A nested driver that found the stack low on its own first call would try that call for ever.
     #[inline(always)]
     pub(crate) fn has_room_for_driver(&self) -> bool {
-        const DRIVER_BYTES: usize = 16 << 10;
         native_stack_pointer().wrapping_sub(DRIVER_BYTES) >= self.native_limit
     }
 }

@@ -35,15 +35,9 @@ pub enum Stop {
 impl Vm {
     #[inline(always)]
     pub(crate) fn switch_to(&mut self, thread: Gc<Thread>) {
-        self.make_current(thread);
-        self.heap.touch(thread);
-    }
-
-    /// Enough while the collector is not marking.
-    #[inline(always)]
-    pub(crate) fn make_current(&mut self, thread: Gc<Thread>) {
         self.thread = thread;
         self.stack_end = thread.end();
+        self.heap.touch(thread);
     }
 
     /// The outermost driver: runs the task whose innermost thread is `thread`, on the current slice.
@@ -108,7 +102,9 @@ impl Vm {
     /// Makes `child`, which is suspended or new, the running thread.
     #[inline(always)]
     pub(crate) fn descend_into(&mut self, child: Gc<Thread>) {
-        child.join_chain(self.thread);
+        child.parent.set(Some(self.thread));
+        child.status.set(Status::Active);
+        child.depth.update(|own| own + self.thread.depth.get() + 1);
         self.switch_to(child);
     }
 

@@ -75,7 +75,8 @@ impl Entry<'_> {
         let outcome = self.with(|call| {
             let mut list = ArrayVec::<_, MAX_PLAIN_ARGUMENTS>::new();
             (arguments.list_plainly(&mut |plain| list.try_push(plain.into()).is_ok()) && call.is_outside()).then(|| {
-                let function = function.get(call);
+                // SAFETY: the only caller has entered the function's own isolate.
+                let function = unsafe { function.get_function(call) };
                 // SAFETY: it is outside, and by E2 nobody holds a value.
                 let Some(result) = unsafe { call.call_directly(function, &list, &limits) }? else { return Ok(None) };
                 let results = R::peek_all(&|index| if index == 0 { result } else { api::Value::NIL }, 0);

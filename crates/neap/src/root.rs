@@ -13,6 +13,7 @@ const GLOBALS: u32 = 0;
 pub struct Root {
     pub lua: Lua,
     number: u32,
+    is_lua_function: bool,
     pub address: usize,
 }
 
@@ -20,12 +21,18 @@ impl Root {
     #[inline]
     pub fn new<'h>(lua: &Lua, call: &mut Call<'h>, object: impl Into<api::Value<'h>>) -> Root {
         let object = object.into();
-        Root { lua: lua.unowned(), number: call.add_root(object), address: object.address().unwrap_or(0) }
+        let (is_lua_function, address) = (object.is_lua_function(), object.address().unwrap_or(0));
+        Root { lua: lua.unowned(), number: call.add_root(object), is_lua_function, address }
     }
 
     pub fn globals(lua: &Lua) -> Root {
         let address = lua.with(|call| api::Value::from(call.globals()).address());
-        Root { lua: lua.unowned(), number: GLOBALS, address: address.ok().flatten().unwrap_or(0) }
+        Root {
+            lua: lua.unowned(),
+            number: GLOBALS,
+            is_lua_function: false,
+            address: address.ok().flatten().unwrap_or(0),
+        }
     }
 
     /// `call` must be of its own isolate.
@@ -37,6 +44,16 @@ impl Root {
             call.globals().into()
         }
         if self.number == GLOBALS { whole_globals(call) } else { call.root(self.number) }
+    }
+
+    /// The same, but quicker for a Lua function.
+    ///
+    /// # Safety
+    /// `call` must be of its own isolate.
+    #[inline(always)]
+    pub unsafe fn get_function<'h>(&self, call: &mut Call<'h>) -> api::Value<'h> {
+        // SAFETY: the caller's duty, and the root is there until this is dropped.
+        if self.is_lua_function { unsafe { call.rooted_lua_function(self.address) } } else { self.get(call) }
     }
 
     /// The same, to be used only with this key.
@@ -87,7 +104,7 @@ impl Clone for Root {
                 Err(error) => panic!("cannot clone a handle: {error}"),
             },
         };
-        Root { lua: self.lua.unowned(), number, address: self.address }
+        Root { lua: self.lua.unowned(), number, ..*self }
     }
 }
 

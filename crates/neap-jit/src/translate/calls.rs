@@ -191,8 +191,14 @@ impl Translator<'_, '_> {
         }
         self.charge();
         let (base, count) = self.lay_out(call, self.link_for(call));
-        if matches!((native.intrinsic(), call.arguments), (Some(Intrinsic::Yield), Arguments::Fixed(1))) {
-            self.yield_one(call, base);
+        match (native.intrinsic(), call.arguments) {
+            (Some(Intrinsic::Yield), Arguments::Fixed(1)) => self.yield_one(call, base),
+            (Some(Intrinsic::Resume { is_wrapped }), Arguments::Fixed(given))
+                if (is_wrapped || given > 0) && call.wanted != MULTI && self.has_room() =>
+            {
+                return self.resume_coroutine(call, native, is_wrapped, given);
+            }
+            _ => {}
         }
         let outcome = self.emit.call(abi::native_entry(native), &[self.vm, base, count]);
         self.take_results(call, outcome);
@@ -261,7 +267,7 @@ impl Translator<'_, '_> {
         (entry, self.emit.load(proto, offset::PROTO_LINKS))
     }
 
-    fn take_results(&mut self, call: CallSite, outcome: Value) {
+    pub(super) fn take_results(&mut self, call: CallSite, outcome: Value) {
         self.unwind_if_asked(outcome);
         self.after_other_code(call.callee);
         self.release_stored();

@@ -49,9 +49,12 @@ impl Translator<'_, '_> {
     /// Whether the site is unlikely to become a real call, or a loop.
     pub(super) fn is_likely_inline(&self, site: &SiteProfile, depth: usize) -> bool {
         let is_inline = |callee: &Callee| match *callee {
-            Callee::Native { native, .. } => native
-                .intrinsic()
-                .is_some_and(|known| !matches!(known, Intrinsic::Yield | Intrinsic::ProtectedCall | Intrinsic::Next)),
+            Callee::Native { native, .. } => native.intrinsic().is_some_and(|known| {
+                !matches!(
+                    known,
+                    Intrinsic::Yield | Intrinsic::Resume { .. } | Intrinsic::ProtectedCall | Intrinsic::Next
+                )
+            }),
             Callee::Lua { id } => {
                 let Some(index) = self.snapshot.index_of(id) else { return false };
                 let profile = &self.snapshot.profiles[index];

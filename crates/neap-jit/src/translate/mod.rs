@@ -32,9 +32,9 @@ mod metamethods;
 mod pairs;
 mod slots;
 mod strings;
+mod switches;
 mod values;
 mod varargs;
-mod yields;
 
 use crate::analysis::Analysis;
 use crate::emit::{self, Emitter};
@@ -144,7 +144,7 @@ struct Translator<'s, 'f> {
     exits: exits::Exits,
     /// The instruction and the block of each way back in.
     ways: Vec<(u32, Block)>,
-    shortcuts: Vec<yields::Shortcut>,
+    shortcuts: Vec<switches::Shortcut>,
     /// One past the highest slot in use.
     extent: usize,
     inlined_instructions: usize,

@@ -127,6 +127,16 @@ impl<'h> Call<'h> {
         Value::new(self.vm.root(number))
     }
 
+    /// Spares the lookup of a root, which is a long chain of loads.
+    ///
+    /// # Safety
+    /// A root of this isolate must hold a Lua function that has this [`Value::address`].
+    #[inline(always)]
+    pub unsafe fn rooted_lua_function(&self, address: usize) -> Value<'h> {
+        // SAFETY: the caller's duty, and no object moves.
+        Value::new(unsafe { Gc::<crate::function::Closure>::from_address(address) }.into())
+    }
+
     #[inline(always)]
     pub fn transfer_len(&self) -> usize {
         self.vm.host.transfer.len()

@@ -111,6 +111,11 @@ impl<'h> Value<'h> {
         self.raw.as_userdata().map(Userdata::new)
     }
 
+    #[inline(always)]
+    pub fn is_lua_function(self) -> bool {
+        self.raw.as_closure().is_some()
+    }
+
     /// What `%p` shows. `None` for nil, booleans and numbers.
     pub fn address(self) -> Option<usize> {
         (self.raw.tag() > Tag::Float).then_some(self.raw.bits() as usize)

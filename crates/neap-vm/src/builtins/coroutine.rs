@@ -6,7 +6,7 @@
 use crate::api::{Call, Continuation, Flow, Intrinsic, Native, Result, Value};
 use crate::driver::Pause;
 use crate::error::MAX_DEPTH;
-use crate::frame::{HEADER, Outcome};
+use crate::frame::{HEADER, Link, Outcome};
 use crate::heap::Gc;
 use crate::thread::{Next, Role, Status, Thread, flag};
 use crate::value::{NIL, Slot};
@@ -14,7 +14,7 @@ use crate::{Vm, native};
 
 pub static COROUTINE: [Native; 8] = [
     native!("coroutine.create", create),
-    Native::new("coroutine.resume", enter_resume),
+    Native::new("coroutine.resume", enter_resume).known_as(Intrinsic::Resume { is_wrapped: false }),
     native!("coroutine.running", running),
     native!("coroutine.status", status),
     native!("coroutine.wrap", wrap),
@@ -23,7 +23,7 @@ pub static COROUTINE: [Native; 8] = [
     native!("coroutine.close", close),
 ];
 
-static WRAPPED: Native = Native::new("?", enter_wrapped);
+static WRAPPED: Native = Native::new("?", enter_wrapped).known_as(Intrinsic::Resume { is_wrapped: true });
 
 fn check_thread(call: &mut Call<'_>, index: usize) -> Result<Gc<Thread>> {
     call.get(index).raw.as_thread().ok_or_else(|| call.type_error(index, "thread"))
@@ -123,62 +123,46 @@ extern "C" fn enter_wrapped(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
 /// The frame of `resume` starts with the coroutine, and its results with a status. That of a wrapper has neither.
 #[inline(always)]
 fn resume<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine: Gc<Thread>) -> Outcome {
-    let is_plain = |_: &_| can_resume_directly(vm) && !vm.has_unseen_assignments && !vm.heap.is_marking();
-    let Some(shortcut) = coroutine.shortcut().filter(is_plain) else {
-        return resume_by_link::<WRAPPED>(vm, base, count, coroutine);
-    };
-    let (own, stack) = (usize::from(!WRAPPED), coroutine.stack.get());
-    if shortcut.wants_result() {
-        coroutine.base().callee().set(if own < count { base.at(own).get() } else { NIL });
-    }
-    run_resumed::<WRAPPED>(vm, base, coroutine, Vm::make_current, |vm| vm.take_shortcut(shortcut, stack))
-}
-
-#[inline(always)]
-fn can_resume_directly(vm: &Vm) -> bool {
-    vm.thread.depth.get() < MAX_DEPTH - 1 && vm.has_room_for_driver() && !vm.scheduler.holding.watches_returns
-}
-
-/// The values go straight to the instruction that called `yield`, and only as many as it wants.
-#[inline(never)]
-fn resume_by_link<const WRAPPED: bool>(vm: &mut Vm, base: Slot, count: usize, coroutine: Gc<Thread>) -> Outcome {
-    if !coroutine.has_plainly_yielded() || !can_resume_directly(vm) || !coroutine.base().link().is_plain_call() {
+    let (own, parent) = (usize::from(!WRAPPED), vm.thread);
+    if !coroutine.has_plainly_yielded() || parent.depth.get() >= MAX_DEPTH - 1 {
         return resume_by_driver::<WRAPPED>(vm, base, count, coroutine);
     }
-    let (own, yielded, link) = (usize::from(!WRAPPED), coroutine.base(), coroutine.base().link());
+    let (yielded, link) = (coroutine.base(), coroutine.base().link());
+    if !link.is_plain_call() || !vm.has_room_for_driver() || vm.scheduler.holding.watches_returns {
+        return resume_by_driver::<WRAPPED>(vm, base, count, coroutine);
+    }
+    parent.save(base, base.at(own), Next::Continue(resumed::<WRAPPED>));
+    // The values go straight to the instruction that called `yield`, and only as many as it wants.
     for index in 0..usize::from(link.wanted()) {
         yielded.callee().at(index).set(if own + index < count { base.at(own + index).get() } else { NIL });
         crate::value::keep_as_written();
     }
-    let frame = yielded.below(link.distance());
-    run_resumed::<WRAPPED>(vm, base, coroutine, Vm::switch_to, |vm| vm.resume_after_call(frame, link.instruction()))
-}
-
-/// Switches to the coroutine, has it take its first step, and ends the resume if it leaves.
-#[inline(always)]
-fn run_resumed<const WRAPPED: bool>(
-    vm: &mut Vm,
-    base: Slot,
-    coroutine: Gc<Thread>,
-    switch: impl Fn(&mut Vm, Gc<Thread>),
-    first_step: impl FnOnce(&mut Vm) -> Outcome,
-) -> Outcome {
-    let parent = vm.thread;
-    parent.save(base, base.at(usize::from(!WRAPPED)), Next::Continue(resumed::<WRAPPED>));
-    coroutine.join_chain(parent);
-    switch(vm, coroutine);
+    vm.descend_into(coroutine);
     vm.is_resuming = true;
-    let outcome = first_step(vm);
+    let outcome = vm.resume_after_call(yielded.below(link.distance()), link.instruction());
     if outcome != Outcome::YIELDED_ONE {
         return drive_on::<WRAPPED>(vm, base, outcome, coroutine);
     }
     vm.pause = None;
     let outcome = give_one::<WRAPPED>(base, coroutine);
-    // SAFETY: `join_chain` set it, and a coroutine that yields leaves it to its resumer to undo that.
-    let parent = unsafe { coroutine.parent.get().unwrap_unchecked() };
     coroutine.leave_chain(coroutine.depth.get() - parent.depth.get() - 1);
-    switch(vm, parent);
+    vm.switch_to(parent);
     outcome
+}
+
+/// For compiled code that does a resume itself: the continuation to save, and what to call unless one value is yielded.
+pub(crate) fn ends_of_resume(is_wrapped: bool) -> [usize; 2] {
+    /// The first step was in the coroutine's first frame.
+    extern "C" fn go_on<const WRAPPED: bool>(vm: &mut Vm, base: Slot, outcome: Outcome, own: Gc<Thread>) -> Outcome {
+        if outcome.count().is_ok() {
+            vm.returned = (own.stack.get(), Link::ROOT);
+        }
+        drive_on::<WRAPPED>(vm, base, outcome, own)
+    }
+    fn ends<const WRAPPED: bool>() -> [usize; 2] {
+        [resumed::<WRAPPED> as Continuation as usize, go_on::<WRAPPED> as *const () as usize]
+    }
+    if is_wrapped { ends::<true>() } else { ends::<false>() }
 }
 
 /// The coroutine has yielded one value.

@@ -7,7 +7,7 @@ mod protected;
 
 pub use crate::scheduler::{RUN_MODULE, SHIELD, cancel_task, join_task, open_tasks, task_status};
 pub use coroutine::COROUTINE;
-pub(crate) use coroutine::can_yield;
+pub(crate) use coroutine::{can_yield, ends_of_resume};
 pub(crate) use iteration::step_pairs;
 pub use iteration::{IPAIRS, IPAIRS_STEP, NEXT, PAIRS};
 pub use protected::{PCALL, XPCALL};

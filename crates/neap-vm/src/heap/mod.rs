@@ -159,7 +159,7 @@ impl<T> PartialEq for Gc<T> {
 }
 
 /// A mark that no object has.
-const NO_BARRIER: u8 = 8;
+pub const NO_BARRIER: u8 = 8;
 /// Both cycles' marks at once (M1).
 const IMMORTAL: u8 = 3;
 

@@ -95,10 +95,9 @@ impl Vm {
         self.scheduler.spawned = self.scheduler.spawned.wrapping_add(1);
         task.id.set(self.scheduler.spawned);
         self.grant_call(id, limits);
-        let needed = HEADER + function.as_closure().map_or(0, |own| own.proto.frame_size.into()).max(count);
-        if needed > thread.size() {
+        if HEADER + count > thread.size() {
             std::hint::cold_path();
-            thread.resize(&mut self.heap, needed);
+            thread.resize(&mut self.heap, HEADER + count);
         }
         let base = thread.stack.get().at(HEADER);
         base.callee().set(function);

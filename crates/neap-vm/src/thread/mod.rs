@@ -15,7 +15,6 @@ use crate::function::Upvalue;
 use crate::heap::{Gc, Header, Heap, Kind};
 use crate::hook::Hook;
 use crate::site::Pc;
-use crate::tier::Shortcut;
 use crate::value::{Slot, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
@@ -127,10 +126,10 @@ pub struct Thread {
     pub next_kind: Cell<NextKind>,
     /// Nested resumes, protected calls and callbacks, its resumers' included while it is active.
     pub depth: Cell<u16>,
-    /// After a yield, a [`Shortcut`] or none.
+    /// After a yield, zero or a shortcut that compiled code has left for itself.
     pub next_operand: Cell<usize>,
     pub stack: Cell<Slot>,
-    size: Cell<u32>,
+    pub size: Cell<u32>,
     /// The slots that have been allocated.
     room: Cell<u32>,
     /// In bytes from the bottom, as is `top`.
@@ -264,13 +263,6 @@ impl Gc<Thread> {
     }
 
     #[inline(always)]
-    pub fn join_chain(self, parent: Gc<Thread>) {
-        self.parent.set(Some(parent));
-        self.status.set(Status::Active);
-        self.depth.update(|own| own + parent.depth.get() + 1);
-    }
-
-    #[inline(always)]
     pub fn leave_chain(self, own_depth: u16) {
         self.parent.set(None);
         self.depth.set(own_depth);
@@ -281,13 +273,6 @@ impl Gc<Thread> {
     pub fn has_plainly_yielded(self) -> bool {
         let is_in_yield = self.status.get() == Status::Suspended && matches!(self.next_kind.get(), NextKind::Yield);
         is_in_yield && !self.has(flag::HOOKED | flag::UNRESUMED)
-    }
-
-    #[inline(always)]
-    pub fn shortcut(self) -> Option<Shortcut> {
-        let word = self.has_plainly_yielded().then(|| self.next_operand.get() as u64)?;
-        // SAFETY: every yield sets the operand, and whatever else sets it changes the kind.
-        unsafe { Shortcut::from_word(word, self.base.get()) }
     }
 
     #[inline(always)]

@@ -54,9 +54,20 @@ pub mod offset {
         BLAME = Vm.blame;
         FOUND = Vm.found;
         PAUSE = Vm.pause;
+        IS_RESUMING = Vm.is_resuming;
+        HAS_UNSEEN_ASSIGNMENTS = Vm.has_unseen_assignments;
+        WATCHES_RETURNS = Vm.scheduler.holding.watches_returns;
         THREAD_STACK = Thread.stack;
         THREAD_BASE = Thread.base;
-        THREAD_SHORTCUT = Thread.next_operand;
+        THREAD_TOP = Thread.top;
+        THREAD_SIZE = Thread.size;
+        THREAD_STATUS = Thread.status;
+        THREAD_ROLE = Thread.role;
+        THREAD_FLAGS = Thread.flags;
+        THREAD_DEPTH = Thread.depth;
+        THREAD_PARENT = Thread.parent;
+        THREAD_NEXT_KIND = Thread.next_kind;
+        THREAD_NEXT_OPERAND = Thread.next_operand;
         OPEN_UPVALUES = Thread.open_upvalues;
         ENTRY_METATABLE = InheritedEntry.metatable;
         ENTRY_KEY = InheritedEntry.key;
@@ -101,6 +112,7 @@ pub mod offset {
         PROTO_ENTRY = Proto.entry;
         PROTO_LINKS = Proto.links;
         NATIVE_CLOSURE_NATIVE = NativeClosure.native;
+        NATIVE_CLOSURE_VALUES = NativeClosure;
         NATIVE_ENTRY = Native.entry;
         USERDATA_METATABLE = Userdata.metatable;
     }
@@ -108,29 +120,32 @@ pub mod offset {
     const _: () = assert!(TABLE_BORDER == TABLE_CAPACITY + 4 && TABLE_SHAPE == 8);
 }
 
-/// What `coroutine.yield` does to its thread and the machine, apart from saving the frame's extent.
-pub mod yielding {
+/// What a yield and a resume look at and change.
+pub mod switching {
+    pub use crate::call::DRIVER_BYTES;
+    pub use crate::thread::{NextKind, Status};
+
+    use super::offset;
     use crate::driver::Pause;
-    use crate::thread::{NextKind, Role, Status, Thread, flag};
-    use std::mem::offset_of;
+    use crate::thread::{Role, flag};
 
     const _: () = assert!(Role::Coroutine as u8 == 0);
-    const _: () = assert!(offset_of!(Thread, top) == offset_of!(Thread, base) + 4);
 
-    /// Bytes of the thread, and the bits that must be clear in each.
-    pub const OBSTACLES: [(i32, u8); 2] =
-        [(offset_of!(Thread, role) as i32, u8::MAX), (offset_of!(Thread, flags) as i32, flag::CLOSING)];
-    pub const THREAD_BYTES: [(i32, u8); 2] = [
-        (offset_of!(Thread, status) as i32, Status::Suspended as u8),
-        (offset_of!(Thread, next_kind) as i32, NextKind::Yield as u8),
-    ];
-    // SAFETY: it is one byte, with no padding.
-    pub const PAUSE: u8 = unsafe { std::mem::transmute(Some(Pause::Left)) };
-    pub const OUTCOME: i64 = crate::frame::Outcome::YIELDED_ONE.0 as i64;
+    /// Bytes of the thread, and the bits that must be clear in each for it to yield.
+    pub const YIELD_OBSTACLES: [(i32, u8); 2] = [(offset::THREAD_ROLE, u8::MAX), (offset::THREAD_FLAGS, flag::CLOSING)];
+    /// Flags of a thread whose resumes are watched.
+    pub const WATCHED: u8 = flag::HOOKED | flag::UNRESUMED;
+    /// The deepest that a thread may be and still resume another. It fits the low byte.
+    pub const MAX_RESUMER_DEPTH: u8 = crate::error::MAX_DEPTH as u8 - 2;
+    pub const NOT_MARKING: u8 = crate::heap::NO_BARRIER;
+    // SAFETY: each is one byte, with no padding.
+    pub const PAUSES: [u8; 2] = unsafe { std::mem::transmute([None, Some(Pause::Left)]) };
+    pub const YIELDED_ONE: i64 = crate::frame::Outcome::YIELDED_ONE.0 as i64;
 
-    /// With the address of the links added, this lets a resume go straight to a way in.
-    pub fn shortcut(distance: usize, wanted: u8, way: usize) -> Option<u64> {
-        crate::tier::Shortcut::bits(distance, wanted, way)
+    /// The continuation of a resume's frame, and `(vm, base, outcome, coroutine) -> outcome`, which ends a resume whose
+    /// coroutine's first frame has done anything but yield one value.
+    pub fn ends_of_resume(is_wrapped: bool) -> [usize; 2] {
+        crate::builtins::ends_of_resume(is_wrapped)
     }
 }
 

@@ -11,7 +11,6 @@ mod feedback;
 mod helpers;
 mod profile;
 mod report;
-mod shortcut;
 mod snapshot;
 mod warmth;
 mod waste;
@@ -19,14 +18,13 @@ mod waste;
 pub use code::{Code, FOLLOWS_C, LinkSpec, Quality, Shared, Trampoline};
 pub use profile::{Callee, Names, Profile, ShapeUse, SiteProfile};
 pub use report::{JitReport, Refusal};
-pub(crate) use shortcut::Shortcut;
 pub use snapshot::{Effort, Snapshot};
 pub(crate) use warmth::{Warmth, cool_loop, no_trampoline};
 
 /// What every table of links starts with.
 pub const FIRST_LINKS: [LinkSpec; 2] = [LinkSpec::Owner, LinkSpec::Entry];
 pub const OWNER_LINK: u32 = 0;
-const ENTRY_LINK: usize = 1;
+pub const ENTRY_LINK: u32 = 1;
 
 pub trait Compiler: Send + Sync {
     /// Compiles on the calling thread.
@@ -73,6 +71,10 @@ pub enum Intrinsic {
     IpairsStep,
     ProtectedCall,
     Yield,
+    /// `coroutine.resume`, or else what `coroutine.wrap` makes.
+    Resume {
+        is_wrapped: bool,
+    },
     Abs,
     Ceil,
     Floor,

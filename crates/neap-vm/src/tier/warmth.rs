@@ -116,17 +116,9 @@ impl Vm {
     /// `way` is the number of arguments, or the negated number of a way back in.
     #[inline(always)]
     pub(crate) fn enter_compiled(&mut self, proto: Gc<Proto>, base: Slot, way: isize) -> Outcome {
-        // SAFETY: `install` set the entry and the links from one `Code`, which the prototype keeps.
-        unsafe { self.enter_code(proto.entry.get(), proto.links.get(), base, way) }
-    }
-
-    /// # Safety
-    /// The entry and the links must be those of code that has been installed for the function at `base`.
-    #[inline(always)]
-    pub(super) unsafe fn enter_code(&mut self, entry: usize, links: *const usize, base: Slot, way: isize) -> Outcome {
         let trampoline = if FOLLOWS_C { call_plainly } else { self.trampoline };
-        // SAFETY: the caller's duty, and `install` set the trampoline.
-        unsafe { trampoline(self, base, way, links, entry) }
+        // SAFETY: `install` set the entry, the links and the trampoline from one `Code`, which the prototype keeps.
+        unsafe { trampoline(self, base, way, proto.links.get(), proto.entry.get()) }
     }
 
     fn warmup(&self) -> Option<Warmup> {
