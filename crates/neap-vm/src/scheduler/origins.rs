@@ -16,25 +16,25 @@ pub struct Origins {
     /// "source:line: ", from number one on.
     positions: Vec<Box<[u8]>>,
     numbers: HashMap<Place, Origin, foldhash::fast::FixedState>,
-    last: (Place, Origin),
+    /// The last instruction's address, which is not used again within this epoch of the heap's caches.
+    last: ((usize, u64), Origin),
 }
 
 impl Origins {
-    /// For the nearest Lua code below a built-in's frame.
+    /// For the nearest Lua code below the built-in at `base`.
     #[inline(always)]
-    pub fn below(&mut self, frame: Frame) -> Origin {
-        let link = frame.base.link();
-        let place = || (frame.base.below(link.distance()).proto().id.get(), link.instruction().address());
-        if link.is_plain_call() && place() == self.last.0 { self.last.1 } else { self.search(frame.base) }
+    pub fn below(&mut self, base: Slot, epoch: u64) -> Origin {
+        let link = base.link();
+        let is_last = link.is_plain_call() && (link.instruction().address(), epoch) == self.last.0;
+        if is_last { self.last.1 } else { self.search(base, epoch) }
     }
 
     #[inline(never)]
-    fn search(&mut self, base: Slot) -> Origin {
+    fn search(&mut self, base: Slot, epoch: u64) -> Origin {
         let mut frames = Frame { base, top: base, pc: None }.walk();
         let Some((caller, pc)) = frames.find_map(|frame| Some((frame, frame.pc?))) else { return 0 };
-        let place = (caller.base.proto().id.get(), pc.address());
-        if place != self.last.0 {
-            self.last = (place, self.number(place, caller));
+        if (pc.address(), epoch) != self.last.0 {
+            self.last = ((pc.address(), epoch), self.number((caller.base.proto().id.get(), pc.address()), caller));
         }
         self.last.1
     }

@@ -179,9 +179,8 @@ impl Vm {
     #[inline(always)]
     pub(super) fn thread_for(&mut self, function: Gc<Closure>, slots: usize) -> Gc<Thread> {
         let Some(thread) = self.scheduler.spare_threads.pop() else { return self.new_thread(function.into(), slots) };
-        let needed = HEADER + slots.max(function.proto.frame_size.into());
-        if needed > thread.size() {
-            thread.resize(&mut self.heap, needed);
+        if HEADER + slots > thread.size() {
+            thread.resize(&mut self.heap, HEADER + slots);
         }
         let base = thread.stack.get().at(HEADER);
         base.callee().set(function);

@@ -148,7 +148,7 @@ impl<'h> Call<'h> {
     /// cancels, kills or waits for tasks does the same for the child.
     pub fn spawn_keeper(&mut self, keep: &'static Native, tie: Box<dyn Tie>, is_daemon: bool) -> Value<'h> {
         let (frame, keeper) = (self.frame(), self.vm.spawn(keep.into(), self.base, 0, is_daemon));
-        keeper.set_origin(self.vm.scheduler.origins.below(frame));
+        keeper.set_origin(self.vm.scheduler.origins.below(frame.base, self.vm.heap.inherited.epoch));
         keeper.set(flag::KEEPER | flag::RESERVED, true);
         keeper.state.set(State::Awaiting);
         self.vm.tie(keeper, tie);

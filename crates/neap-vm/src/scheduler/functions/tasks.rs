@@ -2,7 +2,7 @@
 
 use super::{check_callable, check_delay};
 use crate::api::{Call, Flow, Native, Result, Value};
-use crate::frame::{Frame, Outcome};
+use crate::frame::Outcome;
 use crate::heap::Gc;
 use crate::scheduler::Task;
 use crate::scheduler::task::{Body, State, flag};
@@ -48,7 +48,7 @@ extern "C" fn enter_spawn(vm: &mut Vm, base: Slot, count: usize) -> Outcome {
         return slowly(vm, base, count, |call| start(call, false));
     }
     let task = vm.spawn(base.get(), base.at(1u8), count - 1, false);
-    task.set_origin(vm.scheduler.origins.below(Frame { base, top: base, pc: None }));
+    task.set_origin(vm.scheduler.origins.below(base, vm.heap.inherited.epoch));
     base.callee().set(task);
     Outcome::results(1)
 }
@@ -63,8 +63,8 @@ pub fn slowly(vm: &mut Vm, base: Slot, count: usize, run: crate::api::Continuati
 pub fn spawn_from(call: &mut Call<'_>, index: usize, is_daemon: bool) -> Result<Gc<Task>> {
     check_callable(call, index)?;
     let (function, count) = (call.base.at(index), call.len() - index - 1);
-    let (frame, task) = (call.frame(), call.vm.spawn(function.get(), function.at(1u8), count, is_daemon));
-    task.set_origin(call.vm.scheduler.origins.below(frame));
+    let task = call.vm.spawn(function.get(), function.at(1u8), count, is_daemon);
+    task.set_origin(call.vm.scheduler.origins.below(call.base, call.vm.heap.inherited.epoch));
     Ok(task)
 }
 
