@@ -13,6 +13,8 @@ use crate::value::{Slot, Value};
 
 /// Values of one table that are traced without a pause.
 const TABLE_PIECE: usize = 256;
+/// The objects of a long array are marked so quickly that they must be fetched this far ahead.
+const ITEMS_AHEAD: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct PartlyTraced {
@@ -263,7 +265,14 @@ impl Heap {
     fn trace_piece(&mut self, fetching: &mut Fetching, partly: PartlyTraced) {
         let PartlyTraced { table, done: from, mut has_vacated_keys } = partly;
         let (to, mut places) = (from + TABLE_PIECE, table.capacity());
-        self.mark_values_soon(fetching, table.array.get().at(from), places.min(to).saturating_sub(from));
+        let item = |index: usize| table.array.get().at(index);
+        for index in from..places.min(to) {
+            prefetch(item(index + TABLE_PIECE).pointer().addr());
+            if item(index).get().as_object().is_some() {
+                prefetch(item((index + ITEMS_AHEAD).min(places - 1)).get().bits() as usize);
+                self.mark_soon(fetching, item(index).get());
+            }
+        }
         if let Some(dictionary) = table.dictionary() {
             places = places.max(dictionary.used());
             for entry in dictionary.entries(from, to) {
