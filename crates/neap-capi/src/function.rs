@@ -4,16 +4,16 @@ use crate::state::frame;
 use crate::types::{CFunction, Value};
 use crate::{Lua, machine};
 use neap_vm::api::{self, Foreign};
+use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::ffi::c_int;
-use std::sync::Mutex;
 
 static DESCRIPTORS: Mutex<BTreeMap<usize, &'static Foreign>> = Mutex::new(BTreeMap::new());
 
 /// `module` is asked only the first time.
 pub fn describe(function: CFunction, module: impl FnOnce() -> &'static [u8]) -> &'static Foreign {
     let address = function as usize;
-    let mut descriptors = DESCRIPTORS.lock().expect("nothing panics while it is held");
+    let mut descriptors = DESCRIPTORS.lock();
     descriptors
         .entry(address)
         .or_insert_with(|| Foreign::leak(api::Native::new("?", machine::enter), address, module()))

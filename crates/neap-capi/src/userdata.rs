@@ -4,12 +4,12 @@ use crate::Lua;
 use crate::state::{fail, frame, throw};
 use crate::types::{CFunction, NO_TYPE, Value, type_number};
 use neap_vm::api::{Type, Userdata};
+use parking_lot::Mutex;
 use std::alloc::{self, Layout};
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::os::fd::RawFd;
 use std::ptr::{self, NonNull};
-use std::sync::Mutex;
 
 /// As `malloc` aligns.
 const ALIGNMENT: usize = 16;
@@ -82,7 +82,7 @@ fn stream_of(value: Value) -> Option<*mut u8> {
         }
     };
     let make = || Box::into_raw(Box::new(key.and_then(open).unwrap_or(Stream { file: 0, close: None }))) as usize;
-    Some(*STREAMS.lock().expect("nothing panics while it is held").entry(key).or_insert_with(make) as *mut u8)
+    Some(*STREAMS.lock().entry(key).or_insert_with(make) as *mut u8)
 }
 
 fn user_value_index(number: c_int) -> usize {

@@ -2,9 +2,10 @@
 
 use crate::backend;
 use neap_vm::tier::{Refusal, Snapshot};
+use parking_lot::{Condvar, Mutex};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, LazyLock, Mutex, Once, PoisonError};
+use std::sync::{Arc, LazyLock, Once};
 use std::time::Instant;
 
 static WAITING: Mutex<Vec<Snapshot>> = Mutex::new(Vec::new());
@@ -38,7 +39,7 @@ pub fn submit(snapshot: Snapshot) {
     static START: Once = Once::new();
     // With no thread to be had, functions stay interpreted.
     START.call_once(|| drop(std::thread::Builder::new().name("neap-jit".into()).spawn(serve)));
-    WAITING.lock().unwrap_or_else(PoisonError::into_inner).push(snapshot);
+    WAITING.lock().push(snapshot);
     ARRIVED.notify_one();
 }
 
@@ -57,8 +58,8 @@ fn serve() {
 }
 
 fn take_hottest() -> Snapshot {
-    let waiting = WAITING.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut waiting = ARRIVED.wait_while(waiting, |waiting| waiting.is_empty()).unwrap_or_else(PoisonError::into_inner);
+    let mut waiting = WAITING.lock();
+    ARRIVED.wait_while(&mut waiting, |waiting| waiting.is_empty());
     let hottest = (0..waiting.len()).max_by_key(|&index| waiting[index].shared.heat());
     waiting.swap_remove(hottest.expect("it is not empty"))
 }

@@ -4,9 +4,9 @@
 //! and it gives memory back to the system in one long call, or never.
 
 use super::mapping::{self, Mapping};
+use parking_lot::Mutex;
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::Mutex;
 
 const UNIT: usize = 256;
 /// One word of a chunk's bitmap. Memory goes back to the system in these.
@@ -51,7 +51,8 @@ fn words(units: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
 
 impl Chunk {
     fn new() -> Option<Chunk> {
-        RETIRED.lock().ok().and_then(|mut retired| retired.pop()).or_else(|| {
+        let retired = RETIRED.lock().pop();
+        retired.or_else(|| {
             let mapping = Mapping::try_new(CHUNK_BYTES)?;
             Some(Chunk {
                 mapping,
@@ -229,7 +230,7 @@ impl Drop for Arena {
         if let Some(mut chunk) = self.chunks.pop_if(|chunk| chunk.resident_bands <= MAX_RETIRED_BANDS) {
             chunk.taken.fill(0);
             (chunk.cursors, chunk.idle_bands) = ([0; 16], chunk.resident_bands);
-            if let Some(mut retired) = RETIRED.lock().ok().filter(|retired| retired.len() < MAX_RETIRED) {
+            if let Some(mut retired) = Some(RETIRED.lock()).filter(|retired| retired.len() < MAX_RETIRED) {
                 retired.push(chunk);
             }
         }

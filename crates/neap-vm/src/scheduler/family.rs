@@ -2,7 +2,7 @@
 
 use super::accounts::Books;
 use super::clock::NEVER;
-use super::presence::{Family, Mood, Presence, lock};
+use super::presence::{Family, Mood, Presence};
 use super::ties::Ties;
 use super::{Cause, ClockKind, Failure, Interrupt, Limits, Progress};
 use crate::api::{Call, Continuation};
@@ -65,7 +65,7 @@ impl Member {
         self.is_resting = false;
         self.presence.turn(Mood::Running);
         if let Some(key) = self.sleep.take() {
-            lock(&self.presence.family.sleepers).remove(&key);
+            self.presence.family.sleepers.lock().remove(&key);
         }
     }
 }
@@ -202,7 +202,7 @@ impl Vm {
         let (now, family) = (self.now(), &self.member().presence.family);
         let time = family.time.fetch_max(now, SeqCst);
         if now > time {
-            family.wake_sleepers(&mut lock(&family.sleepers));
+            family.wake_sleepers(&mut family.sleepers.lock());
         }
         self.scheduler.clock.skip(time.saturating_sub(now));
     }
@@ -224,7 +224,7 @@ impl Vm {
         let (family, is_hopeless) = (&member.presence.family, !is_hopeful && !is_embedded && member.ties.is_empty());
         let sleep = sleep.into_iter().chain(member.virtual_deadline()).min();
         if let Some(deadline) = sleep.or(is_hopeless.then_some(NEVER)) {
-            let (mut sleepers, key) = (lock(&family.sleepers), (deadline, Arc::as_ptr(&member.presence).addr()));
+            let (mut sleepers, key) = (family.sleepers.lock(), (deadline, Arc::as_ptr(&member.presence).addr()));
             sleepers.insert(*member.sleep.insert(key), Arc::downgrade(&member.presence));
             family.wake_sleepers(&mut sleepers);
         }
@@ -258,7 +258,7 @@ impl Vm {
         self.share_limits();
         self.keep_time();
         let own = Statistics { isolates: 1, ..self.own_statistics() };
-        lock(&self.member().presence.family.totals).add(&own);
+        self.member().presence.family.totals.lock().add(&own);
     }
 
     /// For a child: whether a task that nobody was joining has failed for lack of memory.
@@ -270,7 +270,7 @@ impl Vm {
     pub fn statistics(&self) -> Statistics {
         let mut statistics = self.own_statistics();
         if let Some(head) = self.scheduler.member.as_ref().filter(|member| member.number.is_none()) {
-            statistics.add(&lock(&head.presence.family.totals));
+            statistics.add(&head.presence.family.totals.lock());
         }
         statistics
     }

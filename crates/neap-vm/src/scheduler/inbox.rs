@@ -1,8 +1,9 @@
 //! How other threads reach an isolate: a waker leaves a number here, and wakes the host if that is idle.
 
+use parking_lot::Mutex;
 use std::cell::Cell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Wake, Waker};
 
 #[derive(Default)]
@@ -19,13 +20,9 @@ pub struct Inbox {
 }
 
 impl Inbox {
-    fn lock(&self) -> MutexGuard<'_, Contents> {
-        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     #[inline(never)]
     fn add(&self, number: u32) {
-        let mut contents = self.lock();
+        let mut contents = self.contents.lock();
         contents.numbers.push(number);
         self.has_numbers.store(true, Ordering::Relaxed);
         let host = contents.host.take();
@@ -41,7 +38,7 @@ impl Inbox {
     /// Moves the numbers that have come to the end of a list.
     pub fn take(&self, numbers: &mut Vec<u32>) {
         if self.has_numbers() {
-            let mut contents = self.lock();
+            let mut contents = self.contents.lock();
             self.has_numbers.store(false, Ordering::Relaxed);
             numbers.append(&mut contents.numbers);
         }
@@ -49,7 +46,7 @@ impl Inbox {
 
     /// Has the next number wake `host`. False if one has come already.
     pub fn call_back(&self, host: Option<&Waker>) -> bool {
-        let (host, mut contents) = (host.cloned(), self.lock());
+        let (host, mut contents) = (host.cloned(), self.contents.lock());
         let is_empty = contents.numbers.is_empty();
         let replaced = std::mem::replace(&mut contents.host, host.filter(|_| is_empty));
         drop((contents, replaced));

@@ -3,8 +3,9 @@
 use super::{CallId, Cause, Failure, Task};
 use crate::Vm;
 use crate::heap::Gc;
+use parking_lot::Mutex;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
@@ -148,12 +149,8 @@ impl Interrupt {
 
     fn request(&self, bit: u8) {
         self.0.bits.fetch_or(bit, Ordering::Relaxed);
-        let host = self.host().take();
+        let host = self.0.host.lock().take();
         host.into_iter().for_each(Waker::wake);
-    }
-
-    fn host(&self) -> MutexGuard<'_, Option<Waker>> {
-        self.0.host.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[inline]
@@ -320,7 +317,7 @@ impl Vm {
     /// Has a request from another thread wake `host`. Call `serve_limits` afterwards.
     pub(super) fn listen_for_interrupts(&self, host: &Waker) {
         if let Some(interrupt) = &self.scheduler.calls.interrupt {
-            let replaced = interrupt.host().replace(host.clone());
+            let replaced = interrupt.0.host.lock().replace(host.clone());
             drop(replaced);
         }
     }

@@ -9,14 +9,11 @@
 
 use super::clock::NEVER;
 use crate::Statistics;
+use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::task::{Wake, Waker};
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mood {
@@ -70,7 +67,7 @@ impl Family {
         if is_anyone_running() {
             return;
         }
-        let mut sleepers = lock(&self.sleepers);
+        let mut sleepers = self.sleepers.lock();
         match sleepers.first_key_value() {
             _ if is_anyone_running() => {}
             Some((&(deadline, _), _)) if deadline != NEVER && self.has_virtual_clock => {
@@ -113,14 +110,14 @@ impl Presence {
 
     /// Gives the host's waker, if it was resting.
     pub fn turn(&self, new: Mood) -> Option<Waker> {
-        let (mood, host) = &mut *lock(&self.state);
+        let (mood, host) = &mut *self.state.lock();
         self.change(mood, new);
         host.take()
     }
 
     /// False if it has been woken since it last tried.
     pub fn rest(&self, new: Mood, waker: &Waker) -> bool {
-        let (mood, host) = &mut *lock(&self.state);
+        let (mood, host) = &mut *self.state.lock();
         let rests = *mood != Mood::Woken;
         self.change(mood, if rests { new } else { Mood::Running });
         *host = rests.then(|| waker.clone());

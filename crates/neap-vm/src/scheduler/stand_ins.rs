@@ -5,7 +5,8 @@
 
 use super::CallId;
 use crate::Vm;
-use std::sync::{Arc, Mutex, PoisonError};
+use parking_lot::Mutex;
+use std::sync::Arc;
 
 #[derive(Clone, Default)]
 pub struct Withdrawals(Arc<Mutex<Vec<CallId>>>);
@@ -13,11 +14,11 @@ pub struct Withdrawals(Arc<Mutex<Vec<CallId>>>);
 impl Withdrawals {
     /// Takes the place of [`Vm::abandon_call`].
     pub fn add(&self, id: CallId) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(id);
+        self.0.lock().push(id);
     }
 
     fn pop(&self) -> Option<CallId> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop()
+        self.0.lock().pop()
     }
 }
 

@@ -6,10 +6,11 @@ use crate::frame::Outcome;
 use crate::value::Slot;
 use neap_compiler::bytecode::MAX_SHORT_STRING;
 use neap_compiler::{Constant, Function};
+use parking_lot::{Mutex, MutexGuard};
 use std::any::Any;
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 /// Calls machine code at `entry`. `way` is the number of arguments, or the negated number of a way back in.
 pub type Trampoline =
@@ -175,6 +176,6 @@ impl Shared {
     }
 
     pub(super) fn learnt(&self) -> MutexGuard<'_, Learnt> {
-        self.learnt.get_or_init(Box::default).lock().unwrap_or_else(PoisonError::into_inner)
+        self.learnt.get_or_init(Box::default).lock()
     }
 }

@@ -1,9 +1,10 @@
 //! Tells a user which functions were compiled, and why the others were not.
 
 use super::Shared;
+use parking_lot::Mutex;
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// From this many on, functions that were never hot and can no longer run are only counted.
 const MANY_FUNCTIONS: usize = 1 << 13;
@@ -41,12 +42,8 @@ struct Functions {
 }
 
 impl JitReport {
-    fn functions(&self) -> MutexGuard<'_, Functions> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub(super) fn add(&self, shared: &Arc<Shared>) {
-        let functions = &mut *self.functions();
+        let functions = &mut *self.0.lock();
         functions.by_id.insert(shared.id, shared.clone());
         let count = functions.by_id.len();
         if count >= MANY_FUNCTIONS.max(2 * functions.kept) {
@@ -93,7 +90,7 @@ impl Fate {
 
 impl fmt::Display for JitReport {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let functions = self.functions();
+        let functions = self.0.lock();
         let mut rows: Vec<_> = functions.by_id.values().map(|shared| (shared.place(), Fate::of(shared))).collect();
         rows.sort_by_cached_key(|(place, fate)| {
             (!matches!(fate, Fate::Compiled(_)), *fate == Fate::Cool, place.clone())
