@@ -2,6 +2,7 @@
 
 use crate::Vm;
 use crate::frame::{Caller, Frame, TAIL_CALLED};
+use crate::heap::Gc;
 use crate::site::Pc;
 use crate::value::{Slot, Value};
 use neap_compiler::bytecode::Op;
@@ -10,6 +11,8 @@ use neap_compiler::{Function, Origin};
 /// Frames shown from the top and from the bottom of a long traceback.
 const SHOWN_FIRST: usize = 10;
 const SHOWN_LAST: usize = 11;
+/// Reductions for finding the names in a traceback.
+pub const TRACEBACK_REDUCTIONS: usize = 200;
 /// Instructions or fields that a search for a name goes through for one reduction.
 const SEARCHED_PER_REDUCTION: usize = 8;
 
@@ -103,10 +106,10 @@ impl Vm {
         let pairs = |table: Value| {
             let table = table.as_table();
             self.note_searched(table.map_or(0, |table| table.slot_count()));
-            std::iter::successors(table.and_then(|table| table.next_from(0)), move |(position, ..)| {
-                table?.next_from(*position)
-            })
-            .filter_map(|(_, key, value)| Some((key.as_string()?.bytes(), value)))
+            table
+                .into_iter()
+                .flat_map(Gc::placed_pairs)
+                .filter_map(|(_, key, value)| Some((key.as_string()?.bytes(), value)))
         };
         pairs(self.loaded?.into()).find_map(|(module_name, module)| {
             if module.raw_equal(function) {

@@ -135,7 +135,7 @@ impl Vm {
 
     /// So that what a finished call has left behind does not outlive a collection that is asked for, as it would not in stock Lua.
     fn clear_callers_links(&self) {
-        let threads = std::iter::successors(Some(self.thread), |thread| thread.parent.get());
+        let threads = self.thread.chain();
         let callers = threads.filter_map(|thread| thread.frame()).flat_map(|top| top.walk().skip(1));
         callers.take(CLEARED_FRAMES).for_each(Frame::clear_pending_links);
     }

@@ -24,8 +24,7 @@ impl Finder {
             return key_of(call, loaded.into(), object);
         }
         let index = self.index.get_or_insert_with(|| {
-            let pairs = std::iter::successors(loaded.next_from(0), |(after, ..)| loaded.next_from(*after));
-            pairs.filter_map(|(after, _, module)| Some((module.address()?, after - 1))).collect()
+            loaded.placed_pairs().filter_map(|(position, _, module)| Some((module.address()?, position))).collect()
         });
         let (_, name, module) = loaded.next_from(*index.get(&object.address()?)?)?;
         name.as_string().filter(|_| module.raw_equal(object))

@@ -14,7 +14,7 @@ use crate::host::workers;
 use crate::io::outlet;
 use crate::package::inherited;
 use crate::{Granted, LIMIT_ERROR, Rights};
-use neap_vm::api::{Call, Collection, Continuation, Flow, Native, Result, Table, Tie, Type, Value};
+use neap_vm::api::{Call, Collection, Continuation, Flow, Native, Number, Result, Table, Tie, Type, Value};
 use neap_vm::{Cause, Failure, Interrupt, Limits, builtins, native};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -53,8 +53,7 @@ fn check_options<'h>(call: &mut Call<'h>) -> Result<Options> {
     let mut options = Options::default();
     for (key, value) in call.optional(1, Call::check_table)?.into_iter().flat_map(Table::pairs) {
         let name = key.as_string().map_or(key.type_name().into(), |name| String::from_utf8_lossy(name.bytes()));
-        let amount =
-            value.as_float().or(value.as_integer().map(|amount| amount as f64)).filter(|amount| *amount >= 0.0);
+        let amount = value.as_number().map(Number::to_float).filter(|amount| *amount >= 0.0);
         let amount = amount.ok_or_else(|| format!("'{name}' must be a number that is not negative"));
         let truth = (value.type_of() == Type::Boolean).then_some(value.is_truthy());
         let (limits, truth) = (options.limits, truth.ok_or_else(|| format!("'{name}' must be a boolean")));

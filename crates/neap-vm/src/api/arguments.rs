@@ -89,10 +89,7 @@ impl<'h> Call<'h> {
 
     #[inline(always)]
     pub fn check_float(&mut self, index: usize) -> Result<f64> {
-        Ok(match self.check_number(index)? {
-            Number::Integer(integer) => integer as f64,
-            Number::Float(float) => float,
-        })
+        self.check_number(index).map(Number::to_float)
     }
 
     /// A number becomes its text, in the frame too.

@@ -6,7 +6,7 @@ use crate::trap::FINALIZING;
 impl<'h> Call<'h> {
     /// Takes off the list the newest variable to be closed in the task's own thread, and gives its value.
     pub fn take_task_closer(&mut self) -> Option<Value<'h>> {
-        let thread = std::iter::successors(Some(self.vm.thread), |thread| thread.parent.get()).last()?;
+        let thread = self.vm.thread.chain().last()?;
         let slot = thread.last_closer(thread.stack.get())?;
         thread.pop_closer();
         Some(Value::new(slot.get()))

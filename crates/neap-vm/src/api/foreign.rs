@@ -135,7 +135,7 @@ impl<'h> Thread<'h> {
 
     /// The task's own thread, at the bottom of the chain that this one is in.
     pub fn outermost(self) -> Thread<'h> {
-        Thread::new(std::iter::successors(Some(self.raw), |thread| thread.parent.get()).last().unwrap_or(self.raw))
+        Thread::new(self.raw.chain().last().unwrap_or(self.raw))
     }
 
     /// A number that will differ once the thread has yielded and been resumed.

@@ -19,8 +19,6 @@ use neap_compiler::{Function, Origin};
 
 /// Frames that can be walked for one reduction.
 const FRAMES_PER_REDUCTION: usize = 4;
-/// Reductions for finding the names in a traceback.
-const TRACEBACK_REDUCTIONS: usize = 200;
 
 handle!(Thread, thread::Thread);
 
@@ -89,7 +87,7 @@ impl<'h> Call<'h> {
     /// Any thread's traceback, from `level` down.
     pub fn traceback_of(&mut self, thread: Thread<'h>, level: usize) -> Vec<u8> {
         let frames = self.visible_frames(thread);
-        self.charge(TRACEBACK_REDUCTIONS + frames.clone().take(level).count() / FRAMES_PER_REDUCTION);
+        self.charge(traceback::TRACEBACK_REDUCTIONS + frames.clone().take(level).count() / FRAMES_PER_REDUCTION);
         self.vm.charging(|vm| vm.traceback(frames.skip(level)))
     }
 

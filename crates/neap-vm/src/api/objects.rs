@@ -227,8 +227,12 @@ impl<'h> Table<'h> {
 
     /// In the order of `next`.
     pub fn pairs(self) -> impl Iterator<Item = (Value<'h>, Value<'h>)> {
-        std::iter::successors(self.raw.next_from(0), move |(position, ..)| self.raw.next_from(*position))
-            .map(|(_, key, value)| (Value::new(key), Value::new(value)))
+        self.placed_pairs().map(|(_, key, value)| (key, value))
+    }
+
+    /// The same, each after the position from which [`Table::next_from`] finds it.
+    pub fn placed_pairs(self) -> impl Iterator<Item = (usize, Value<'h>, Value<'h>)> {
+        self.raw.placed_pairs().map(|(after, key, value)| (after - 1, Value::new(key), Value::new(value)))
     }
 }
 

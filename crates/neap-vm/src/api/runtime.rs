@@ -100,7 +100,7 @@ impl<'h> Call<'h> {
 
     /// Whether this built-in runs under a finalizer.
     pub fn is_in_finalizer(&self) -> bool {
-        std::iter::successors(Some(self.vm.thread), |thread| thread.parent.get()).any(|t| Some(t) == self.vm.finalizer)
+        self.vm.thread.chain().any(|t| Some(t) == self.vm.finalizer)
     }
 
     /// Queues every object that has a finalizer, newest first, as closing the isolate does. They run at the next pause.

@@ -161,10 +161,7 @@ fn prepare_float_count(vm: &mut Vm, base: Slot, pc: Pc) -> Stepped {
     let state = base.at(pc.a);
     let mut numbers = [0.0; 3];
     for (index, what) in [(1, "limit"), (2, "step"), (0usize, "initial value")] {
-        numbers[index] = match loop_number(vm, base, pc, state.at(index).get(), what)? {
-            Number::Integer(integer) => integer as f64,
-            Number::Float(float) => float,
-        };
+        numbers[index] = loop_number(vm, base, pc, state.at(index).get(), what)?.to_float();
     }
     let [first, limit, step] = numbers;
     if step == 0.0 {

@@ -6,7 +6,6 @@
 
 use super::Task;
 use super::functions::{ATOMIC, is_region, is_shield};
-use super::stacks::{chain, chain_frames};
 use super::task::{Body, State, flag};
 use super::waiting::Wake;
 use crate::Vm;
@@ -120,7 +119,7 @@ fn survey(task: Gc<Task>, innermost: Gc<Thread>, occasion: Occasion) -> Survey {
             survey.grace_left = Some(grace_left.min(survey.grace_left.unwrap_or(GRACE)));
         }
     };
-    for (thread, frame) in chain_frames(innermost) {
+    for (thread, frame) in innermost.chain_frames() {
         if let Some(region) = region_of(frame) {
             consider(region, Some(frame), shielded);
         }
@@ -177,7 +176,7 @@ impl Vm {
         self.drop_future(task);
         let mut has_handler = false;
         let inside = |(_, frame): &(_, Frame)| boundary.is_none_or(|boundary| frame.base != boundary.base);
-        for (_, frame) in chain_frames(self.thread).take_while(inside) {
+        for (_, frame) in self.thread.chain_frames().take_while(inside) {
             let (link, caller) = (frame.link(), frame.caller());
             if caller.is_some_and(|caller| region_of(caller).is_some()) {
                 // A region's own call catches nothing else, so that other errors keep their tracebacks.
@@ -264,11 +263,11 @@ impl Vm {
 
     /// The current thread must have stopped.
     pub(super) fn is_atomic(&self) -> bool {
-        self.scheduler.atomic_calls > 0 && chain_frames(self.thread).any(|(_, frame)| is_atomic(frame))
+        self.scheduler.atomic_calls > 0 && self.thread.chain_frames().any(|(_, frame)| is_atomic(frame))
     }
 
     pub(super) fn obstacle_to_waiting(&self) -> Option<&'static str> {
-        if self.is_finalizing() && chain(self.thread).any(|thread| thread.role == Role::Finalizer) {
+        if self.is_finalizing() && self.thread.chain().any(|thread| thread.role == Role::Finalizer) {
             return Some("a finalizer");
         }
         if self.scheduler.calls.is_synchronous {

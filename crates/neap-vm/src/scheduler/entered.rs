@@ -4,7 +4,6 @@
 //! through, it is as it was then.
 
 use super::Libraries;
-use super::stacks::{chain, chain_frames};
 use crate::frame::Frame;
 use crate::heap::Gc;
 use crate::thread::{Role, Thread};
@@ -44,13 +43,14 @@ fn library_of(libraries: &Libraries, frame: Frame) -> Option<Option<u32>> {
 
 /// A finalizer is no part of the rule.
 fn below_finalizer(innermost: Gc<Thread>) -> Gc<Thread> {
-    let finalizer = chain(innermost).find(|thread| thread.role == Role::Finalizer);
+    let finalizer = innermost.chain().find(|thread| thread.role == Role::Finalizer);
     finalizer.and_then(|thread| thread.parent.get()).unwrap_or(innermost)
 }
 
 /// The frames above the topmost one that has opted in, each with its library.
 pub fn library_frames(libraries: &Libraries, innermost: Gc<Thread>) -> impl Iterator<Item = (u32, Gc<Thread>, Frame)> {
-    chain_frames(below_finalizer(innermost))
+    below_finalizer(innermost)
+        .chain_frames()
         .filter_map(|(thread, frame)| Some(library_of(libraries, frame)?.map(|library| (library, thread, frame))))
         .map_while(|own| own)
 }
@@ -59,7 +59,7 @@ impl Vm {
     /// For the current task, whose thread has been saved. The topmost come first.
     pub(super) fn entered_libraries(&self) -> Vec<u32> {
         let mut entered = Vec::new();
-        for thread in chain(below_finalizer(self.thread)) {
+        for thread in below_finalizer(self.thread).chain() {
             let (survey, depth) = self.survey(thread);
             for (library, _) in &survey.lowest {
                 entered.extend((!entered.contains(library)).then_some(*library));
@@ -79,7 +79,7 @@ impl Vm {
     fn survey(&self, thread: Gc<Thread>) -> (Survey, usize) {
         let (mut survey, mut depth) = (Survey { spent: self.heap.meter.spent(), ..Survey::default() }, 0);
         let earlier = thread.rare_if_any().and_then(|rare| rare.survey.take());
-        for frame in thread.frame().into_iter().flat_map(Frame::walk) {
+        for frame in thread.frames() {
             let place = thread.index_of(frame.base);
             if let Some(earlier) = &earlier
                 && depth as u64 > survey.spent - earlier.spent + SHALLOW as u64

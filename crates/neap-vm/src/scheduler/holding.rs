@@ -7,7 +7,6 @@
 //!     entered, so that it returns to the driver in its turn.
 
 use super::entered::{SHALLOW, library_frames};
-use super::stacks::chain;
 use super::task::State;
 use super::{Preemption, Task};
 use crate::api::{Flow, Native};
@@ -199,7 +198,7 @@ impl Vm {
 
     pub(crate) fn queue_for_library(&mut self, library: Option<u32>) -> bool {
         // Under a host function's own frames, no other task can run.
-        let is_in_finalizer = chain(self.thread).any(|thread| thread.role == Role::Finalizer);
+        let is_in_finalizer = self.thread.chain().any(|thread| thread.role == Role::Finalizer);
         let Some(index) = library.filter(|_| !is_in_finalizer && self.scheduler.calls.nested.is_empty()) else {
             return false;
         };

@@ -5,7 +5,6 @@
 
 use super::Task;
 use super::random::Random;
-use super::stacks::{chain, chain_frames};
 use crate::frame::Frame;
 use crate::heap::Gc;
 use crate::thread::{Next, Thread};
@@ -64,7 +63,7 @@ impl Profiler {
     }
 
     pub fn begin_turn(&mut self, vm: &mut Vm) {
-        let first = chain(vm.thread).last().map_or(Value::NIL, |thread| thread.stack.get().get());
+        let first = vm.thread.chain().last().map_or(Value::NIL, |thread| thread.stack.get().get());
         self.root = first.is_function().then(|| self.function_label(vm, first));
         self.ask_for_trap(vm);
     }
@@ -98,7 +97,7 @@ impl Profiler {
     }
 
     fn stack_of(&mut self, vm: &Vm, thread: Gc<Thread>, skipped: usize) -> Vec<usize> {
-        let mut frames = chain_frames(thread).skip(skipped).map(|(_, frame)| frame).filter(|frame| frame.is_visible());
+        let mut frames = thread.chain_frames().skip(skipped).map(|(_, frame)| frame).filter(|frame| frame.is_visible());
         let mut stack: Vec<_> = frames.by_ref().take(MAX_DEPTH).map(|frame| self.frame_label(vm, frame)).collect();
         stack.extend(frames.next().map(|_| self.text_label(b"(deeper)".into())));
         stack

@@ -1,7 +1,6 @@
 //! Tasks as text: tracebacks, the dump, and the reports of failures.
 
 use super::Task;
-use super::stacks::chain_frames;
 use super::task::{State, flag};
 use crate::api::{Call, Flow, Native, Result};
 use crate::heap::Gc;
@@ -74,7 +73,7 @@ impl Vm {
 
     fn frames_of(&mut self, task: Gc<Task>) -> Vec<u8> {
         if !task.state.get().has_ended() {
-            return self.peek(task, |vm, thread| vm.traceback(chain_frames(thread).map(|(_, frame)| frame)));
+            return self.peek(task, |vm, thread| vm.traceback(thread.chain_frames().map(|(_, frame)| frame)));
         }
         let recorded = task.rare_if_any().map(|rare| rare.traceback.borrow().clone());
         recorded.filter(|text| !text.is_empty()).unwrap_or_else(|| self.traceback(std::iter::empty()))
@@ -105,7 +104,7 @@ impl Vm {
             let places: Vec<_> = self.peek(task, |_, thread| {
                 let function = |value: Value| value.as_closure().map_or(value.bits(), |own| own.proto.address() as u64);
                 let place = |frame: crate::frame::Frame| (function(frame.function()), traceback::current_line(frame));
-                chain_frames(thread).map(|(_, frame)| place(frame)).collect()
+                thread.chain_frames().map(|(_, frame)| place(frame)).collect()
             });
             self.note_searched(8 * places.len());
             let position = *positions.entry((self.plain_activity_of(task), places)).or_insert(groups.len());

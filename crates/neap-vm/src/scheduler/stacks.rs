@@ -6,7 +6,7 @@
 use super::task::{Body, flag};
 use super::{Task, TraceEvent};
 use crate::Vm;
-use crate::frame::{Caller, Frame, HEADER, Link, TAIL_CALLED};
+use crate::frame::{Caller, HEADER, Link, TAIL_CALLED};
 use crate::function::Closure;
 use crate::heap::{Gc, Heap, prefetch};
 use crate::thread::{self, Next, Role, Status, Thread};
@@ -104,15 +104,6 @@ impl Gc<Task> {
     pub(super) fn has_started(self) -> bool {
         self.reductions.get() > 0
     }
-}
-
-/// The frames of a chain of coroutines, each with its thread, from the top.
-pub fn chain_frames(innermost: Gc<Thread>) -> impl Iterator<Item = (Gc<Thread>, Frame)> + Clone {
-    chain(innermost).flat_map(|thread| thread.frame().into_iter().flat_map(Frame::walk).map(move |f| (thread, f)))
-}
-
-pub fn chain(innermost: Gc<Thread>) -> impl Iterator<Item = Gc<Thread>> + Clone {
-    std::iter::successors(Some(innermost), |thread| thread.parent.get())
 }
 
 #[inline(always)]
@@ -323,7 +314,7 @@ impl Vm {
         if let Body::Thread(innermost) = task.body() {
             let mut next = Some(innermost);
             while let Some(thread) = next {
-                thread.drop_foreign_machines(thread.frame().into_iter().flat_map(|frame| frame.walk()));
+                thread.drop_foreign_machines(thread.frames());
                 thread.release_stack(&mut self.heap);
                 thread.status.set(Status::Finished);
                 next = thread.parent.take();

@@ -7,7 +7,7 @@
 //!     So nothing else may look at the scheduler before [`Vm::end_lingering`].
 
 use super::limits::{Allowance, Limits};
-use super::stacks::{chain_frames, is_reusable};
+use super::stacks::is_reusable;
 use super::task::{State, flag};
 use super::{CallId, Cause, Failure, Task, cancel::Occasion};
 use crate::Vm;
@@ -253,7 +253,7 @@ impl Vm {
             Ok(true) => self.take_nested_outcome(),
             Ok(false) => Err(self.without_value(self.why_killed())),
             Err(failure) => {
-                self.abandon_frames(chain_frames(self.thread).map(|(_, frame)| frame));
+                self.abandon_frames(self.thread.chain_frames().map(|(_, frame)| frame));
                 self.put_thread(task, self.thread);
                 self.discard_frames(task);
                 Err(self.without_value(failure))

@@ -170,6 +170,6 @@ impl<'h> Call<'h> {
 
     pub fn end_as_killed(&mut self) -> Result<Flow> {
         self.vm.scheduler.doomed = Some(self.vm.scheduler.current);
-        self.attend_then(|_| Ok(Flow::returning(0)))
+        self.unwind_then(|_| Ok(Flow::returning(0)))
     }
 }

@@ -5,7 +5,7 @@ use super::timers::MAX_DUE;
 use super::wait_queue::WaitQueue;
 use super::{Channel, Task, TraceEvent};
 use crate::Vm;
-use crate::api::{Call, Continuation, Flow, Result};
+use crate::api::{Call, Flow, Result};
 use crate::driver::Pause;
 use crate::frame::Outcome;
 use crate::heap::Gc;
@@ -112,10 +112,5 @@ impl Call<'_> {
     /// As [`Vm::wait`].
     pub(super) fn wait(&mut self) -> Result<Flow> {
         Ok(self.suspend(Some(Pause::Wait), Next::Call))
-    }
-
-    /// Has the scheduler look at the task with no native frame left, and goes on with `then` in the same turn.
-    pub(super) fn attend_then(&mut self, then: Continuation) -> Result<Flow> {
-        Ok(self.suspend(Some(Pause::Wait), Next::Continue(then)))
     }
 }

@@ -38,14 +38,13 @@ impl Gc<Table> {
     }
 
     fn freeze(self, heap: &mut Heap) {
-        let pairs = || std::iter::successors(self.next_from(0), |(position, ..)| self.next_from(*position));
-        let count = pairs().count();
+        let count = self.placed_pairs().count();
         if count > super::dictionary::MAX_CAPACITY {
             return heap.refuse_growth();
         }
         heap.before_reordering(self);
         let dictionary = Dictionary::new(heap, count);
-        pairs().for_each(|(_, key, value)| dictionary.push(key, value));
+        self.placed_pairs().for_each(|(_, key, value)| dictionary.push(key, value));
         self.charge_growth(heap, count / 4);
         self.adopt_dictionary(heap, dictionary);
         self.replace_array(heap, Slot::NULL);

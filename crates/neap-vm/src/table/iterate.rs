@@ -33,6 +33,11 @@ impl Gc<Table> {
         }
     }
 
+    /// Each pair, after the position that follows it.
+    pub fn placed_pairs(self) -> impl Iterator<Item = (usize, Value, Value)> {
+        std::iter::successors(self.next_from(0), move |(position, ..)| self.next_from(*position))
+    }
+
     /// As `next_from`, for a program.
     #[inline(always)]
     pub fn next_charging(self, position: usize, meter: &mut Meter) -> Option<(usize, Value, Value)> {

@@ -313,6 +313,21 @@ impl Gc<Thread> {
         (self.size() > 0).then(|| Frame { base: self.base(), top: self.top(), pc })
     }
 
+    /// Itself, the thread that has resumed it, and so on down to its task's own.
+    pub fn chain(self) -> impl Iterator<Item = Gc<Thread>> + Clone {
+        std::iter::successors(Some(self), |thread| thread.parent.get())
+    }
+
+    /// As last saved, from the top.
+    pub fn frames(self) -> impl Iterator<Item = Frame> + Clone {
+        self.frame().into_iter().flat_map(Frame::walk)
+    }
+
+    /// Those of its whole chain, each with its thread.
+    pub fn chain_frames(self) -> impl Iterator<Item = (Gc<Thread>, Frame)> + Clone {
+        self.chain().flat_map(|thread| thread.frames().map(move |frame| (thread, frame)))
+    }
+
     pub fn limit(self) -> usize {
         if self.has(flag::OVERFLOWED) { MAX_STACK + OVERFLOW_STACK } else { MAX_STACK }
     }

@@ -144,8 +144,7 @@ impl<'a> Reader<'a> {
     /// The last key first.
     fn sorted_positions(self) -> Vec<usize> {
         self.with_table(|_, table| {
-            let pairs = std::iter::successors(table.next_from(0), |(position, ..)| table.next_from(*position));
-            let mut keys: Vec<_> = pairs.map(|(after, key, _)| (after - 1, key)).collect();
+            let mut keys: Vec<_> = table.placed_pairs().map(|(position, key, _)| (position, key)).collect();
             keys.sort_by(|(_, a), (_, b)| compare_keys(*a, *b));
             keys.into_iter().rev().map(|(position, _)| position).collect()
         })

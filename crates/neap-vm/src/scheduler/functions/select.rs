@@ -1,6 +1,6 @@
 //! `task.select`. While it waits, its frame is the table and then what each case sends.
 
-use crate::api::{Call, Continuation, Error, Flow, Native, Result, Table, Value};
+use crate::api::{Call, Continuation, Error, Flow, Native, Number, Result, Table, Value};
 use crate::driver::Pause;
 use crate::heap::Gc;
 use crate::native;
@@ -29,7 +29,7 @@ impl<'h> Table<'h> {
 
 fn check_timeout<'h>(call: &mut Call<'h>, cases: Table<'h>) -> Result<Option<f64>> {
     let timeout = cases.get_field(call, "timeout");
-    match timeout.as_float().or(timeout.as_integer().map(|seconds| seconds as f64)) {
+    match timeout.as_number().map(Number::to_float) {
         Some(seconds) if seconds.is_nan() => Err(call.argument_error(0, "timeout is NaN")),
         None if !timeout.is_nil() => Err(call.argument_error(0, format!("timeout is a {}", timeout.type_name()))),
         seconds => Ok(seconds),

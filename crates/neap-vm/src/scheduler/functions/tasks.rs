@@ -7,11 +7,11 @@ use crate::heap::Gc;
 use crate::scheduler::Task;
 use crate::scheduler::task::{Body, State, flag};
 use crate::thread::Next;
+use crate::traceback::TRACEBACK_REDUCTIONS;
 use crate::value::Slot;
 use crate::{Vm, native};
 
-/// Reductions for finding the names in a traceback, and for each task in a dump.
-const TRACEBACK_REDUCTIONS: usize = 200;
+/// For each task in a dump.
 const DUMP_REDUCTIONS: usize = 20;
 
 pub static FUNCTIONS: [Native; 7] = [
@@ -142,7 +142,7 @@ pub fn cancel(call: &mut Call<'_>) -> Result<Flow> {
 /// The caller may be among those that die, so its native frames go first.
 fn kill(call: &mut Call<'_>) -> Result<Flow> {
     call.vm.scheduler.doomed = Some(check_task(call)?);
-    call.attend_then(|_| Ok(Flow::returning(0)))
+    call.unwind_then(|_| Ok(Flow::returning(0)))
 }
 
 pub fn status(call: &mut Call<'_>) -> Result<Flow> {
