@@ -111,6 +111,11 @@ impl Calls {
         &mut self.all[id.0 as usize]
     }
 
+    /// False once it has ended and its host has let go of it (C2).
+    pub fn is_open(&self, id: CallId) -> bool {
+        self.all.get(id.0 as usize).is_some_and(|call| !(call.is_abandoned && call.has_ended()))
+    }
+
     #[inline]
     pub fn nested(&self) -> impl Iterator<Item = &Allowance> {
         self.nested.iter().map(|(allowance, _)| allowance)

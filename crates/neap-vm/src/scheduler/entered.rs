@@ -56,10 +56,15 @@ pub fn library_frames(libraries: &Libraries, innermost: Gc<Thread>) -> impl Iter
 }
 
 impl Vm {
+    /// The current task's that are below the host functions which are calling back, from the top.
+    pub(super) fn threads_below_host(&self) -> impl Iterator<Item = Gc<Thread>> {
+        self.scheduler.calls.nested.iter().rev().flat_map(|(_, thread)| thread.chain())
+    }
+
     /// For the current task, whose thread has been saved. The topmost come first.
     pub(super) fn entered_libraries(&self) -> Vec<u32> {
         let mut entered = Vec::new();
-        for thread in below_finalizer(self.thread).chain() {
+        for thread in below_finalizer(self.thread).chain().chain(self.threads_below_host()) {
             let (survey, depth) = self.survey(thread);
             for (library, _) in &survey.lowest {
                 entered.extend((!entered.contains(library)).then_some(*library));

@@ -7,6 +7,7 @@
 //!     entered, so that it returns to the driver in its turn.
 
 use super::entered::{SHALLOW, library_frames};
+use super::pinning::Pinned;
 use super::task::State;
 use super::{Preemption, Task};
 use crate::api::{Flow, Native};
@@ -26,11 +27,18 @@ pub struct Holding {
     pub watches_returns: bool,
     /// The call whose return frees a library that others wait for, by its thread and the index of its callee.
     exit: Option<(Gc<Thread>, usize)>,
-    /// Tasks that have come to a gate inside `task.atomic`.
-    urgent: OnDemand<Vec<Gc<Task>>>,
+    pub waits: OnDemand<ForcedWaits>,
     /// Waits at a gate so far.
     tickets: u32,
     pub cycles: u64,
+}
+
+/// Tasks that have come to a gate where they cannot wait as others do.
+#[derive(Default)]
+pub struct ForcedWaits {
+    /// Inside `task.atomic`.
+    urgent: Vec<Gc<Task>>,
+    pub pinned: Vec<Pinned>,
 }
 
 impl Holding {
@@ -41,7 +49,10 @@ impl Holding {
 
     pub fn mark_roots(&self, heap: &mut Heap) {
         heap.mark_optional(self.exit.map(|(thread, _)| thread));
-        self.urgent.if_made().into_iter().flatten().for_each(|task| heap.mark(*task));
+        if let Some(waits) = self.waits.if_made() {
+            waits.urgent.iter().for_each(|task| heap.mark(*task));
+            waits.pinned.iter().for_each(|pinned| pinned.mark_roots(heap));
+        }
     }
 }
 
@@ -127,18 +138,22 @@ impl Vm {
         self.wake(waiter, State::Paused);
     }
 
+    pub(super) fn admit_anyway(&mut self, waiter: Gc<Task>) {
+        self.scheduler.holding.cycles += 1;
+        self.admit(waiter, waiter.awaited_library().expect("it waits at a gate"));
+    }
+
     /// The current task has come to a gate, and waits there.
     pub(super) fn stop_at_gate(&mut self, task: Gc<Task>) {
         self.take_libraries(task);
         let is_synchronous = self.scheduler.calls.is_synchronous;
         if let Some(index) = task.awaited_library().filter(|_| is_synchronous || self.is_atomic()) {
             self.heap.libraries.get(index).waiters.move_to_front(task);
-            self.scheduler.holding.urgent.extend((!is_synchronous).then_some(task));
+            self.scheduler.holding.waits.urgent.extend((!is_synchronous).then_some(task));
         }
         while let Some(cycle) = self.find_blocker(task, |holder| holder == task) {
             let longest = cycle.into_iter().min_by_key(|waiter| waiter.awaited.get()).expect("it has the task");
-            self.scheduler.holding.cycles += 1;
-            self.admit(longest, longest.awaited_library().expect("it waits at a gate"));
+            self.admit_anyway(longest);
         }
     }
 
@@ -161,28 +176,37 @@ impl Vm {
 
     /// Gives one turn to a task that `waiter` cannot do without. If none can run, `waiter` enters anyway.
     pub(super) fn run_blocker_of(&mut self, waiter: Gc<Task>) {
-        if self.hasten_blocker_of(waiter) {
-            let next = self.next_task(self.heap.meter.spent()).expect("the blocker is ready");
-            return self.take_turn(next);
+        if !self.hasten_blocker_of(waiter) {
+            return self.admit_anyway(waiter);
         }
-        self.scheduler.holding.cycles += 1;
-        self.admit(waiter, waiter.awaited_library().expect("it waits at a gate"));
+        // Another task may have had the first place already.
+        let next = self.next_task(self.heap.meter.spent()).expect("the blocker is ready");
+        if self.pinned_tasks().any(|pinned| pinned == next) {
+            self.scheduler.queue.push(next)
+        } else {
+            self.take_turn(next)
+        }
+    }
+
+    fn pinned_tasks(&self) -> impl Iterator<Item = Gc<Task>> {
+        self.scheduler.holding.waits.pinned.iter().map(|pinned| pinned.task)
     }
 
     fn hasten_blocker_of(&mut self, waiter: Gc<Task>) -> bool {
-        let blocker =
-            self.find_blocker(waiter, |task| task.state.get() < State::Running).and_then(|mut path| path.pop());
+        let pinned: Vec<_> = self.pinned_tasks().collect();
+        let can_run = |task: Gc<Task>| task.state.get() < State::Running && !pinned.contains(&task);
+        let blocker = self.find_blocker(waiter, can_run).and_then(|mut path| path.pop());
         blocker.inspect(|blocker| self.scheduler.queue.move_first(*blocker)).is_some()
     }
 
     /// After a turn. No sibling may run beside `task.atomic`, but for the one that it cannot do without.
     pub(super) fn serve_urgent(&mut self) {
-        while let Some(&task) = self.scheduler.holding.urgent.last() {
+        while let Some(&task) = self.scheduler.holding.waits.urgent.last() {
             if task.state.get() == State::Entering {
                 self.hasten_blocker_of(task);
                 return;
             }
-            self.scheduler.holding.urgent.pop();
+            self.scheduler.holding.waits.urgent.pop();
             if task.state.get() < State::Running {
                 return self.scheduler.queue.move_first(task);
             }
@@ -197,11 +221,9 @@ impl Vm {
     }
 
     pub(crate) fn queue_for_library(&mut self, library: Option<u32>) -> bool {
-        // Under a host function's own frames, no other task can run.
-        let is_in_finalizer = self.thread.chain().any(|thread| thread.role == Role::Finalizer);
-        let Some(index) = library.filter(|_| !is_in_finalizer && self.scheduler.calls.nested.is_empty()) else {
-            return false;
-        };
+        let is_in_finalizer =
+            self.thread.chain().chain(self.threads_below_host()).any(|thread| thread.role == Role::Finalizer);
+        let Some(index) = library.filter(|_| !is_in_finalizer) else { return false };
         let (task, tickets) = (self.scheduler.current, &mut self.scheduler.holding.tickets);
         *tickets = tickets.wrapping_add(1);
         task.state.set(State::Entering);

@@ -26,6 +26,7 @@ mod modules;
 mod options;
 mod origins;
 mod permits;
+mod pinning;
 mod presence;
 mod profile;
 mod random;

@@ -112,9 +112,10 @@ impl Vm {
         self.with_profiler(Profiler::sample_if_due);
     }
 
-    pub(super) fn record_turn_end(&mut self) {
-        let Some(recorder) = &mut self.scheduler.recorder else { return };
-        let Some(began) = recorder.turn_began.take() else { return };
+    /// Tells whether one was being recorded.
+    pub(super) fn record_turn_end(&mut self) -> bool {
+        let Some(recorder) = &mut self.scheduler.recorder else { return false };
+        let Some(began) = recorder.turn_began.take() else { return false };
         if recorder.tracer.is_some() {
             let (task, state) = (self.scheduler.current, self.scheduler.current.state.get());
             self.record(TraceEvent::TurnEnded {
@@ -126,5 +127,6 @@ impl Vm {
             });
         }
         self.with_profiler(Profiler::end_turn);
+        true
     }
 }

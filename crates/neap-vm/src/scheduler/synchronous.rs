@@ -1,4 +1,5 @@
-//! Calls that a host waits for on its own stack. No sibling runs meanwhile, unless it must first leave a library. So waiting is an error, but limits hold.
+//! Calls that a host waits for on its own stack. No sibling runs meanwhile, unless it must first leave a library. So
+//! waiting is an error, but limits hold.
 //!
 //! From outside, such a call is a task of its own. From a host function it is a further thread of the current task,
 //! with a driver of its own above the function's native frames.
@@ -50,6 +51,7 @@ impl Vm {
             match stop {
                 Stop::Ended => return Ok(true),
                 Stop::Waiting if self.attend(task) => self.settle_accounts(),
+                Stop::Waiting if self.wait_pinned(task)? => {}
                 Stop::Waiting => return Ok(false),
                 Stop::SliceEnded => {
                     *has_overrun = true;
@@ -179,7 +181,10 @@ impl Vm {
         results.into_iter().for_each(|count| _ = self.end_thread(count));
         self.scheduler.calls.watch_deadline(id);
         self.settle_accounts();
-        if self.run_past_gates(id, task) {
+        if self.scheduler.holding.is_active() {
+            self.set_gates(task);
+        }
+        if self.run_unpaused(task, &mut false).is_ok_and(|has_ended| has_ended) {
             self.finish(task);
         } else {
             // It would leave the list of tasks only at the next poll, and there may never be one.
@@ -189,41 +194,6 @@ impl Vm {
         }
         self.close_synchronous(id);
         self.hand_over(id, task).map(|()| None).map_err(Box::new)
-    }
-
-    /// False if the task has been killed.
-    fn run_past_gates(&mut self, id: CallId, task: Gc<Task>) -> bool {
-        loop {
-            if self.scheduler.holding.is_active() {
-                self.set_gates(task);
-            }
-            if self.run_unpaused(task, &mut false).is_ok_and(|has_ended| has_ended) {
-                return true;
-            }
-            self.scheduler.calls.is_synchronous = false;
-            while task.state.get() == State::Entering {
-                self.settle_accounts();
-                let before = self.heap.meter.spent();
-                self.run_blocker_of(task);
-                self.settle_accounts();
-                // The wait must not outlast its limit on reductions either.
-                (self.scheduler.current, self.scheduler.calls.running) = (task, Some(id));
-                self.scheduler.calls.get(id).allowance.spent += self.heap.meter.spent() - before;
-                if !task.state.get().has_ended() {
-                    self.enforce_limits(task);
-                }
-                self.serve_limits();
-            }
-            self.scheduler.calls.is_synchronous = true;
-            if task.state.get().has_ended() {
-                return false;
-            }
-            self.scheduler.queue.remove(task);
-            self.thread = self.take_thread(task);
-            task.state.set(State::Running);
-            // This serves a cancellation that came meanwhile.
-            self.heap.meter.refill(0);
-        }
     }
 
     /// The current thread must have been saved. Unless `may_collect`, native frames hold objects, so by H1 the
