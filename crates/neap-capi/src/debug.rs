@@ -5,7 +5,7 @@ use crate::function::{c_function, closure};
 use crate::state::{Activation, frame, or_throw, pause, string, weak_table};
 use crate::types::{Text, Value};
 use crate::values::push_string;
-use neap_compiler::short_source;
+use neap_compiler::{Function, short_source};
 use neap_vm::api::{self, HookEvents, Variable};
 use std::ffi::c_int;
 
@@ -142,7 +142,7 @@ exports! {
         for option in options {
             match option {
                 b'S' => {
-                    let source = code.map_or(&b"=[C]"[..], |code| code.source.as_deref().unwrap_or(b"=?"));
+                    let source = code.map_or(&b"=[C]"[..], Function::chunk_name);
                     let mut short = [0; SHORT_SOURCE_BYTES];
                     short[..SHORT_SOURCE_BYTES - 1].iter_mut().zip(short_source(source)).for_each(|(to, byte)| *to = byte);
                     let kind = code.map_or(c"C", |code| if code.first_line == 0 { c"main" } else { c"Lua" });
@@ -244,7 +244,7 @@ exports! {
     fn luaL_where(lua: Lua, level: c_int) {
         let found = usize::try_from(level).ok().and_then(|level| frame().activation(lua.thread(), true_level(lua, level)));
         let position = found.and_then(|own| {
-            let source = short_source(frame().code_of(own.function())?.source.as_deref().unwrap_or(b"=?"));
+            let source = frame().code_of(own.function())?.short_source();
             Some([source, format!(":{}: ", own.line()?).into_bytes()].concat())
         });
         let position = frame().string(position.unwrap_or_default());

@@ -8,16 +8,6 @@ use crate::variadic::{List, spill_and_call};
 use neap_vm::api::{Number, NumberText};
 use std::ffi::c_int;
 
-/// UTF-8 as Lua has it, up to 31 bits.
-fn push_utf8(text: &mut Vec<u8>, code: u32) {
-    if code < 0x80 {
-        return text.push(code as u8);
-    }
-    let tails = (code.ilog2() - 1) / 5;
-    text.push((0xff80 >> tails | code.checked_shr(6 * tails).unwrap_or(0)) as u8);
-    text.extend((0..tails).rev().map(|place| 0x80 | (code >> (6 * place)) as u8 & 0x3f));
-}
-
 /// Fails with the letter that is no conversion.
 fn expand(template: &[u8], list: &mut List) -> Result<Vec<u8>, u8> {
     let (mut text, mut bytes) = (Vec::with_capacity(2 * template.len()), template.iter().copied());
@@ -33,7 +23,7 @@ fn expand(template: &[u8], list: &mut List) -> Result<Vec<u8>, u8> {
             b'f' => push_number(Number::Float(f64::from_bits(list.next(true)))),
             b's' => text.extend_from_slice(Text(list.next(false) as _).optional().unwrap_or(b"(null)")),
             b'c' => text.push(list.next(false) as u8),
-            b'U' => push_utf8(&mut text, list.next(false) as u32),
+            b'U' => neap_compiler::encode_utf8(list.next(false) as u32, |byte| text.push(byte)),
             b'p' => match list.next(false) {
                 0 => text.extend_from_slice(b"(nil)"),
                 address => text.extend_from_slice(format!("{address:#x}").as_bytes()),

@@ -2,6 +2,8 @@
 
 mod strings;
 
+pub use strings::encode_utf8;
+
 use crate::error::{CompileError, Result, short_source, until_nul};
 use crate::number::{self, Number};
 use crate::symbols::{Symbol, Symbols};

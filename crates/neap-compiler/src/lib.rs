@@ -26,6 +26,7 @@ pub use compilation::{Compilation, compile};
 pub use dump::{dump, undump};
 pub use error::{CompileError, short_source};
 pub use function::{Capture, Constant, Function, Local, Template, Upvalue};
+pub use lexer::encode_utf8;
 pub use origin::Origin;
-pub use pace::{end_step, finish};
+pub use pace::{end_step, finish, resume};
 pub use verify::{VerifyError, verify};

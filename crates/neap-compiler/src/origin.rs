@@ -26,6 +26,16 @@ fn origin(kind: &'static str, name: &[u8]) -> Option<Origin> {
 }
 
 impl Function {
+    /// The chunk's name, as `debug.getinfo` gives it.
+    pub fn chunk_name(&self) -> &[u8] {
+        self.source.as_deref().unwrap_or(b"=?")
+    }
+
+    /// The chunk's name, as messages show it.
+    pub fn short_source(&self) -> Vec<u8> {
+        crate::short_source(self.chunk_name())
+    }
+
     /// `None` once stripped.
     pub fn line_at(&self, pc: usize) -> Option<u32> {
         self.lines.get(pc).copied()
@@ -140,7 +150,8 @@ impl Function {
         }
     }
 
-    pub(crate) fn upvalue_name(&self, upvalue: u8) -> &[u8] {
+    /// "?" once stripped.
+    pub fn upvalue_name(&self, upvalue: u8) -> &[u8] {
         self.upvalues[usize::from(upvalue)].name.as_deref().unwrap_or(b"?")
     }
 

@@ -49,6 +49,7 @@ pub async fn end_step() {
         .await;
 }
 
+/// Runs one step, and gives the outcome if that was the last.
 #[inline]
 pub fn resume<T>(work: std::pin::Pin<&mut (impl Future<Output = T> + ?Sized)>) -> Option<T> {
     match work.poll(&mut std::task::Context::from_waker(std::task::Waker::noop())) {

@@ -6,7 +6,7 @@ use crate::heap::Gc;
 use crate::site::Pc;
 use crate::value::{Slot, Value};
 use neap_compiler::bytecode::Op;
-use neap_compiler::{Function, Origin};
+use neap_compiler::Origin;
 
 /// Frames shown from the top and from the bottom of a long traceback.
 const SHOWN_FIRST: usize = 10;
@@ -15,10 +15,6 @@ const SHOWN_LAST: usize = 11;
 pub const TRACEBACK_REDUCTIONS: usize = 200;
 /// Instructions or fields that a search for a name goes through for one reduction.
 const SEARCHED_PER_REDUCTION: usize = 8;
-
-pub fn short_source(function: &Function) -> Vec<u8> {
-    neap_compiler::short_source(function.source.as_deref().unwrap_or(b"=?"))
-}
 
 /// The line that a Lua frame is at, if the function has lines.
 pub fn current_line(frame: Frame) -> Option<u32> {
@@ -33,7 +29,7 @@ pub fn current_line(frame: Frame) -> Option<u32> {
 pub fn position(frame: Frame) -> Vec<u8> {
     let Some(closure) = frame.function().as_closure() else { return Vec::new() };
     let line = current_line(frame).map_or(-1, i64::from);
-    [short_source(closure.proto.function()), format!(":{line}: ").into_bytes()].concat()
+    [closure.proto.function().short_source(), format!(":{line}: ").into_bytes()].concat()
 }
 
 pub fn in_parentheses(origin: Option<&Origin>) -> Vec<u8> {
@@ -46,7 +42,7 @@ pub fn describe_operand(base: Slot, pc: Pc, culprit: Value, operands: &[u8]) -> 
     let is_culprit =
         |value: Value| value.tag() == culprit.tag() && (value.raw_equal(culprit) || value.bits() == culprit.bits());
     let origin = if matches!(pc.op, Op::GetGlobal | Op::SetGlobal) {
-        let name = proto.function().upvalues[usize::from(pc.b)].name.as_deref().unwrap_or(b"?");
+        let name = proto.function().upvalue_name(pc.b);
         is_culprit(base.closure().upvalue(pc.b).get()).then(|| Origin { kind: "upvalue", name: name.to_vec() })
     } else {
         let register = operands.iter().find(|&&register| is_culprit(base.at(register).get()));
@@ -140,7 +136,7 @@ impl Vm {
     fn describe_frame(&self, frame: Frame, text: &mut Vec<u8>) {
         let proto = frame.function().as_closure().map(|closure| closure.proto);
         self.note_searched(naming_work(frame.caller()));
-        let source = proto.map_or_else(|| b"[C]".to_vec(), |proto| short_source(proto.function()));
+        let source = proto.map_or_else(|| b"[C]".to_vec(), |proto| proto.function().short_source());
         let line = current_line(frame).map(|line| format!(":{line}")).unwrap_or_default();
         let what = if let Some(name) = self.global_name(frame.function()) {
             [b"function '", &name[..], b"'"].concat()

@@ -174,7 +174,7 @@ impl<'s> Lexer<'s> {
         if !self.accept(b'}') {
             return Err(self.bad_escape(start, "missing '}'"));
         }
-        push_utf8(&mut self.buffer, code);
+        encode_utf8(code, |byte| self.buffer.push(byte));
         Ok(())
     }
 
@@ -196,12 +196,14 @@ impl<'s> Lexer<'s> {
     }
 }
 
-/// Lua takes the original UTF-8: 31 bits, surrogates included.
-fn push_utf8(buffer: &mut Vec<u8>, code: u32) {
+/// The original UTF-8, which Lua takes: 31 bits, surrogates included.
+#[inline(always)]
+pub fn encode_utf8(code: u32, mut push: impl FnMut(u8)) {
     if code < 0x80 {
-        return buffer.push(code as u8);
+        return push(code as u8);
     }
+    // The first byte of two holds five bits, and each further byte gains five more.
     let continuations = (code.ilog2() - 1) / 5;
-    buffer.push(!(0x7f >> continuations) | (code >> (6 * continuations)) as u8);
-    buffer.extend((0..continuations).rev().map(|index| 0x80 | (code >> (6 * index)) as u8 & 0x3f));
+    push(!(0x7f >> continuations) | code.unbounded_shr(6 * continuations) as u8);
+    (0..continuations).rev().for_each(|index| push(0x80 | (code >> (6 * index)) as u8 & 0x3f));
 }

@@ -57,7 +57,7 @@ impl<'h> Subject<'h, '_> {
         let Subject { function, code, activation } = *self;
         match option {
             b'S' => {
-                let source = code.map_or(&b"=[C]"[..], |code| code.source.as_deref().unwrap_or(b"=?"));
+                let source = code.map_or(&b"=[C]"[..], Function::chunk_name);
                 set_text(call, info, "source", source);
                 set_text(call, info, "short_src", short_source(source));
                 info.set_field(call, "linedefined", code.map_or(-1, |code| i64::from(code.first_line)));

@@ -1,9 +1,10 @@
 //! Between strings and code points: `utf8.char`, `utf8.codepoint` and `utf8.codes`.
 
-use super::encoding::{MAX_CODE, continues_at, decode, encode};
+use super::encoding::{MAX_CODE, continues_at, decode};
 use crate::job::{Job, Text, Work, cost};
 use crate::position;
 use crate::string::bytes::{gather, reserve_slice};
+use neap_compiler::encode_utf8;
 use neap_vm::api::{Call, Flow, Native, Result, Step, Value};
 use neap_vm::native;
 use std::ops::Range;
@@ -16,11 +17,11 @@ static LAX_ITERATOR: Native = native!("for iterator", next_code::<true>);
 pub fn char(call: &mut Call<'_>) -> Result<Flow> {
     if call.len() != 1 {
         return gather(call, |call, index, output| {
-            check_code(call, index).map(|code| encode(code, |byte| output.push(byte)))
+            check_code(call, index).map(|code| encode_utf8(code, |byte| output.push(byte)))
         });
     }
     let (mut bytes, mut len) = ([0; 6], 0);
-    encode(check_code(call, 0)?, |byte| {
+    encode_utf8(check_code(call, 0)?, |byte| {
         bytes[len] = byte;
         len += 1;
     });

@@ -33,14 +33,3 @@ pub fn decode(bytes: &[u8], at: usize, is_lax: bool) -> Option<(u32, usize)> {
     };
     (code >= LOWEST[len - 1] && (is_lax || char::from_u32(code).is_some())).then_some((code, at + len))
 }
-
-#[inline(always)]
-pub fn encode(code: u32, mut push: impl FnMut(u8)) {
-    if code < LOWEST[1] {
-        return push(code as u8);
-    }
-    // The first byte of two holds five bits, and each further byte gains five more.
-    let continuations = (code.ilog2() - 1) / 5;
-    push(!(0x7f >> continuations) | (code >> (6 * continuations)) as u8);
-    (0..continuations).rev().for_each(|index| push(0x80 | (code >> (6 * index)) as u8 & 0x3f));
-}

@@ -169,7 +169,7 @@ impl Label {
         let name = self.name.as_deref().unwrap_or(b"function");
         let Some(code) = &self.code else { return name.into() };
         let line = if code.first_line == 0 { String::new() } else { format!(":{}", code.first_line) };
-        [shortened(name), b" (", &traceback::short_source(code), line.as_bytes(), b")"].concat().into()
+        [shortened(name), b" (", &code.short_source(), line.as_bytes(), b")"].concat().into()
     }
 }
 

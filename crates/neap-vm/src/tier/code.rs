@@ -154,8 +154,7 @@ impl Shared {
 
     /// Its source, as messages give that, and its first line.
     pub fn place(&self) -> (String, u32) {
-        let source = neap_compiler::short_source(self.function.source.as_deref().unwrap_or(b"=?"));
-        (String::from_utf8_lossy(&source).into_owned(), self.function.first_line)
+        (String::from_utf8_lossy(&self.function.short_source()).into_owned(), self.function.first_line)
     }
 
     /// Ends a compilation. After a refusal, the function is not offered again.

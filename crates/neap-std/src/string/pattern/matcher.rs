@@ -5,7 +5,6 @@ use crate::job::{PORTION, Work, at_most, cost};
 use neap_vm::api::{Call, Result, Value};
 use std::ops::Range;
 use std::pin::Pin;
-use std::task::{Context, Poll, Waker};
 
 pub enum Outcome {
     Found,
@@ -116,8 +115,7 @@ impl Matcher {
     #[cold]
     fn compile(&mut self, work: &mut Work) -> bool {
         work.add(PORTION);
-        let context = &mut Context::from_waker(Waker::noop());
-        if let Some(Poll::Ready(program)) = self.compilation.as_mut().map(|future| future.as_mut().poll(context)) {
+        if let Some(program) = self.compilation.as_mut().and_then(|future| neap_compiler::resume(future.as_mut())) {
             (self.program, self.compilation) = (program, None);
             self.begin(self.start, self.last_end.is_some());
         }
