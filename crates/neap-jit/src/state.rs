@@ -12,7 +12,13 @@ pub struct Types(u16);
 impl Types {
     pub const NONE: Types = Types(0);
     pub const ANY: Types = Types(!(1 << Tag::DeadKey as u16));
-    pub const NUMBER: Types = Types::of(Tag::Integer).or(Types::of(Tag::Float));
+    pub const NIL: Types = Types::of(Tag::Nil);
+    pub const PRESENT: Types = Types::ANY.without(Types::NIL);
+    pub const INTEGER: Types = Types::of(Tag::Integer);
+    pub const FLOAT: Types = Types::of(Tag::Float);
+    pub const NUMBER: Types = Types::INTEGER.or(Types::FLOAT);
+    pub const STRING: Types = Types::of(Tag::String);
+    pub const TABLE: Types = Types::of(Tag::Table);
     pub const FALSY: Types = Types::of(Tag::Nil).or(Types::of(Tag::False));
     /// Those whose bits mean nothing.
     pub const BARE: Types = Types::FALSY.or(Types::of(Tag::True));

@@ -26,7 +26,7 @@ impl Translator<'_, '_> {
         let layout = abi::table_layout(op, function);
         if layout.item_room != layout.items {
             self.step()?;
-            self.reload(self.slot(op.a), Types::of(Tag::Table));
+            self.reload(self.slot(op.a), Types::TABLE);
             return Ok(self.get(op.a));
         }
         let last = self.slot(op.a) + usize::from(op.b + op.c);
@@ -126,7 +126,7 @@ impl Translator<'_, '_> {
     fn complete_list(&mut self, slot: usize) -> Emitted {
         let (table, before) = (self.expect_register(self.op().a, Tag::Table)?, i64::from(self.op().k));
         let (value, mut others) = (self.get_allocated(slot), Vec::new());
-        if let Ok(value) = self.narrow(value, Types::ANY.without(Types::of(Tag::Nil)), &mut others) {
+        if let Ok(value) = self.narrow(value, Types::PRESENT, &mut others) {
             let (capacity, flags) =
                 (self.header_count(table, offset::TABLE_CAPACITY), self.emit.load_byte(table, offset::TABLE_FLAGS));
             let fits = self.emit.is(capacity, before + 1);

@@ -9,15 +9,12 @@ use neap_compiler::bytecode::{Arith, Op, Operands};
 use neap_compiler::number::{self, Number};
 use neap_vm::tier::abi::{Helper, Tag, seen};
 
-pub const INTEGER: Types = Types::of(Tag::Integer);
-pub const FLOAT: Types = Types::of(Tag::Float);
-
 /// Each pair of number types, with its bit of feedback.
 const PAIRS: [(u8, Types, Types); 4] = [
-    (seen::INTEGERS, INTEGER, INTEGER),
-    (seen::FLOATS, FLOAT, FLOAT),
-    (seen::INTEGER_FLOAT, INTEGER, FLOAT),
-    (seen::FLOAT_INTEGER, FLOAT, INTEGER),
+    (seen::INTEGERS, Types::INTEGER, Types::INTEGER),
+    (seen::FLOATS, Types::FLOAT, Types::FLOAT),
+    (seen::INTEGER_FLOAT, Types::INTEGER, Types::FLOAT),
+    (seen::FLOAT_INTEGER, Types::FLOAT, Types::INTEGER),
 ];
 
 pub fn as_number(value: Val) -> Option<Number> {
@@ -62,7 +59,7 @@ impl Translator<'_, '_> {
         if pairs & seen::INTEGERS != 0 {
             let mut rest = Vec::new();
             let rest_goes_to = if left == Types::NONE { others.as_deref_mut() } else { Some(&mut rest) };
-            if let Ok((a, b)) = self.require_both(fetch, INTEGER, INTEGER, rest_goes_to) {
+            if let Ok((a, b)) = self.require_both(fetch, Types::INTEGER, Types::INTEGER, rest_goes_to) {
                 case(self, a, b);
             }
             if self.merge(rest).is_err() {
@@ -71,7 +68,7 @@ impl Translator<'_, '_> {
         }
         let Ok((a, b)) = self.require_both(fetch, left, right, others) else { return };
         if a.types().has(Tag::Integer) && b.types().has(Tag::Integer) {
-            if a.types().or(b.types()) == INTEGER {
+            if a.types().or(b.types()) == Types::INTEGER {
                 return case(self, a, b);
             }
             if pairs & seen::INTEGERS == 0 {
@@ -140,7 +137,7 @@ impl Translator<'_, '_> {
         if let Some(result) = as_number(a).zip(as_number(b)).and_then(|(a, b)| number::arithmetic(operator, a, b)) {
             return Ok(from_number(result));
         }
-        let are_integers = a.types().or(b.types()) == INTEGER;
+        let are_integers = a.types().or(b.types()) == Types::INTEGER;
         if operator as u8 >= Arith::And as u8 {
             let (x, y) = (self.exact_integer(a), self.exact_integer(b));
             return Ok(Val::Typed(Tag::Integer, self.bitwise(operator, x, y, b.as_integer())));
@@ -210,7 +207,7 @@ impl Translator<'_, '_> {
 
     /// A number's integer value. It is a guess that a float has one, and a small one.
     fn exact_integer(&mut self, number: Val) -> Value {
-        if number.types() == INTEGER {
+        if number.types() == Types::INTEGER {
             return self.unboxed(number);
         }
         let float = self.exact_float(number);
@@ -330,7 +327,7 @@ impl Translator<'_, '_> {
         let (op, value) = (self.op(), self.get(self.op().b));
         let (pairs, mut edges) = (self.number_pairs(value, value) & (seen::INTEGERS | seen::FLOATS), Vec::new());
         self.on_numbers(pairs, &|this| (this.get(op.b), this.get(op.b)), None, &mut |this, value, _| {
-            let result = match (op.op, value.types() == INTEGER) {
+            let result = match (op.op, value.types() == Types::INTEGER) {
                 (Op::BitNot, _) => this.on_two_numbers(Arith::Xor, value, Val::integer(-1)),
                 (_, true) => this.on_two_numbers(Arith::Sub, Val::integer(0), value),
                 (_, false) => {

@@ -72,7 +72,7 @@ impl Translator<'_, '_> {
         }
         let (slow, callee) = (self.slow.take(), self.get_slot(call.callee));
         let (mut returned, mut others) = (Vec::new(), Vec::new());
-        if self.narrow(callee, Types::of(Tag::Table), &mut others).and_then(|_| self.call_table(call)).is_ok() {
+        if self.narrow(callee, Types::TABLE, &mut others).and_then(|_| self.call_table(call)).is_ok() {
             returned.push(self.park());
         }
         if self.merge(others).and_then(|()| self.call_function(call)).is_ok() {

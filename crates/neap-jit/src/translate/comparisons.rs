@@ -1,6 +1,6 @@
 //! Comparisons, each of which ends in a jump.
 
-use super::arithmetic::{INTEGER, as_number};
+use super::arithmetic::as_number;
 use super::{Edge, Emitted, Gone, Translator};
 use crate::state::{Types, Val};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
@@ -8,9 +8,6 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use neap_compiler::bytecode::{MAX_SHORT_STRING, Op};
 use neap_compiler::number;
 use neap_vm::tier::abi::{Event, Helper, Tag, offset, seen};
-
-const STRING: Types = Types::of(Tag::String);
-const TABLE: Types = Types::of(Tag::Table);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Relation {
@@ -47,12 +44,12 @@ impl Translator<'_, '_> {
         // A comparator's answer is one that no processor can predict.
         if let Some((register, [yes, no])) = self.choice_of_constants() {
             let types = yes.types().or(no.types());
-            if types == INTEGER || types.is_within(Types::BARE) && yes != no {
-                let part = if types == INTEGER { Self::bits_of } else { Self::tag_of };
+            if types == Types::INTEGER || types.is_within(Types::BARE) && yes != no {
+                let part = if types == Types::INTEGER { Self::bits_of } else { Self::tag_of };
                 let (yes, no) = (part(self, yes), part(self, no));
                 let chosen = self.emit.ins().select(condition, yes, no);
                 let bare = Val::Boxed { tag: chosen, bits: self.emit.word(0), types };
-                self.set(register, if types == INTEGER { Val::Typed(Tag::Integer, chosen) } else { bare });
+                self.set(register, if types == Types::INTEGER { Val::Typed(Tag::Integer, chosen) } else { bare });
                 return self.go_to(self.pc() + 4);
             }
         }
@@ -67,7 +64,7 @@ impl Translator<'_, '_> {
             Relation::Less => (IntCC::SignedLessThan, FloatCC::LessThan),
             Relation::LessOrEqual => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
         };
-        if a.types().or(b.types()) == INTEGER {
+        if a.types().or(b.types()) == Types::INTEGER {
             let (x, y) = (self.unboxed(a), self.unboxed(b));
             return self.emit.ins().icmp(integers, x, y);
         }
@@ -104,7 +101,7 @@ impl Translator<'_, '_> {
         let others_go_to = (self.site().seen & seen::STRINGS != 0).then_some(&mut others);
         self.on_numbers(pairs, &Self::compared, others_go_to, &mut |this, a, b| this.decide_numbers(relation, a, b));
         self.merge(others)?;
-        let (a, b) = self.require_both(&Self::compared, STRING, STRING, None)?;
+        let (a, b) = self.require_both(&Self::compared, Types::STRING, Types::STRING, None)?;
         if let (Some(a), Some(b)) = (self.only_byte(a), self.only_byte(b)) {
             self.decide_numbers(relation, Val::Typed(Tag::Integer, a), Val::Typed(Tag::Integer, b));
             return Err(Gone);
@@ -122,7 +119,7 @@ impl Translator<'_, '_> {
         match self.compared() {
             (a, b) if b.is_static() => Err(self.equals_static(a, b)),
             (a, b) if a.is_static() => Err(self.equals_static(b, a)),
-            (a @ Val::Virtual(_), b) | (b, a @ Val::Virtual(_)) if !b.types().meets(TABLE) || a == b => {
+            (a @ Val::Virtual(_), b) | (b, a @ Val::Virtual(_)) if !b.types().meets(Types::TABLE) || a == b => {
                 Err(self.decided(a == b))
             }
             (a, b) => self.equals_any(a, b),
@@ -146,14 +143,14 @@ impl Translator<'_, '_> {
         // Against a constant, the interpreter records only comparisons that have a float in them.
         let has_met_floats = self.site().seen & seen::NUMBERS & !seen::INTEGERS != 0;
         let mut rest = Vec::new();
-        if let Ok(integer) = self.narrow(value, INTEGER, &mut rest) {
+        if let Ok(integer) = self.narrow(value, Types::INTEGER, &mut rest) {
             self.decide_numbers(Relation::Equal, integer, constant);
         }
         if self.merge(rest).is_ok() {
             let (a, b) = self.compared();
             let value = if b == constant { a } else { b };
-            if has_met_floats || value.types() == Types::of(Tag::Float) {
-                if let Ok(float) = self.narrow(value, Types::of(Tag::Float), &mut unequal) {
+            if has_met_floats || value.types() == Types::FLOAT {
+                if let Ok(float) = self.narrow(value, Types::FLOAT, &mut unequal) {
                     self.decide_numbers(Relation::Equal, float, constant);
                 }
             } else if self.expect_types(value, Types::ANY.without(Types::NUMBER)).is_ok() {
@@ -171,7 +168,7 @@ impl Translator<'_, '_> {
             this.decide_numbers(Relation::Equal, a, b)
         });
         for (bit, types, later) in
-            [(seen::STRINGS, STRING, seen::TABLES | seen::OTHER), (seen::TABLES, TABLE, seen::OTHER)]
+            [(seen::STRINGS, Types::STRING, seen::TABLES | seen::OTHER), (seen::TABLES, Types::TABLE, seen::OTHER)]
         {
             if seen & bit != 0 {
                 self.merge(std::mem::take(&mut others))?;
@@ -188,7 +185,7 @@ impl Translator<'_, '_> {
     fn equals_objects(&mut self, types: Types) -> Gone {
         let (a, b) = self.allocated_operands();
         let (a, b) = (self.bits_of(a), self.bits_of(b));
-        if types == STRING {
+        if types == Types::STRING {
             let len = self.emit.load(a, offset::STRING_LEN);
             let is_short = self.emit.compare(IntCC::UnsignedLessThanOrEqual, len, MAX_SHORT_STRING as i64);
             self.guess(is_short);
@@ -205,7 +202,7 @@ impl Translator<'_, '_> {
         let (left, right) = (self.tag_of(a), self.tag_of(b));
         let have_one_type = self.emit.same(left, right);
         let differing = self.branch(have_one_type);
-        let plain = Types::ANY.without(Types::NUMBER.or(STRING).or(TABLE).or(Types::of(Tag::Userdata)));
+        let plain = Types::ANY.without(Types::NUMBER.or(Types::STRING).or(Types::TABLE).or(Types::of(Tag::Userdata)));
         if let Ok(a) = self.guessing(|this| this.expect_types(a, plain)) {
             let mut bare = Vec::new();
             if let Ok(a) = self.narrow(a, Types::ANY.without(Types::BARE), &mut bare) {

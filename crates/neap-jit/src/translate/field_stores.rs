@@ -15,7 +15,7 @@ impl Translator<'_, '_> {
         if event_bit(&self.bytes(name)) != 0 {
             return self.step();
         }
-        self.expect_types(object, Types::of(Tag::Table))?;
+        self.expect_types(object, Types::TABLE)?;
         self.get_allocated(self.slot(self.op().a));
         if let (Val::Virtual(id), _) = self.object_and_name()
             && self.set_virtual_field(id, name)?

@@ -10,9 +10,6 @@ use neap_vm::tier::abi::{self, Event, Helper, Tag, VALUE_BYTES, offset, seen};
 use neap_vm::tier::{LinkSpec, Names};
 use std::sync::Arc;
 
-const TABLE: Types = Types::of(Tag::Table);
-const NIL: Types = Types::of(Tag::Nil);
-
 impl Translator<'_, '_> {
     pub(super) fn name_link(&mut self, name: &[u8]) -> Link {
         self.link(LinkSpec::String(name.into()))
@@ -146,11 +143,11 @@ impl Translator<'_, '_> {
     pub(super) fn get_named(&mut self) -> Emitted {
         let (object, name) = self.object_and_name();
         let seen = self.seen_or(seen::HIT | seen::HASHED | seen::MANY | seen::BEYOND | seen::MISS);
-        let expects_others = seen & (seen::STRINGS | seen::OTHER) != 0 && object.types() != TABLE;
+        let expects_others = seen & (seen::STRINGS | seen::OTHER) != 0 && object.types() != Types::TABLE;
         let mut others = Vec::new();
         if seen & (seen::HIT | seen::HASHED) == 0 && expects_others {
             others.push(self.park());
-        } else if let Ok(table) = self.require(object, TABLE, expects_others.then_some(&mut others)) {
+        } else if let Ok(table) = self.require(object, Types::TABLE, expects_others.then_some(&mut others)) {
             let emitted = self.get_from_table(table, name, seen).map(|value| self.finish_get(value));
             self.end_case(emitted);
         }
@@ -214,7 +211,7 @@ impl Translator<'_, '_> {
             return self.expect_present(own);
         }
         let (mut absent, mut found) = (Vec::new(), Vec::new());
-        if let Ok(value) = self.narrow(own, Types::ANY.without(NIL), &mut absent) {
+        if let Ok(value) = self.narrow(own, Types::PRESENT, &mut absent) {
             found.push(self.park_with(value));
         }
         if self.merge(absent).is_ok() {

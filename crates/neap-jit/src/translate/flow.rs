@@ -38,6 +38,13 @@ impl Translator<'_, '_> {
         edge
     }
 
+    /// The edge for a block that branches written by hand lead to, with nothing learnt on the way.
+    pub(super) fn edge_into(&mut self, block: Block) -> Edge {
+        let edge = Edge { block, state: self.state.clone() };
+        self.state.run = self.fresh_number();
+        edge
+    }
+
     pub(super) fn send(&mut self, edge: Edge, pc: usize) {
         self.current_mut().ahead.entry(pc).or_default().push(edge);
     }

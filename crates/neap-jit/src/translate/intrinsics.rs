@@ -1,6 +1,5 @@
 //! The common cases of common built-ins, in place of a call.
 
-use super::arithmetic::{FLOAT, INTEGER};
 use super::calls::{Arguments, CallSite, FREE_VALUES};
 use super::comparisons::Relation;
 use super::{Emitted, Translator};
@@ -14,7 +13,6 @@ use neap_vm::builtins;
 use neap_vm::tier::abi::{self, Event, HEADER, Tag, offset, seen, table_flag};
 use neap_vm::tier::{Intrinsic, LinkSpec};
 
-const TABLE: Types = Types::of(Tag::Table);
 const SEQUENCE_EVENTS: u8 = Event::Index.bit() | Event::NewIndex.bit() | Event::Length.bit();
 
 fn native_value(native: &'static Native) -> Val {
@@ -151,7 +149,7 @@ impl Translator<'_, '_> {
     }
 
     fn start_iteration(&mut self, intrinsic: Intrinsic, first: usize, _: usize) -> Emitted<Vec<Val>> {
-        let table = self.argument(first, TABLE)?;
+        let table = self.argument(first, Types::TABLE)?;
         if matches!(intrinsic, Intrinsic::Ipairs) {
             return Ok(vec![native_value(&builtins::IPAIRS_STEP), table, Val::integer(0)]);
         }
@@ -160,7 +158,7 @@ impl Translator<'_, '_> {
     }
 
     fn set_metatable(&mut self, _: Intrinsic, first: usize, _: usize) -> Emitted<Vec<Val>> {
-        self.argument(first, TABLE)?;
+        self.argument(first, Types::TABLE)?;
         let metatable = self.unboxed_argument(first + 1, Tag::Table)?;
         self.expect_lacks(metatable, offset::TABLE_EVENT_BITS, Event::Gc.bit());
         let (table, value) = (self.get_slot(first), Val::Typed(Tag::Table, metatable));
@@ -186,7 +184,7 @@ impl Translator<'_, '_> {
     }
 
     fn get_metatable(&mut self, _: Intrinsic, first: usize, _: usize) -> Emitted<Vec<Val>> {
-        let table = self.argument(first, TABLE)?;
+        let table = self.argument(first, Types::TABLE)?;
         self.expect_value_ignores(table, Event::Metatable.bit());
         if let Val::Virtual(id) = table {
             return Ok(vec![self.state.virtual_table(id).metatable.unwrap_or(Val::NIL)]);
@@ -195,7 +193,7 @@ impl Translator<'_, '_> {
         let bits = self.header_word(table, offset::TABLE_METATABLE);
         let (present, absent) = (self.emit.byte(Tag::Table as u8), self.emit.byte(Tag::Nil as u8));
         let tag = self.emit.ins().select(bits, present, absent);
-        Ok(vec![Val::Boxed { tag, bits, types: TABLE.or(Types::of(Tag::Nil)) }])
+        Ok(vec![Val::Boxed { tag, bits, types: Types::TABLE.or(Types::NIL) }])
     }
 
     fn maths(&mut self, intrinsic: Intrinsic, first: usize, count: usize) -> Emitted<Vec<Val>> {
@@ -213,8 +211,8 @@ impl Translator<'_, '_> {
     fn extreme_of_several(&mut self, intrinsic: Intrinsic, first: usize, count: usize) -> Emitted<Vec<Val>> {
         let types = match self.site().seen & seen::NUMBERS {
             _ if self.is_blamed() => Types::NUMBER,
-            seen::INTEGERS => INTEGER,
-            seen::FLOATS => FLOAT,
+            seen::INTEGERS => Types::INTEGER,
+            seen::FLOATS => Types::FLOAT,
             _ => Types::NUMBER,
         };
         let mut best = self.argument(first, types)?;
@@ -228,7 +226,7 @@ impl Translator<'_, '_> {
     fn number_type(&mut self, _: Intrinsic, first: usize, _: usize) -> Emitted<Vec<Val>> {
         let (number, integer, float) = (self.argument(first, Types::NUMBER)?, self.text("integer"), self.text("float"));
         let Val::Boxed { tag, .. } = number else {
-            return Ok(vec![if number.types() == INTEGER { integer } else { float }]);
+            return Ok(vec![if number.types() == Types::INTEGER { integer } else { float }]);
         };
         let (is_integer, integer, float) =
             (self.emit.is(tag, Tag::Integer as i64), self.bits_of(integer), self.bits_of(float));
@@ -242,7 +240,7 @@ impl Translator<'_, '_> {
     }
 
     fn of_one_number(&mut self, intrinsic: Intrinsic, number: Val) -> Val {
-        let (is_integer, value) = (number.types() == INTEGER, self.unboxed(number));
+        let (is_integer, value) = (number.types() == Types::INTEGER, self.unboxed(number));
         let whole = match intrinsic {
             Intrinsic::Sqrt => {
                 let float = self.as_float(number);
@@ -270,8 +268,8 @@ impl Translator<'_, '_> {
             self.emit.ins().select(takes_second, second, first)
         };
         match types {
-            INTEGER => Val::Typed(Tag::Integer, pick(Self::unboxed)),
-            FLOAT => Val::Typed(Tag::Float, pick(Self::unboxed)),
+            Types::INTEGER => Val::Typed(Tag::Integer, pick(Self::unboxed)),
+            Types::FLOAT => Val::Typed(Tag::Float, pick(Self::unboxed)),
             _ => Val::Boxed { tag: pick(Self::tag_of), bits: pick(Self::bits_of), types },
         }
     }
@@ -306,7 +304,7 @@ impl Translator<'_, '_> {
         self.guard(is_inside);
         let key = Val::Typed(Tag::Integer, border);
         let address = self.item_address(table, key);
-        let item = self.load_value(address, Types::ANY.without(Types::of(Tag::Nil)));
+        let item = self.load_value(address, Types::PRESENT);
         let (mut done, mut others) = (Vec::new(), Vec::new());
         if self.has_room() {
             self.remove_item(table, key, &mut done, &mut others)

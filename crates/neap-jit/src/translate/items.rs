@@ -1,6 +1,5 @@
 //! Reading and writing by computed key, and `#`.
 
-use super::arithmetic::INTEGER;
 use super::{Edge, Emitted, Translator};
 use crate::emit::Address;
 use crate::state::{Fact, Place, Types, Val};
@@ -10,8 +9,6 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use neap_compiler::bytecode::{MAX_SHORT_STRING, Op};
 use neap_vm::tier::abi::{self, Event, Helper, Tag, VALUE_BYTES, offset, seen, table_flag};
 
-const TABLE: Types = Types::of(Tag::Table);
-const PRESENT: Types = Types::ANY.without(Types::of(Tag::Nil));
 const NOT_INTEGERS: u8 = seen::STRINGS | seen::FLOAT_KEYS;
 const ANY_KEY: u8 = seen::HIT | seen::MISS | seen::HASHED | seen::STRINGS;
 
@@ -87,12 +84,12 @@ impl Translator<'_, '_> {
     fn raw_item(&mut self, table: Value, seen: u8) -> Emitted<Val> {
         let mut key = self.key();
         if seen & NOT_INTEGERS == 0 {
-            key = self.expect_types(key, INTEGER)?;
+            key = self.expect_types(key, Types::INTEGER)?;
         }
         if let Some(value) = self.state.held_at(Place::Item(table, key)) {
             return Ok(value);
         }
-        let address = if key.types() == INTEGER && seen & (seen::BEYOND | seen::HASHED) == 0 {
+        let address = if key.types() == Types::INTEGER && seen & (seen::BEYOND | seen::HASHED) == 0 {
             let integer = self.unboxed(key);
             let is_inside = self.is_in_array(table, integer);
             self.guard(is_inside);
@@ -108,7 +105,7 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn find_item(&mut self, table: Value, key: Val, seen: u8) -> Address {
-        if key.types() == INTEGER || seen & NOT_INTEGERS == seen::FLOAT_KEYS || self.has_room() {
+        if key.types() == Types::INTEGER || seen & NOT_INTEGERS == seen::FLOAT_KEYS || self.has_room() {
             return self.find_anywhere(table, key, seen);
         }
         let (tag, bits) = (self.tag_of(key), self.bits_of(key));
@@ -117,7 +114,7 @@ impl Translator<'_, '_> {
 
     /// Guards that the key is not one that is charged for.
     pub(super) fn find_by_helper(&mut self, table: Value, key: Val, tag: Value, bits: Value) -> Value {
-        if key.types() == INTEGER {
+        if key.types() == Types::INTEGER {
             return self.helper(Helper::FindInteger, &[table, bits]);
         }
         let address = self.helper(Helper::Find, &[table, tag, bits]);
@@ -210,7 +207,7 @@ impl Translator<'_, '_> {
         let mut done = Vec::new();
         if seen & (seen::HIT | seen::BEYOND) == 0 || seen != seen::HIT && !self.has_room() {
             others.push(self.park());
-        } else if let Ok(key) = self.require(key, INTEGER, (seen & NOT_INTEGERS != 0).then_some(&mut others)) {
+        } else if let Ok(key) = self.require(key, Types::INTEGER, (seen & NOT_INTEGERS != 0).then_some(&mut others)) {
             let (value, may_grow) = (self.get(op.a), seen & (seen::MISS | seen::BEYOND | seen::HASHED) != 0);
             if value == Val::NIL {
                 self.remove_item(table, key, &mut done, &mut others);
@@ -233,7 +230,7 @@ impl Translator<'_, '_> {
         // Removing a key takes no more than that either, unless it is in the array.
         let allowed = match place {
             Place::Item(_, key)
-                if key.types() == INTEGER && value == Val::NIL && self.site().seen & seen::HASHED != 0 =>
+                if key.types() == Types::INTEGER && value == Val::NIL && self.site().seen & seen::HASHED != 0 =>
             {
                 let key = self.unboxed(key);
                 let is_inside = self.is_in_array(table, key);
@@ -241,7 +238,7 @@ impl Translator<'_, '_> {
                 others.push(self.branch(is_outside));
                 Types::ANY
             }
-            Place::Item(_, key) if key.types().meets(Types::NUMBER) => PRESENT,
+            Place::Item(_, key) if key.types().meets(Types::NUMBER) => Types::PRESENT,
             _ => Types::ANY,
         };
         if let Ok(value) = self.narrow(value, allowed, &mut others) {
@@ -280,15 +277,26 @@ impl Translator<'_, '_> {
         emit.stay_if(before, moves, &[]);
         let previous = emit.load_byte(address.0, address.1 - VALUE_BYTES + offset::VALUE_TAG);
         emit.ins().brif(previous, moves, &[], hard, &[]);
-        emit.enter(moves);
-        emit.store_u32(Address(table, offset::TABLE_BORDER), before);
-        emit.jump(write, &[]);
-        emit.enter(write);
-        others.push(Edge { block: hard, state: self.state.clone() });
-        self.state.run = self.fresh_number();
-        self.write_item(table, address, Val::NIL, None);
+        others.push(self.edge_into(hard));
+        done.push(self.write_at_border(table, address, Val::NIL, before, [moves, write]));
+    }
+
+    /// Writes an item in the block `write`. Control that comes by `moves` first makes `border` the table's border.
+    fn write_at_border(
+        &mut self,
+        table: Value,
+        address: Address,
+        value: Val,
+        border: Value,
+        [moves, write]: [Block; 2],
+    ) -> Edge {
+        self.emit.enter(moves);
+        self.emit.store_u32(Address(table, offset::TABLE_BORDER), border);
+        self.emit.jump(write, &[]);
+        self.emit.enter(write);
+        self.write_item(table, address, value, None);
         self.forget_borders();
-        done.push(self.park());
+        self.park()
     }
 
     pub(super) fn forget_borders(&mut self) {
@@ -325,7 +333,7 @@ impl Translator<'_, '_> {
         done: &mut Vec<Edge>,
         others: &mut Vec<Edge>,
     ) {
-        let Ok(value) = self.narrow(value, PRESENT, others) else { return };
+        let Ok(value) = self.narrow(value, Types::PRESENT, others) else { return };
         let integer = self.unboxed(key);
         let is_inside = self.is_in_array(table, integer);
         others.push(self.branch(is_inside));
@@ -353,21 +361,14 @@ impl Translator<'_, '_> {
         emit.stay_if(has_next, moves, &[]);
         let next = emit.load_byte(address.0, address.1 + VALUE_BYTES + offset::VALUE_TAG);
         emit.ins().brif(next, hard, &[], moves, &[]);
-        emit.enter(moves);
-        emit.store_u32(Address(table, offset::TABLE_BORDER), integer);
-        emit.jump(write, &[]);
-        emit.enter(write);
-        others.push(Edge { block: hard, state: self.state.clone() });
-        self.state.run = self.fresh_number();
-        self.write_item(table, address, value, None);
-        self.forget_borders();
-        done.push(self.park());
+        others.push(self.edge_into(hard));
+        done.push(self.write_at_border(table, address, value, integer, [moves, write]));
     }
 
     pub(super) fn store_by_helper(&mut self, table: Value, key: Val, value: Val) {
         let (key_tag, key_bits, tag, bits) =
             (self.tag_of(key), self.bits_of(key), self.tag_of(value), self.bits_of(value));
-        let is_done = if key.types() == INTEGER {
+        let is_done = if key.types() == Types::INTEGER {
             self.helper(Helper::SetInteger, &[self.vm, table, key_bits, tag, bits])
         } else {
             self.helper(Helper::Set, &[self.vm, table, key_tag, key_bits, tag, bits])
@@ -381,15 +382,13 @@ impl Translator<'_, '_> {
         let (value, mut others, mut lengths) = (self.get(register), Vec::new(), Vec::new());
         if seen & seen::STRINGS == 0 {
             others.push(self.park());
-        } else if let Ok(string) =
-            self.require(value, Types::of(Tag::String), (seen & seen::HIT != 0).then_some(&mut others))
-        {
+        } else if let Ok(string) = self.require(value, Types::STRING, (seen & seen::HIT != 0).then_some(&mut others)) {
             let len = self.string_length(string);
             lengths.push(self.park_with(len));
         }
         if self.merge(others).is_ok() {
             let value = self.get(register);
-            if let Ok(table) = self.expect_types(value, TABLE) {
+            if let Ok(table) = self.expect_types(value, Types::TABLE) {
                 self.expect_value_ignores(table, Event::Length.bit());
                 let len = self.border(table);
                 lengths.push(self.park_with(len));

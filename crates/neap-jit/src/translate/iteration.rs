@@ -1,6 +1,5 @@
 //! Numeric and generic `for` loops.
 
-use super::arithmetic::{FLOAT, INTEGER};
 use super::calls::{Arguments, CallSite};
 use super::{Emitted, Gone, Translator};
 use crate::state::{Types, Val};
@@ -11,8 +10,6 @@ use neap_compiler::bytecode::ITER_VARS;
 use neap_vm::api::Native;
 use neap_vm::builtins;
 use neap_vm::tier::abi::{self, Caller, Event, HEADER, Helper, Tag, seen};
-
-const NIL: Types = Types::of(Tag::Nil);
 
 impl Translator<'_, '_> {
     pub(super) fn prepare_count(&mut self) -> Emitted {
@@ -26,7 +23,7 @@ impl Translator<'_, '_> {
         if has_float_limit && (constant.is_none_or(|step| step < 0) || self.is_blamed()) || constant == Some(0) {
             let (start, stride) = (self.get(a), self.get(a + 2));
             self.step()?;
-            self.reload(self.slot(a + 1), INTEGER);
+            self.reload(self.slot(a + 1), Types::INTEGER);
             [(a, start), (a + 2, stride), (a + 3, start)]
                 .into_iter()
                 .for_each(|(register, value)| self.set(register, value));
@@ -64,7 +61,7 @@ impl Translator<'_, '_> {
     fn rising_limit(&mut self) -> Emitted<Value> {
         let (limit, mut floats, mut limits) = (self.get(self.op().a + 1), Vec::new(), Vec::new());
         let limit = self.guessing(|this| this.expect_types(limit, Types::NUMBER))?;
-        if let Ok(integer) = self.narrow(limit, INTEGER, &mut floats) {
+        if let Ok(integer) = self.narrow(limit, Types::INTEGER, &mut floats) {
             limits.push(self.park_with(integer));
         }
         if self.merge(floats).is_ok() {
@@ -83,7 +80,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn count(&mut self) -> Emitted {
         let (step, mut floats) = (self.get(self.op().a + 2), Vec::new());
-        if self.narrow(step, INTEGER, &mut floats).is_ok() {
+        if self.narrow(step, Types::INTEGER, &mut floats).is_ok() {
             let _ = self.count_in(Tag::Integer);
         }
         self.merge(floats)?;
@@ -95,7 +92,7 @@ impl Translator<'_, '_> {
         let (index, limit, step) =
             (self.expect_register(a, tag)?, self.expect_register(a + 1, tag)?, self.expect_register(a + 2, tag)?);
         let ins = &mut self.emit;
-        let (next, goes_on) = if Types::of(tag) == FLOAT {
+        let (next, goes_on) = if Types::of(tag) == Types::FLOAT {
             let (next, zero) = (ins.ins().fadd(index, step), ins.ins().f64const(0.0));
             let rises = ins.ins().fcmp(FloatCC::GreaterThan, step, zero);
             let (below, above) = (
@@ -174,7 +171,7 @@ impl Translator<'_, '_> {
         let mut ended = vec![self.branch(is_inside)];
         let address = self.item_address(table, Val::Typed(Tag::Integer, key));
         let item = self.load_value(address, Types::ANY);
-        if let Ok(item) = self.narrow(item, Types::ANY.without(NIL), &mut ended) {
+        if let Ok(item) = self.narrow(item, Types::PRESENT, &mut ended) {
             self.begin_turn(Val::Typed(Tag::Integer, key), item);
         }
         self.merge(ended)?;
@@ -207,7 +204,7 @@ impl Translator<'_, '_> {
         self.guard(has_stepped);
         self.after_unknown_charge();
         self.charge();
-        self.reload(state + 4, INTEGER);
+        self.reload(state + 4, Types::INTEGER);
         [0, 1].into_iter().for_each(|index| self.reload(state + usize::from(ITER_VARS) + index, Types::ANY));
         // In registers, as they are after a turn that was done inline.
         [4, 5, 6].into_iter().for_each(|index| _ = self.get_slot(state + index));
@@ -218,7 +215,7 @@ impl Translator<'_, '_> {
     pub(super) fn test_iteration(&mut self) -> Emitted {
         let (a, mut ended) = (self.op().a, Vec::new());
         let control = self.get(a + ITER_VARS);
-        if let Ok(control) = self.narrow(control, Types::ANY.without(NIL), &mut ended) {
+        if let Ok(control) = self.narrow(control, Types::PRESENT, &mut ended) {
             self.set(a + 2, control);
             self.go_to(self.pc() + 1);
         }

@@ -9,8 +9,6 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use neap_compiler::bytecode::Op;
 use neap_vm::tier::abi::{Caller, Event, HEADER, MAX_BATCH, MAX_EXTENT, Tag, seen};
 
-const TABLE: Types = Types::of(Tag::Table);
-
 impl Translator<'_, '_> {
     /// Whether the metamethods that the instruction has called are few, and had a table as their first operand.
     pub(super) fn has_known_metamethod(&self) -> bool {
@@ -73,7 +71,7 @@ impl Translator<'_, '_> {
             return Err(self.fail());
         }
         let (a, _) = self.metamethod_operands(event);
-        let mut table = self.expect_types(a, TABLE)?;
+        let mut table = self.expect_types(a, Types::TABLE)?;
         if matches!(event, Event::Index | Event::NewIndex | Event::Equal) {
             table = self.allocated(table);
             let (bits, (_, other)) = (self.bits_of(table), self.metamethod_operands(event));
@@ -85,7 +83,7 @@ impl Translator<'_, '_> {
                 let (tag, key) = (self.tag_of(other), self.bits_of(other));
                 let slot = self.find_by_helper(bits, other, tag, key);
                 let own = self.load_value(Address(slot, 0), Types::ANY);
-                self.expect_types(own, Types::of(Tag::Nil))?;
+                self.expect_types(own, Types::NIL)?;
             }
         }
         self.handler_of(table, event)

@@ -126,9 +126,8 @@ impl Translator<'_, '_> {
         let (value_tag, value_bits) =
             (emit.load_byte(address, offset::VALUE_TAG), emit.load_as(I64, Address(address, 0)));
         turn.need(emit, value_tag);
-        let (next, types) = (emit.add(cursor, 1), Types::ANY.without(Types::of(Tag::Nil)));
-        let refused = Edge { block: turn.refused, state: self.state.clone() };
-        self.state.run = self.fresh_number();
+        let (next, types) = (emit.add(cursor, 1), Types::PRESENT);
+        let refused = self.edge_into(turn.refused);
         let (key, value) = (Val::Boxed { tag, bits, types }, Val::Boxed { tag: value_tag, bits: value_bits, types });
         ([Val::Typed(Tag::Integer, next), key, value], refused)
     }

@@ -13,7 +13,7 @@ pub const MAX_BYTES: u8 = 8;
 
 impl Translator<'_, '_> {
     pub(super) fn string_len(&mut self, _: Intrinsic, first: usize, _: usize) -> Emitted<Vec<Val>> {
-        let string = self.argument(first, Types::of(Tag::String))?;
+        let string = self.argument(first, Types::STRING)?;
         Ok(vec![self.string_length(string)])
     }
 

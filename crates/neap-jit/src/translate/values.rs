@@ -25,7 +25,7 @@ impl Translator<'_, '_> {
                 let closure = self.closure();
                 let proto = self.header_word(closure, offset::CLOSURE_PROTO);
                 let constants = self.emit.load(proto, offset::PROTO_CONSTANTS);
-                self.load_value(Address(constants, index as i32 * VALUE_BYTES), Types::of(Tag::String))
+                self.load_value(Address(constants, index as i32 * VALUE_BYTES), Types::STRING)
             }
         }
     }
@@ -162,14 +162,13 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn expect_present(&mut self, value: Val) -> Emitted<Val> {
-        let present = Types::ANY.without(Types::of(Tag::Nil));
-        let Val::Boxed { tag, types: Types::ANY, .. } = value else { return self.expect_types(value, present) };
-        let test = self.test_types(value, present);
+        let Val::Boxed { tag, types: Types::ANY, .. } = value else { return self.expect_types(value, Types::PRESENT) };
+        let test = self.test_types(value, Types::PRESENT);
         self.guard(test);
         if self.slow.is_none() {
             self.loose_guards.insert(tag, (test, self.state.run));
         }
-        Ok(self.assume(value, present))
+        Ok(self.assume(value, Types::PRESENT))
     }
 
     /// The unboxed form of a value that must have this tag. A virtual table is allocated.
