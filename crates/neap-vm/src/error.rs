@@ -209,6 +209,7 @@ impl Vm {
     /// Turns the frame at `origin` into one that runs the `__close` handlers above it. It keeps its link, so an error
     /// in a handler comes to the same catcher, which starts again with the new error.
     pub(crate) fn start_closing(&mut self, origin: Slot, last: Slot, error: Option<Value>) -> Unwind {
+        self.thread.retrace_closing(if is_closing(origin) { last } else { origin });
         origin.callee().set(&CLOSING);
         self.thread.save(origin, last.at(1u8), Next::Continue(close_next));
         if !self.grow_stack(last.at(3u8)) {
@@ -225,6 +226,10 @@ impl Vm {
 
 pub static CLOSING: Native = native!("close", close_next).hidden();
 
+pub fn is_closing(base: Slot) -> bool {
+    base.callee().get().as_native().is_some_and(|native| std::ptr::eq(native, &CLOSING))
+}
+
 fn find_catcher(frame: Frame) -> Frame {
     let catches = |frame: &Frame| matches!(frame.link().caller(), Caller::Protected | Caller::Handled | Caller::Root);
     frame.walk().find(catches).expect("every thread has a root")
@@ -238,6 +243,7 @@ fn close_next(call: &mut Call<'_>) -> api::Result<Flow> {
         return if has_failed.is_truthy() { Err(call.raise_again(error)) } else { Ok(Flow::returning(0)) };
     };
     let value = call.get(index);
+    call.vm.thread.retrace_closing(call.base.at(index));
     call.set_len(index + 1);
     call.push(error);
     call.push(has_failed);

@@ -4,6 +4,8 @@
 //!     them.
 //! S2. A link that bears this cycle's stamp has not returned since it was traced, so the frames below it are as they
 //!     were, but for stores through upvalues, which have the barrier. They have been traced, or will be from a cursor.
+//! S3. A frame that closes variables after an error spans all the frames that the error dropped, so it may be huge.
+//!     Whoever writes to it calls `retrace_closing`, and a cycle traces the rest of it only once.
 //!
 //! A deep stack has more `room` than `size`. Only `size` slots count, so one that has been deep is cheap to trace.
 
@@ -115,6 +117,7 @@ pub struct Rare {
     pub survey: RefCell<Option<Box<crate::scheduler::Survey>>>,
     /// Where the tracing of a deep stack goes on, ascending.
     cursors: RefCell<Vec<trace::Cursor>>,
+    closing: Cell<trace::Closing>,
 }
 
 #[repr(C)]

@@ -20,6 +20,14 @@ pub struct Cursor {
     upvalue: Option<Gc<Upvalue>>,
 }
 
+/// The slots of a closing frame that a cycle has traced, as indices (S3).
+#[derive(Clone, Copy, Default)]
+pub struct Closing {
+    cycle: u64,
+    base: u32,
+    end: u32,
+}
+
 /// Why a piece ended.
 #[derive(PartialEq)]
 enum End {
@@ -68,6 +76,7 @@ impl Gc<Thread> {
     /// From `top` down, starting with the frame at `base`. Also tells how many slots that was.
     #[inline(always)]
     fn trace_piece(self, heap: &mut Heap, mut base: Slot, top: Slot, mut upvalue: Option<Gc<Upvalue>>) -> (End, usize) {
+        let mut frame_top = top;
         let end = loop {
             if is_stamped(base, heap) {
                 break End::Stamp;
@@ -80,10 +89,11 @@ impl Gc<Thread> {
             if top.above(base.callee()) >= PIECE {
                 break End::Length;
             }
-            base = base.below(link.distance());
+            (frame_top, base) = (base.callee(), base.below(link.distance()));
         };
         let from = base.callee();
-        heap.mark_values(from, top.above(from));
+        let untraced = if frame_top.above(from) > PIECE { self.enter_large_frame(heap, base, frame_top) } else { from };
+        heap.mark_values(untraced, top.above(untraced));
         while let Some(open) = upvalue.filter(|open| open.slot.get() >= from) {
             heap.mark(open);
             upvalue = open.next.get();
@@ -91,7 +101,24 @@ impl Gc<Thread> {
         if end == End::Length || self.has_cursors() {
             self.move_cursors(Cursor { base: self.index_of(base), upvalue }, &end);
         }
-        (end, top.above(from))
+        (end, top.above(untraced))
+    }
+
+    /// Gives the slot from which the caller must trace the frame.
+    #[cold]
+    fn enter_large_frame(self, heap: &Heap, base: Slot, top: Slot) -> Slot {
+        if !crate::error::is_closing(base) {
+            return base.callee();
+        }
+        let [index, end] = [base, top].map(|slot| self.index_of(slot) as u32);
+        let traced = self.rare().closing.replace(Closing { cycle: heap.pacing.cycles, base: index, end });
+        let is_same = traced.cycle == heap.pacing.cycles && traced.base == index;
+        if is_same { self.stack.get().at(traced.end.clamp(index, end) as usize) } else { base.callee() }
+    }
+
+    /// Slots of a closing frame, from this one up, are about to change (S3).
+    pub fn retrace_closing(self, from: Slot) {
+        self.rare().closing.update(|traced| Closing { end: traced.end.min(self.index_of(from) as u32), ..traced });
     }
 
     #[cold]
