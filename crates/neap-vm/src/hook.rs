@@ -95,6 +95,12 @@ impl Gc<Thread> {
 }
 
 impl Vm {
+    /// Whether the hooked driver is running. It goes on to the end of its step after a hook has removed itself.
+    #[inline(always)]
+    pub(crate) fn is_stepping(&self) -> bool {
+        self.native_limit == usize::MAX
+    }
+
     /// Runs `start` as K1 says, and goes on for as long as frames return and the thread is hooked.
     pub(crate) fn drive_hooked(&mut self, start: impl FnOnce(&mut Vm) -> Outcome) -> Outcome {
         let native_limit = std::mem::replace(&mut self.native_limit, usize::MAX);

@@ -7,7 +7,7 @@ use crate::frame::Outcome;
 use crate::function::Proto;
 use crate::heap::{Gc, Header, Heap};
 use crate::site::{Pc, is_call, seen};
-use crate::thread::{Next, flag};
+use crate::thread::Next;
 use crate::value::Slot;
 use crate::{Vm, interpreter};
 use neap_compiler::bytecode::Op;
@@ -178,7 +178,7 @@ impl Vm {
             pc.see(seen::HIT);
         }
         Some((pc.cache.get() >> u32::BITS) as usize)
-            .filter(|&way| way != 0 && !self.thread.has(flag::HOOKED) && self.can_reenter(base))
+            .filter(|&way| way != 0 && !self.is_stepping() && self.can_reenter(base))
     }
 
     /// Compiled code knows from the bytecode which of its locals a call may change. A frame that begins there leaves
