@@ -63,8 +63,9 @@ impl<'h> Call<'h> {
     }
 
     /// The running thread's traceback, from `level` down.
-    pub fn traceback(&self, level: usize) -> Vec<u8> {
-        self.vm.traceback(self.frame().walk().filter(|frame| frame.is_visible()).skip(level))
+    pub fn traceback(&mut self, level: usize) -> Vec<u8> {
+        let frames = self.frame().walk().filter(|frame| frame.is_visible()).skip(level);
+        self.vm.charging(|vm| vm.traceback(frames))
     }
 
     pub fn connect_console(&mut self) {
