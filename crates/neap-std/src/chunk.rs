@@ -23,12 +23,12 @@ type Contents = std::result::Result<Vec<u8>, (&'static str, io::Error)>;
 pub const ANY_MODE: &[u8] = b"bt";
 
 /// Source compiled between two chances to pause. A byte costs one reduction.
-const STEP_BYTES: usize = 2048;
+pub const STEP_BYTES: usize = 2048;
 /// What the code that a step has made counts for, until the chunk is whole and can be measured.
 const CODE_BYTES_PER_STEP: usize = 4 * STEP_BYTES;
 const UNDUMPED_BYTES_PER_REDUCTION: usize = 4;
 const MAX_CACHED_BYTES: u64 = 1 << 20;
-const BINARY_MARK: u8 = 0x1b;
+pub const BINARY_MARK: u8 = 0x1b;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// A long compilation, kept on top of the frame.
@@ -51,6 +51,12 @@ pub fn load_then(call: &mut Call<'_>, source: &[u8], name: &[u8], mode: &[u8], t
     if is_binary && !crate::rights::has(call, crate::Rights::BINARY_CHUNKS) {
         return then(call, Err(b"attempt to load a binary chunk in a sandbox".into()));
     }
+    compile_then(call, source, name, then)
+}
+
+/// Takes either kind of chunk, whatever the isolate's rights.
+pub fn compile_then(call: &mut Call<'_>, source: &[u8], name: &[u8], then: Then) -> Result<Flow> {
+    let is_binary = source.first() == Some(&BINARY_MARK);
     let cost = if is_binary { source.len() / UNDUMPED_BYTES_PER_REDUCTION } else { source.len() };
     if source.len() <= STEP_BYTES {
         call.charge(cost);

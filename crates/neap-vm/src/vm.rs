@@ -97,6 +97,8 @@ pub struct Vm {
     pub(crate) is_resuming: bool,
     /// The debug library has let a closure assign to a local that its bytecode does not capture.
     pub(crate) has_unseen_assignments: bool,
+    /// The host has a hook for every thread.
+    pub(crate) has_standing_hook: bool,
     /// The error being raised.
     pub(crate) error: Value,
     /// It has been through its message handler, or is not for one.
@@ -167,6 +169,7 @@ impl Vm {
             dispatched: (Slot::NULL, crate::site::Pc::NULL),
             is_resuming: false,
             has_unseen_assignments: false,
+            has_standing_hook: false,
             error: Value::NIL,
             error_is_final: false,
             globals: heap.table_with(TableLayout::NO_ROOM, heap.empty_shape(), Slot::NULL, 0),

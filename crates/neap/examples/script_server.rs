@@ -15,8 +15,8 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 
 const LIMITS: Limits = Limits::new().reductions(3_000_000).memory(32 << 20).time(Duration::from_secs(5));
-/// The host compiles a script under no limit, so this bounds that work.
-const MAX_SCRIPT_BYTES: usize = 16 << 10;
+/// Compiling a script spends its limits, but receiving it does not.
+const MAX_SCRIPT_BYTES: usize = 256 << 10;
 
 async fn evaluate(lua: &Lua, script: String) -> neap::Result<String> {
     lua.set_output(0, |_| {})?;

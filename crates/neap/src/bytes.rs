@@ -29,6 +29,7 @@ macro_rules! from_strings {
         impl FromLua for $target {
             fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
                 let $bytes = crate::String::from_lua(value, lua)?.as_bytes().to_vec();
+                crate::copying::note_string(lua, $bytes.len())?;
                 let fail = || Error::from_lua_type("string", stringify!($target), Some("it cannot hold those bytes"));
                 $converted.ok_or_else(fail)
             }

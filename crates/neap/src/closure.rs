@@ -1,7 +1,7 @@
 //! Making functions from others, and looking into them.
 
 use crate::convert::Deferred;
-use crate::error::text;
+use crate::debug::{DebugSource, DebugStack};
 use crate::root::Root;
 use crate::{FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, MultiValue, Result, Table, Value};
 use neap_vm::api::{self, Call, Flow, Native};
@@ -43,15 +43,20 @@ macro_rules! arities {
 
 arities!(A B C D E F G H I J K L);
 
-/// Where a function comes from. All but `what` are `None` for a built-in or a host function.
+/// Where a function comes from. The options are `None` for a built-in or a host function.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct FunctionInfo {
     /// `Lua`, `main` or `C`.
     pub what: &'static str,
     pub source: Option<String>,
+    /// The chunk's name, as messages show it.
+    pub short_src: Option<String>,
     pub line_defined: Option<usize>,
     pub last_line_defined: Option<usize>,
+    pub num_upvalues: u8,
+    pub num_params: u8,
+    pub is_vararg: bool,
 }
 
 /// Its upvalues are the function, a table of the first arguments, and their number.
@@ -158,13 +163,11 @@ impl Function {
     }
 
     pub fn info(&self) -> FunctionInfo {
-        let code = self.0.with(|call, function| call.code_of(function)).ok().flatten();
-        FunctionInfo {
-            what: code.as_ref().map_or("C", |code| if code.first_line == 0 { "main" } else { "Lua" }),
-            source: code.as_ref().and_then(|code| code.source.as_deref().map(text)),
-            line_defined: code.as_ref().map(|code| code.first_line as usize),
-            last_line_defined: code.as_ref().map(|code| code.last_line as usize),
-        }
+        let code = self.code();
+        let DebugSource { what, source, short_src, line_defined, last_line_defined } = DebugSource::of(code.as_deref());
+        let DebugStack { num_upvalues, num_params, is_vararg } = DebugStack::of(code.as_deref());
+        let [source, short_src] = [source, short_src].map(|name| name.map(Into::into));
+        FunctionInfo { what, source, short_src, line_defined, last_line_defined, num_upvalues, num_params, is_vararg }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Conversions of lists, maps and sets.
 
+use crate::copying::{Tally, collect};
 use crate::{Error, FromLua, IntoLua, Lua, Result, Table, Value};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
@@ -10,8 +11,9 @@ fn items<T: FromLua>(table: Table) -> Result<Vec<T>> {
     const MOST_RESERVED: usize = 4096;
     table.0.lua.enter(|entry| {
         let mut items = Vec::with_capacity(table.raw_len().min(MOST_RESERVED));
+        let mut tally = Tally::new(entry.lua);
         while let Some(item) = table.read_item(entry, items.len() as i64 + 1)? {
-            items.push(item);
+            items.push(tally.add(Ok(item))?);
         }
         Ok(items)
     })
@@ -57,16 +59,16 @@ impl<T: IntoLua + Clone> IntoLua for &[T] {
 
 fn map<K: FromLua, V: FromLua, M: FromIterator<(K, V)>>(value: Value, lua: &Lua) -> Result<M> {
     let table = Table::from_lua(value, lua)?;
-    lua.enter(|_| table.pairs().collect())
+    lua.enter(|_| collect(lua, table.pairs()))
 }
 
 /// From the items of a sequence, or else from the keys.
 fn set<T: FromLua, S: FromIterator<T>>(value: Value, lua: &Lua) -> Result<S> {
     let table = Table::from_lua(value, lua)?;
     if matches!(table.raw_get(1)?, Value::Nil | Value::Boolean(true)) {
-        return table.pairs::<T, bool>().map(|pair| Ok(pair?.0)).collect();
+        return collect(lua, table.pairs::<T, bool>().map(|pair| Ok(pair?.0)));
     }
-    table.sequence_values().collect()
+    collect(lua, table.sequence_values())
 }
 
 impl<K: IntoLua, V: IntoLua, S> IntoLua for HashMap<K, V, S> {

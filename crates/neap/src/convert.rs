@@ -4,7 +4,7 @@
 //! names must be unusual: one called `push` would hide `Vec::push` from everyone who imports the trait.
 
 use crate::shell::Entry;
-use crate::{AnyUserData, Error, Function, LightUserData, Lua, Nil, Result, Table, Thread, Value};
+use crate::{AnyUserData, Error, Function, LightUserData, Lua, Nil, Result, Table, Thread, Value, copying};
 use neap_vm::api::{self, Call, NumberText};
 use neap_vm::compiler::number;
 use std::borrow::Cow;
@@ -320,12 +320,17 @@ texts!(&str, String, &String, Box<str>, Cow<'_, str>);
 
 impl FromLua for String {
     fn from_lua(value: Value, lua: &Lua) -> Result<String> {
-        Ok(crate::String::from_lua(value, lua)?.to_str()?.to_owned())
+        let string = crate::String::from_lua(value, lua)?;
+        copying::note_string(lua, string.as_bytes().len())?;
+        Ok(string.to_str()?.to_owned())
     }
 
     #[inline]
     fn peek(value: api::Value<'_>) -> Option<String> {
-        Some(str::from_utf8(value.as_string()?.bytes()).ok()?.to_owned())
+        // A long one is charged for, which takes the isolate.
+        let bytes = Some(value.as_string()?.bytes()).filter(|bytes| bytes.len() <= copying::FREE_BYTES)?;
+        copying::count(bytes.len());
+        Some(str::from_utf8(bytes).ok()?.to_owned())
     }
 }
 

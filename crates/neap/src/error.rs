@@ -297,6 +297,7 @@ impl Entry<'_> {
             Cause::Memory => Error::MemoryError(with_traceback(text(&failure.message))),
             Cause::Cancelled => Error::Cancelled,
             Cause::Killed => Error::Killed,
+            _ if let Some(error) = self.with(|call| crate::chunk::syntax_error_in(call.transferred(index))) => error,
             _ => match self.with(|call| unwrap(call.transferred(index))) {
                 Some(cause) => Error::CallbackError { traceback, cause: Arc::new(cause) },
                 None => Error::RuntimeError(with_traceback(self.describe(index).unwrap_or(text(&failure.message)))),

@@ -21,10 +21,12 @@ mod background;
 mod bytes;
 mod call;
 mod channel;
-mod chunk;
+pub mod chunk;
 mod closure;
 mod collections;
 mod convert;
+mod copying;
+pub mod debug;
 mod error;
 #[cfg_attr(not(feature = "fiber"), path = "fiber/absent.rs")]
 mod fiber;
@@ -56,9 +58,10 @@ pub use app_data::{AppDataRef, AppDataRefMut};
 pub use bstr::BString;
 pub use call::AsyncCall;
 pub use channel::Channel;
-pub use chunk::{AsChunk, Chunk, CompiledChunk};
+pub use chunk::{AsChunk, Chunk, ChunkMode, CompiledChunk};
 pub use closure::FunctionInfo;
 pub use convert::{FromLua, IntoLua};
+pub use debug::{HookTriggers, VmState};
 pub use either::Either;
 pub use error::{Error, ErrorContext, ExternalError, ExternalResult, Result};
 pub use function::Function;
@@ -84,6 +87,9 @@ pub use userdata::{
 };
 pub use value::{Integer, LightUserData, Nil, Number, Opaque, Value};
 
+#[cfg(feature = "macros")]
+pub use neap_macros::{FromLua, UserData, chunk, userdata_impl};
+
 #[cfg(feature = "serde")]
 pub use crate::serde::{DeserializeOptions, LuaSerdeExt, SerializableValue, SerializeOptions};
 
@@ -91,15 +97,16 @@ pub use crate::serde::{DeserializeOptions, LuaSerdeExt, SerializableValue, Seria
 pub mod prelude {
     pub use crate::{
         AnyUserData as LuaAnyUserData, BorrowedBytes as LuaBorrowedBytes, BorrowedStr as LuaBorrowedStr,
-        Channel as LuaChannel, Either as LuaEither, Error as LuaError, ErrorContext as LuaErrorContext,
-        ExternalError as LuaExternalError, ExternalResult as LuaExternalResult, FromLua, FromLuaMulti,
-        Function as LuaFunction, Integer as LuaInteger, IntoLua, IntoLuaMulti, LightUserData as LuaLightUserData,
-        Limits as LuaLimits, LocalLua, Lua, LuaOptions, MetaMethod as LuaMetaMethod, MultiValue as LuaMultiValue,
-        Nil as LuaNil, Number as LuaNumber, ObjectLike as LuaObjectLike, RegistryKey as LuaRegistryKey,
-        Result as LuaResult, Scope as LuaScope, String as LuaString, Table as LuaTable, Thread as LuaThread,
-        ThreadStatus as LuaThreadStatus, UserData as LuaUserData, UserDataFields as LuaUserDataFields,
-        UserDataMethods as LuaUserDataMethods, UserDataRef as LuaUserDataRef, UserDataRefMut as LuaUserDataRefMut,
-        UserDataRegistry as LuaUserDataRegistry, Value as LuaValue, Variadic as LuaVariadic, WeakLua,
+        Channel as LuaChannel, ChunkMode as LuaChunkMode, Either as LuaEither, Error as LuaError,
+        ErrorContext as LuaErrorContext, ExternalError as LuaExternalError, ExternalResult as LuaExternalResult,
+        FromLua, FromLuaMulti, Function as LuaFunction, HookTriggers as LuaHookTriggers, Integer as LuaInteger,
+        IntoLua, IntoLuaMulti, LightUserData as LuaLightUserData, Limits as LuaLimits, LocalLua, Lua, LuaOptions,
+        MetaMethod as LuaMetaMethod, MultiValue as LuaMultiValue, Nil as LuaNil, Number as LuaNumber,
+        ObjectLike as LuaObjectLike, RegistryKey as LuaRegistryKey, Result as LuaResult, Scope as LuaScope,
+        String as LuaString, Table as LuaTable, Thread as LuaThread, ThreadStatus as LuaThreadStatus,
+        UserData as LuaUserData, UserDataFields as LuaUserDataFields, UserDataMethods as LuaUserDataMethods,
+        UserDataRef as LuaUserDataRef, UserDataRefMut as LuaUserDataRefMut, UserDataRegistry as LuaUserDataRegistry,
+        Value as LuaValue, Variadic as LuaVariadic, VmState as LuaVmState, WeakLua,
     };
     #[cfg(feature = "serde")]
     pub use crate::{
@@ -110,6 +117,7 @@ pub mod prelude {
 /// Runs the examples in the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/embedding.md")]
+#[doc = include_str!("../../../docs/sandbox.md")]
 #[doc = include_str!("../../../docs/mlua.md")]
 #[doc = include_str!("../../../docs/c-modules.md")]
 struct Manual;

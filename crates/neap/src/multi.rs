@@ -74,11 +74,11 @@ macro_rules! lists {
 
         impl<$($parameter: FromLua)?> FromLuaMulti for $list {
             fn from_lua_multi(values: MultiValue, lua: &Lua) -> Result<Self> {
-                values.into_iter().map(|value| FromLua::from_lua(value, lua)).collect()
+                crate::copying::collect(lua, values.into_iter().map(|value| FromLua::from_lua(value, lua)))
             }
 
             fn read_all(entry: Entry<'_>, mut values: Values) -> Result<Self> {
-                (values.next..values.end).map(|_| values.read(entry)).collect()
+                crate::copying::collect(entry.lua, (values.next..values.end).map(|_| values.read(entry)))
             }
         }
     )*};

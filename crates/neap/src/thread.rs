@@ -20,7 +20,7 @@ pub enum ThreadStatus {
     Error,
 }
 
-fn standard(name: &str) -> &'static Native {
+pub(crate) fn standard(name: &str) -> &'static Native {
     neap_vm::builtins::COROUTINE.iter().find(|native| native.name() == name).expect("it is standard")
 }
 

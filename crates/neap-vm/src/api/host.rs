@@ -345,8 +345,10 @@ impl<'h> Call<'h> {
         std::mem::take(&mut self.vm.memory_traceback)
     }
 
+    #[inline]
     pub fn coroutine(&mut self, body: Value<'h>) -> Value<'h> {
-        Value::new(self.vm.heap.thread(Role::Coroutine, body.raw, 0).into())
+        let coroutine = self.vm.heap.thread(Role::Coroutine, body.raw, 0);
+        Value::new(self.vm.with_standing_hook(coroutine).into())
     }
 }
 

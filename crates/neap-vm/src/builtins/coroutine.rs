@@ -31,7 +31,7 @@ fn check_thread(call: &mut Call<'_>, index: usize) -> Result<Gc<Thread>> {
 
 fn new_coroutine<'h>(call: &mut Call<'h>) -> Result<Value<'h>> {
     let body = call.check_function(0)?;
-    Ok(Value::new(call.vm.heap.thread(Role::Coroutine, body.raw, 0).into()))
+    Ok(call.coroutine(body))
 }
 
 fn create(call: &mut Call<'_>) -> Result<Flow> {

@@ -35,6 +35,7 @@ mod report;
 mod run_queue;
 mod stacks;
 mod stand_ins;
+mod standing_hook;
 mod steering;
 mod synchronous;
 mod task;

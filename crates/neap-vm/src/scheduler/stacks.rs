@@ -163,7 +163,7 @@ impl Vm {
     pub(super) fn new_thread(&mut self, function: Value, slots: usize) -> Gc<Thread> {
         let thread = self.heap.thread(Role::Task, function, slots);
         thread.status.set(Status::Active);
-        thread
+        self.with_standing_hook(thread)
     }
 
     /// A thread that is about to call `function`, with room for `slots` above its base.

@@ -106,7 +106,7 @@ impl Vm {
         base.set_link(Link::ROOT);
         (0..count).for_each(|index| base.at(index).set(arguments.at(index).get()));
 
-        if self.scheduler.holding.is_active() {
+        if self.scheduler.holding.is_active() | self.has_standing_hook {
             std::hint::cold_path();
             thread.save(base, base.at(count), Next::Call);
             return self.go_on_from_outside(id, task, None);

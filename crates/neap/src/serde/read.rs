@@ -1,6 +1,7 @@
 //! Deserializes from the transfer stack.
 
 use super::{Converters, DeserializeOptions, array_metatable_if_any};
+use crate::copying::{self, BYTES_PER_VALUE};
 use crate::shell::Entry;
 use crate::{Error, Lua, Nil, Result, Value};
 use ::serde::de::value::MapAccessDeserializer;
@@ -10,9 +11,6 @@ use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 
 const MAX_DEPTH: usize = 128;
-/// A script can make a small value whose shared parts unfold to any size. So reading is bounded by the heap's size.
-const UNFOLDING: usize = 16;
-const BYTES_PER_VALUE: usize = 16;
 
 const WHOLE_RANGE: std::ops::Range<f64> = i64::MIN as f64..u64::MAX as f64;
 
@@ -24,9 +22,11 @@ pub fn reading<R>(
 ) -> Result<R> {
     lua.enter(|entry| {
         value.push_ref(entry)?;
-        let room = Cell::new(UNFOLDING.saturating_mul(entry.with(|call| call.heap_bytes()).max(1 << 20)));
-        let reading = Reading { entry, options, room, path: RefCell::default() };
-        read(Reader { reading: &reading, index: entry.top() - 1, depth: 0 })
+        let room = entry.with(|call| copying::room(call));
+        let reading = Reading { entry, options, room: Cell::new(room), path: RefCell::default() };
+        let outcome = read(Reader { reading: &reading, index: entry.top() - 1, depth: 0 });
+        entry.with(|call| copying::charge(call, room - reading.room.get()));
+        outcome
     })
 }
 
@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn spend(self, bytes: usize) -> Result<()> {
         let room = self.reading.room.get().checked_sub(bytes);
-        self.reading.room.set(room.ok_or_else(|| refuse("the value unfolds too far"))?);
+        self.reading.room.set(room.ok_or_else(|| refuse(copying::TOO_FAR))?);
         Ok(())
     }
 

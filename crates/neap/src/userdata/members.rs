@@ -155,6 +155,10 @@ pub trait UserDataFields<T: 'static>: Members {
         self.add(Part::Member, name.as_ref(), |_| Ok(value));
     }
 
+    fn add_field_with<R: IntoLua>(&mut self, name: impl AsRef<str>, make: impl FnOnce(&Lua) -> Result<R>) {
+        self.add(Part::Member, name.as_ref(), make);
+    }
+
     fn add_meta_field(&mut self, name: impl AsRef<str>, value: impl IntoLua) {
         self.add(Part::Meta, name.as_ref(), |_| Ok(value));
     }

@@ -179,3 +179,32 @@ fn a_source_longer_than_the_memory_limit_is_refused_before_it_is_compiled() -> R
     assert_eq!(lua.load("1 + 1").eval::<i64>()?, 2);
     Ok(())
 }
+
+#[test]
+fn a_value_with_shared_parts_cannot_fill_the_hosts_memory() -> Result<()> {
+    use std::collections::HashMap;
+    let lua = Lua::new();
+    let repeated = "local item, count = ... local all = {} for i = 1, count do all[i] = item end return all";
+    let repeated = |item: neap::Value, count: usize| lua.load(repeated).call::<neap::Value>((item, count));
+    let strings = repeated(lua.pack("x".repeat(100_000))?, 10_000)?;
+    fails(lua.unpack::<Vec<String>>(strings.clone()), "unfolds too far");
+    fails(lua.unpack::<HashMap<i64, neap::BString>>(strings.clone()), "unfolds too far");
+    fails(lua.load("return table.unpack(...)").call::<neap::Variadic<String>>(strings), "unfolds too far");
+    let square = repeated(repeated(lua.pack("x".repeat(1000))?, 500)?, 500)?;
+    fails(lua.unpack::<Vec<Vec<String>>>(square), "unfolds too far");
+    assert_eq!(lua.unpack::<Vec<Vec<i64>>>(repeated(repeated(lua.pack(1)?, 100)?, 100)?)?.len(), 100);
+    Ok(())
+}
+
+#[test]
+fn copying_a_host_functions_arguments_is_charged() -> Result<()> {
+    let lua = Lua::new();
+    lua.set_call_limits(Limits::new().reductions(100_000))?;
+    lua.globals().set("text", lua.create_function(|_, _: String| Ok(()))?)?;
+    lua.globals().set("list", lua.create_function(|_, _: Vec<i64>| Ok(()))?)?;
+    for (function, argument) in [("text", "('x'):rep(1e5)"), ("list", "{ ('x'):rep(2000):byte(1, -1) }")] {
+        let script = format!("local given = {argument} for _ = 1, 1000 do {function}(given) end");
+        fails(lua.load(script).exec(), "limit on reductions");
+    }
+    Ok(())
+}
