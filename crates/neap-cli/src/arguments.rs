@@ -1,8 +1,9 @@
 //! The command line.
 
 use crate::recording::Paths;
+use crate::tooling::Tooling;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
 use neap::program::Action;
 use neap::{ClockKind, Limits, LuaOptions, Preemption, Rights, Stress, Warmup};
 use std::ffi::OsString;
@@ -26,6 +27,8 @@ pub struct Arguments {
     #[cfg(feature = "net")]
     pub workers: Option<std::num::NonZeroUsize>,
     pub options: LuaOptions,
+    /// Done in place of running anything.
+    pub tooling: Option<Tooling>,
 }
 
 #[cfg(feature = "net")]
@@ -38,7 +41,7 @@ Environment (a name that ends in _5_4 comes first):
   LUA_INIT             Code to run first, or @FILE
   LUA_PATH, LUA_CPATH  Where require looks; ;; stands for the default";
 
-fn command() -> Command {
+pub fn command() -> Command {
     let flag = |name: &'static str, help: &'static str| Arg::new(name).action(ArgAction::SetTrue).help(help);
     let text = |name: &'static str| Arg::new(name).action(ArgAction::Append).value_parser(value_parser!(OsString));
     let long = |name: &'static str| Arg::new(name).long(name);
@@ -57,7 +60,11 @@ fn command() -> Command {
         .after_help(ENVIRONMENT_HELP)
         .args_override_self(true)
         .args([
-            text("script").num_args(1..).trailing_var_arg(true).help("The file to run (- for stdin) and its arguments"),
+            text("script")
+                .num_args(1..)
+                .trailing_var_arg(true)
+                .value_hint(ValueHint::FilePath)
+                .help("The file to run (- for stdin) and its arguments"),
             text("code").short('e').value_name("CODE").help("Run CODE"),
             text("module").short('l').value_name("[NAME=]MODULE").help("Require MODULE into a global"),
             flag("interactive", "Prompt after running the script").short('i'),
@@ -115,6 +122,17 @@ fn command() -> Command {
                 .value_name("FILE")
                 .value_parser(value_parser!(PathBuf))
                 .help("Write reductions by call stack: a flame graph if FILE ends in .svg, or else folded stacks"),
+            long("types")
+                .value_name("FOLDER")
+                .value_parser(value_parser!(PathBuf))
+                .value_hint(ValueHint::DirPath)
+                .exclusive(true)
+                .help("Write the Lua language server's definitions of neap's modules to FOLDER/neap, and exit"),
+            long("completions")
+                .value_name("SHELL")
+                .value_parser(value_parser!(clap_complete::Shell))
+                .exclusive(true)
+                .help("Print a script that completes these options, and exit"),
             flag("step-times", "").long("step-times").hide(true),
             long("stress").action(ArgAction::Append).value_parser(["collect", "stack"]).hide(true),
         ])
@@ -144,6 +162,8 @@ impl Arguments {
             #[cfg(feature = "net")]
             workers: matches.get_one::<u16>("workers").and_then(|count| usize::from(*count).try_into().ok()),
             options: options(&matches),
+            tooling: (matches.get_one("types").cloned().map(Tooling::Types))
+                .or_else(|| matches.get_one("completions").copied().map(Tooling::Completions)),
         })
     }
 }

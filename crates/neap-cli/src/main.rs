@@ -7,6 +7,7 @@ mod editor;
 mod recording;
 mod report;
 mod step_times;
+mod tooling;
 
 use arguments::Arguments;
 use neap::program::{Action, Program};
@@ -28,6 +29,9 @@ extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     let words = (0..count as usize).map(|index| unsafe { CStr::from_ptr(*words.add(index)) });
     let words = words.map(|word| OsStr::from_bytes(word.to_bytes()).to_owned());
     match Arguments::parse(words.collect()) {
+        Ok(Arguments { tooling: Some(tooling), .. }) => {
+            tooling.write().inspect_err(|why| report::write(&[b"neap: ", why.as_bytes(), b"\n"])).is_err().into()
+        }
         Ok(arguments) => run(arguments),
         Err(error) => c_int::from(error.print().is_err() || error.use_stderr()),
     }

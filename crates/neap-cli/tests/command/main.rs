@@ -7,6 +7,7 @@ mod inputs;
 mod isolates;
 #[cfg(feature = "jit")]
 mod jit_report;
+mod limits;
 mod options;
 mod output;
 mod recording;
@@ -16,6 +17,7 @@ mod running;
 mod server;
 mod signals;
 mod tasks;
+mod tooling;
 
 use std::ffi::OsStr;
 use std::io::{Seek, Write};

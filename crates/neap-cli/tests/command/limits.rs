@@ -1,0 +1,57 @@
+//! Each limit of the manual holds where it says, and refuses with its message under a cap on memory and time.
+
+use crate::{NEAP, Neap, neap};
+
+const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command/limits.lua");
+
+/// The system kills it at these bytes of address space, or seconds of processor time.
+fn capped(bytes: u64, seconds: u32) -> Neap {
+    Neap::through("/usr/bin/prlimit", [&format!("--as={bytes}"), &format!("--cpu={seconds}"), NEAP, "--workers=2"])
+}
+
+fn try_all(kind: &str, bytes: u64, seconds: u32) {
+    let (names, _) = neap([CASES, kind]).exits(0);
+    assert!(!names.is_empty());
+    for name in names.lines() {
+        println!("{name}");
+        capped(bytes, seconds).argument(CASES.as_ref()).argument(name.as_ref()).prints("refused\n");
+    }
+}
+
+#[test]
+fn the_quick_limits_refuse() {
+    try_all("quick", 2 << 30, 20);
+}
+
+#[test]
+#[ignore = "it takes 16 GiB and minutes"]
+fn the_slow_limits_refuse() {
+    try_all("slow", 20 << 30, 300);
+}
+
+#[test]
+fn a_sandbox_with_limits_ends_each_runaway_within_them() {
+    let runaways = [
+        ("while true do pcall(function() while true do end end) end", "reductions"),
+        ("local s = 'x' while true do s = s .. s end", "memory"),
+        ("local all = {} for i = 1, math.huge do all[i] = {} end", "memory"),
+        ("local all = {} while true do pcall(function() while true do all = { all } end end) end", "memory"),
+        ("local function deep() return 1 + deep() end deep()", "memory"),
+        ("local task = require 'neap.task' while true do task.spawn(task.sleep, 9) end", "memory"),
+        ("local queue = require('neap.task').channel(math.huge) while true do queue:send(1) end", "memory"),
+        ("string.rep('x', 1 << 30)", "memory"),
+        ("assert(load(function() return ('x = 1 '):rep(100) end))", "memory"),
+        ("('a'):rep(100):find(('a*'):rep(20) .. '%f[b]')", "reductions"),
+        ("table.move({}, 1, math.maxinteger - 1, 2)", "reductions"),
+        ("setmetatable({}, { __gc = function() while true do end end })", "reductions"),
+        ("local _ <close> = setmetatable({}, { __close = function() while true do end end }) error()", "reductions"),
+        ("require('neap.task').sleep(1e9)", "timeout"),
+    ];
+    for (script, cause) in runaways {
+        let timeout = if cause == "timeout" { "--timeout=0.01" } else { "--timeout=600" };
+        let flags = ["--sandbox", "--max-memory=4M", "--max-reductions=10000000", timeout];
+        let command = flags.iter().fold(capped(2 << 30, 20), |command, flag| command.argument(flag.as_ref()));
+        let (_, message) = command.stdin(&format!(";{script}")).exits(1);
+        assert!(message.contains(cause), "{script}: {message}");
+    }
+}
