@@ -89,5 +89,5 @@ fn abort(message: std::fmt::Arguments<'_>) -> ! {
 
 /// Runs the examples in the manual.
 #[cfg(all(doctest, feature = "tokio"))]
-#[doc = include_str!("../../../docs/fibers.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Manual;
