@@ -5,8 +5,8 @@ use crate::frame::{Caller, Frame, TAIL_CALLED};
 use crate::heap::Gc;
 use crate::site::Pc;
 use crate::value::{Slot, Value};
-use neap_compiler::bytecode::Op;
 use neap_compiler::Origin;
+use neap_compiler::bytecode::Op;
 
 /// Frames shown from the top and from the bottom of a long traceback.
 const SHOWN_FIRST: usize = 10;

@@ -2,7 +2,6 @@
 //!
 //! A hooked thread is never reused, so while the hook stands there are no spare threads, and each is new.
 
-use super::stacks::chain;
 use crate::Vm;
 use crate::function::Native;
 use crate::heap::Gc;
@@ -24,7 +23,7 @@ impl Vm {
         self.scheduler.spare_threads.clear();
         let tasks = self.heap.tasks.oldest_first().into_iter().filter_map(|task| task.thread());
         let interrupted = self.scheduler.calls.nested.iter().map(|(_, outer)| *outer);
-        for thread in tasks.chain(interrupted).chain([self.thread]).flat_map(chain).collect::<Vec<_>>() {
+        for thread in tasks.chain(interrupted).chain([self.thread]).flat_map(Gc::chain).collect::<Vec<_>>() {
             self.take_standing_hook(thread);
         }
         // The running thread's native frames must unwind.
