@@ -7,6 +7,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
 use neap_compiler::bytecode::Op;
+use neap_vm::tier::LinkSpec;
 use neap_vm::tier::abi::{self, Helper, Tag, VALUE_BYTES, offset, seen, table_flag};
 
 /// As a dictionary hashes a key that is no string.
@@ -127,45 +128,92 @@ impl Translator<'_, '_> {
         self.emit.jump(found, &[address]);
     }
 
-    /// Probes the isolate's cache of `__index` chains.
+    /// What `name` is through the `__index` chain of a metatable.
     pub(super) fn inherited(&mut self, metatable: Value, name: Link) -> Emitted<Val> {
-        self.remembered(Place::Inherited(metatable, name), |this| {
-            if !this.has_room() {
-                let key = this.load_link(name);
-                let slot = this.helper(Helper::Inherited, &[this.vm, metatable, key]);
-                this.guard(slot);
-                return Ok(Address(slot, 0));
-            }
-            let (vm, key, emit) = (this.vm, this.load_link(name), &mut this.emit);
-            let (doubled, hash) = (emit.ins().iadd(metatable, metatable), emit.load_u32(key, offset::STRING_HASH));
-            let (mixed, mask) = (emit.ins().bxor(doubled, hash), emit.load(vm, offset::INHERITED_MASK));
-            let (bytes, first) = (emit.ins().band(mixed, mask), emit.load(vm, offset::INHERITED_FIRST));
-            let (entry, epoch) = (emit.ins().iadd(first, bytes), emit.load(vm, offset::INHERITED_EPOCH));
-            let (found, missed) = (emit.next_block(), emit.new_block(true));
-            for (field, expected) in
-                [(offset::ENTRY_METATABLE, metatable), (offset::ENTRY_KEY, key), (offset::ENTRY_EPOCH, epoch)]
-            {
-                let actual = emit.load(entry, field);
-                let is_same = emit.same(actual, expected);
-                emit.stay_if(is_same, missed, &[]);
-            }
-            // A value that has been removed may have uncovered another, further up the chain.
-            let slot = emit.load(entry, offset::ENTRY_SLOT);
-            let (tag, is_nil) = (emit.load_byte(slot, offset::VALUE_TAG), emit.next_block());
-            emit.ins().brif(tag, found, &[BlockArg::Value(slot)], is_nil, &[]);
-            emit.enter(is_nil);
-            emit.cursor.func.layout.set_cold(is_nil);
-            let is_absent = emit.is(slot, abi::absent_address() as i64);
-            emit.ins().brif(is_absent, found, &[BlockArg::Value(slot)], missed, &[]);
-            emit.enter(missed);
-            emit.call_rarely(Helper::FindInherited, [vm, metatable, key]);
-            let slot = emit.load(vm, offset::FOUND);
-            let (checkpoint, run) = (this.state.checkpoint, this.state.run);
-            this.guard(slot);
-            (this.state.checkpoint, this.state.run) = (checkpoint, run);
-            this.emit.jump(found, &[slot]);
-            this.emit.enter(found);
-            Ok(Address(this.emit.add_parameter(found, I64), 0))
-        })
+        self.remembered(Place::Inherited(metatable, name), |this| Ok(this.find_inherited(metatable, name)))
+    }
+
+    /// The site keeps the first answer of each epoch of the isolate's cache, unless it is known to meet several classes.
+    fn find_inherited(&mut self, metatable: Value, name: Link) -> Address {
+        if (self.site().shapes.len() > 1 || self.site().seen & seen::MANY != 0) && self.has_room() {
+            let key = self.load_link(name);
+            let slot = self.probe_inherited(metatable, key);
+            return Address(slot, 0);
+        }
+        let [kept_epoch, kept_metatable, kept_slot] = [(); 3].map(|()| self.scratch_word());
+        let (has_room, vm, emit) = (self.has_room(), self.vm, &mut self.emit);
+        let (found, other) = (emit.next_block(), emit.new_block(!has_room));
+        let epoch = emit.load(vm, offset::INHERITED_EPOCH);
+        for (kept, expected) in [(kept_metatable, metatable), (kept_epoch, epoch)] {
+            let actual = emit.load_as(I64, kept);
+            let is_same = emit.same(actual, expected);
+            emit.stay_if(is_same, other, &[]);
+        }
+        let slot = emit.load_as(I64, kept_slot);
+        let tag = emit.load_byte(slot, offset::VALUE_TAG);
+        emit.ins().brif(tag, found, &[BlockArg::Value(slot)], other, &[]);
+
+        emit.enter(other);
+        let key = self.load_link(name);
+        let slot = if has_room {
+            self.probe_inherited(metatable, key)
+        } else {
+            let slot = self.helper(Helper::Inherited, &[vm, metatable, key]);
+            self.guard_off_path(slot);
+            slot
+        };
+        let emit = &mut self.emit;
+        let (epoch, kept) = (emit.load(vm, offset::INHERITED_EPOCH), emit.load_as(I64, kept_epoch));
+        let is_stale = emit.ins().icmp(IntCC::NotEqual, kept, epoch);
+        emit.when(is_stale, true, |emit| {
+            let words = [(kept_epoch, epoch), (kept_metatable, metatable), (kept_slot, slot)];
+            words.into_iter().for_each(|(address, word)| emit.store(address, word));
+        });
+        emit.jump(found, &[slot]);
+        emit.enter(found);
+        Address(emit.add_parameter(found, I64), 0)
+    }
+
+    fn scratch_word(&mut self) -> Address {
+        self.links.push(LinkSpec::Scratch);
+        Address(self.link_table, (self.links.len() as i32 - 1) * WORD_BYTES)
+    }
+
+    /// Looks in the isolate's cache of `__index` chains. Guards that the chain holds only tables.
+    fn probe_inherited(&mut self, metatable: Value, key: Value) -> Value {
+        let (vm, emit) = (self.vm, &mut self.emit);
+        let (doubled, hash) = (emit.ins().iadd(metatable, metatable), emit.load_u32(key, offset::STRING_HASH));
+        let (mixed, mask) = (emit.ins().bxor(doubled, hash), emit.load(vm, offset::INHERITED_MASK));
+        let (bytes, first) = (emit.ins().band(mixed, mask), emit.load(vm, offset::INHERITED_FIRST));
+        let (entry, epoch) = (emit.ins().iadd(first, bytes), emit.load(vm, offset::INHERITED_EPOCH));
+        let (found, missed) = (emit.next_block(), emit.new_block(true));
+        for (field, expected) in
+            [(offset::ENTRY_METATABLE, metatable), (offset::ENTRY_KEY, key), (offset::ENTRY_EPOCH, epoch)]
+        {
+            let actual = emit.load(entry, field);
+            let is_same = emit.same(actual, expected);
+            emit.stay_if(is_same, missed, &[]);
+        }
+        // A value that has been removed may have uncovered another, further up the chain.
+        let slot = emit.load(entry, offset::ENTRY_SLOT);
+        let (tag, is_nil) = (emit.load_byte(slot, offset::VALUE_TAG), emit.new_block(true));
+        emit.ins().brif(tag, found, &[BlockArg::Value(slot)], is_nil, &[]);
+        emit.enter(is_nil);
+        let is_absent = emit.is(slot, abi::absent_address() as i64);
+        emit.ins().brif(is_absent, found, &[BlockArg::Value(slot)], missed, &[]);
+        emit.enter(missed);
+        emit.call_rarely(Helper::FindInherited, [vm, metatable, key]);
+        let slot = emit.load(vm, offset::FOUND);
+        self.guard_off_path(slot);
+        self.emit.jump(found, &[slot]);
+        self.emit.enter(found);
+        self.emit.add_parameter(found, I64)
+    }
+
+    /// A guard that the usual path does not pass, and so cannot share.
+    fn guard_off_path(&mut self, condition: Value) {
+        let (checkpoint, run) = (self.state.checkpoint, self.state.run);
+        self.guard(condition);
+        (self.state.checkpoint, self.state.run) = (checkpoint, run);
     }
 }

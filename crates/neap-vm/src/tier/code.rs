@@ -41,6 +41,8 @@ pub enum LinkSpec {
     Entry,
     /// Its first site.
     Sites,
+    /// A word that starts as zero, for the code to keep what it likes in. The collector does not see it.
+    Scratch,
     String(Arc<[u8]>),
     Shape(Names),
 }

@@ -11,6 +11,7 @@ use crate::thread::Next;
 use crate::value::Slot;
 use crate::{Vm, interpreter};
 use neap_compiler::bytecode::Op;
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -73,7 +74,7 @@ pub struct Warmth {
 
 struct Installed {
     code: Arc<Code>,
-    links: Box<[usize]>,
+    links: Box<[Cell<usize>]>,
 }
 
 impl Warmth {
@@ -89,10 +90,11 @@ impl Warmth {
 
 impl Installed {
     fn trace(&self, heap: &mut Heap) {
-        let is_object = |(spec, _): &(&LinkSpec, _)| !matches!(spec, LinkSpec::Sites | LinkSpec::Entry);
-        for (_, &link) in self.code.links.iter().zip(&self.links).filter(is_object) {
+        let is_object =
+            |(spec, _): &(&LinkSpec, _)| !matches!(spec, LinkSpec::Sites | LinkSpec::Entry | LinkSpec::Scratch);
+        for (_, link) in self.code.links.iter().zip(&self.links).filter(is_object) {
             // SAFETY: `Vm::link` made every other kind from an object.
-            heap.mark(unsafe { Gc::<Header>::from_address(link) });
+            heap.mark(unsafe { Gc::<Header>::from_address(link.get()) });
         }
     }
 }
@@ -329,7 +331,7 @@ impl Vm {
         let version = proto.shared.version.load(Relaxed);
         let Some(code) = proto.shared.learnt().newest.clone() else { return };
         let body = proto.body();
-        let links: Box<[_]> = code.links.iter().map(|spec| self.link(proto, &code, spec)).collect();
+        let links: Box<[_]> = code.links.iter().map(|spec| Cell::new(self.link(proto, &code, spec))).collect();
         let mut warmth = body.warmth.borrow_mut();
         let old_ways = warmth.installed.last().into_iter().flat_map(|old| &old.code.ways).map(|pc| (0, pc));
         for (way, &pc) in old_ways.chain((1..).zip(&code.ways)) {
@@ -346,7 +348,7 @@ impl Vm {
         waste::note_installed();
         self.trampoline = code.trampoline;
         proto.entry.set(code.entry);
-        proto.links.set(links.as_ptr());
+        proto.links.set(links.as_ptr().cast());
         proto.extent.set(code.extent);
         proto.heat.set(0);
         let installed = Installed { code, links };
@@ -359,6 +361,7 @@ impl Vm {
     fn link(&mut self, proto: Gc<Proto>, code: &Code, spec: &LinkSpec) -> usize {
         match spec {
             LinkSpec::Owner => proto.address(),
+            LinkSpec::Scratch => 0,
             LinkSpec::Entry => code.entry,
             LinkSpec::Sites => proto.code.get().address(),
             LinkSpec::String(bytes) => self.heap.string(bytes).address(),
