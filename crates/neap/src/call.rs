@@ -174,12 +174,12 @@ impl<R: FromLuaMulti> Future for AsyncCall<R> {
 }
 
 /// A call that only waits on a channel, for a Rust future. Dropping it takes it out of the channel's queue at once.
-pub(crate) struct StandIn<R>(AsyncCall<R>, Withdrawals);
+pub(crate) struct ChannelCall<R>(AsyncCall<R>, Withdrawals);
 
-impl<R: FromLuaMulti> StandIn<R> {
-    pub fn start(lua: &Lua, wait: &'static Native, arguments: impl IntoLuaMulti) -> Result<StandIn<R>> {
+impl<R: FromLuaMulti> ChannelCall<R> {
+    pub fn start(lua: &Lua, wait: &'static Native, arguments: impl IntoLuaMulti) -> Result<ChannelCall<R>> {
         let call = AsyncCall::new(lua, (lua.native(wait)?, arguments)).with_limits(Limits::new()).start()?;
-        Ok(StandIn(call, lua.with_vm(Vm::withdrawals)?))
+        Ok(ChannelCall(call, lua.with_vm(Vm::withdrawals)?))
     }
 
     pub fn has_been_served(&self) -> bool {
@@ -188,7 +188,7 @@ impl<R: FromLuaMulti> StandIn<R> {
     }
 }
 
-impl<R: FromLuaMulti> Future for StandIn<R> {
+impl<R: FromLuaMulti> Future for ChannelCall<R> {
     type Output = Result<R>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<R>> {
@@ -196,20 +196,21 @@ impl<R: FromLuaMulti> Future for StandIn<R> {
     }
 }
 
-impl<R> Drop for StandIn<R> {
+impl<R> Drop for ChannelCall<R> {
     fn drop(&mut self) {
         if let Stage::Started(id) = std::mem::replace(&mut self.0.stage, Stage::Over(Usage::default())) {
             self.1.add(id);
-            let _ = self.0.lua.enter(|entry| {
-                entry.with_vm(Vm::serve_withdrawals);
-                entry.wake_driver();
-                Ok(())
-            });
+            let _ = self.0.lua.change_vm(Vm::serve_withdrawals);
         }
     }
 }
 
 impl Entry<'_> {
+    /// Refuses a caller that is inside a host function.
+    pub(crate) fn check_outside(self) -> Result<()> {
+        if self.is_outside() { Ok(()) } else { Err(Error::IsolateBusy) }
+    }
+
     /// Only from outside.
     pub(crate) fn poll(self, context: &mut Context<'_>, reductions: u64) -> Progress {
         debug_assert!(self.is_outside());
@@ -227,18 +228,13 @@ impl Lua {
         struct Relay<'a>(&'a Lua);
         impl Drop for Relay<'_> {
             fn drop(&mut self) {
-                let _ = self.0.enter(|entry| {
-                    entry.wake_driver();
-                    Ok(())
-                });
+                let _ = self.0.change_vm(|_| ());
             }
         }
         let (mut alarm, _relay) = (Alarm::default(), Relay(self));
         let poll = |context: &mut Context<'_>| {
             let is_done = self.enter(|entry| {
-                if !entry.is_outside() {
-                    return Err(Error::IsolateBusy);
-                }
+                entry.check_outside()?;
                 let progress = entry.poll(context, POLL_BUDGET);
                 let mut runners = entry.state.runners.borrow_mut();
                 if !runners.iter().any(|runner| runner.will_wake(context.waker())) {

@@ -2,7 +2,7 @@
 //!
 //! A future that has to wait on one has a task of its own stand in the channel's queue for it.
 
-use crate::call::StandIn;
+use crate::call::ChannelCall;
 use crate::root::Root;
 use crate::value::Opaque;
 use crate::{Error, FromLua, IntoLua, Lua, Result, Value};
@@ -39,18 +39,18 @@ pub struct Channel(Arc<Shared>);
 struct Shared {
     root: Root,
     /// Stand-ins that had been given a value when their futures were dropped.
-    unclaimed: Mutex<VecDeque<StandIn<Received>>>,
+    unclaimed: Mutex<VecDeque<ChannelCall<Received>>>,
 }
 
 type Received = (Value, bool);
 
 /// Leaves its stand-in for the next receiver, if it is too late to withdraw.
-struct Receiving<'a>(&'a Shared, Option<StandIn<Received>>);
+struct Receiving<'a>(&'a Shared, Option<ChannelCall<Received>>);
 
 impl Drop for Receiving<'_> {
     fn drop(&mut self) {
-        if let Some(stand_in) = self.1.take().filter(StandIn::has_been_served) {
-            self.0.unclaimed.lock().push_front(stand_in);
+        if let Some(call) = self.1.take().filter(ChannelCall::has_been_served) {
+            self.0.unclaimed.lock().push_front(call);
         }
     }
 }
@@ -111,22 +111,22 @@ impl Channel {
         if self.try_send(&value)? {
             return Ok(());
         }
-        StandIn::start(self.lua(), api::Channel::SEND, (self, value))?.await
+        ChannelCall::start(self.lua(), api::Channel::SEND, (self, value))?.await
     }
 
     /// `None` once it is closed and drained. Dropping the future loses nothing, so it suits `select!`: a value that was on
     /// its way goes to the next `recv` of this handle or of a clone.
     pub async fn recv<T: FromLua>(&self) -> Result<Option<T>> {
         let unclaimed = self.0.unclaimed.lock().pop_front();
-        let stand_in = match unclaimed {
-            Some(stand_in) => stand_in,
+        let call = match unclaimed {
+            Some(call) => call,
             None => match self.try_recv()? {
                 Some(value) => return Ok(Some(value)),
-                None => StandIn::start(self.lua(), api::Channel::RECEIVE, self)?,
+                None => ChannelCall::start(self.lua(), api::Channel::RECEIVE, self)?,
             },
         };
         let mut receiving = Receiving(&self.0, None);
-        let (value, is_open) = receiving.1.insert(stand_in).await?;
+        let (value, is_open) = receiving.1.insert(call).await?;
         is_open.then(|| T::from_lua(value, self.lua())).transpose()
     }
 

@@ -37,7 +37,7 @@ use std::sync::Arc;
 /// ```
 #[derive(Clone)]
 pub struct CompiledChunk {
-    shared: SharedChunk,
+    pub(crate) shared: SharedChunk,
     needs: Needs,
 }
 
@@ -63,16 +63,6 @@ impl CompiledChunk {
 
 fn syntax_error(message: &[u8]) -> Error {
     Error::SyntaxError { incomplete_input: message.ends_with(b"<eof>"), message: text(message) }
-}
-
-#[cfg(feature = "tokio")]
-pub(crate) fn resolver_for_children(
-    resolve: Arc<parking_lot::Mutex<impl Fn(&str) -> Result<Option<CompiledChunk>> + Send + 'static>>,
-) -> neap_std::isolate::Resolve {
-    Arc::new(move |name| {
-        let found = crate::guard::catch(|| resolve.lock()(name).map_err(|error| error.to_string()));
-        Ok(found.map_err(|_| "the host's resolver has panicked")??.map(|chunk| chunk.shared))
-    })
 }
 
 impl Function {

@@ -280,26 +280,18 @@ macro_rules! floats {
 
         impl FromLua for $float {
             fn from_lua(value: Value, _: &Lua) -> Result<$float> {
-                Ok(to_float(to_number(&value)?) as $float)
+                Ok(to_number(&value)?.to_float() as $float)
             }
 
             #[inline(always)]
             fn peek(value: api::Value<'_>) -> Option<$float> {
-                Some(to_float(value.as_number()?) as $float)
+                Some(value.as_number()?.to_float() as $float)
             }
         }
     )*};
 }
 
 floats!(f32, f64);
-
-#[inline(always)]
-fn to_float(number: api::Number) -> f64 {
-    match number {
-        api::Number::Integer(integer) => integer as f64,
-        api::Number::Float(float) => float,
-    }
-}
 
 macro_rules! texts {
     ($($text:ty),*) => {$(

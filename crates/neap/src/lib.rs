@@ -37,6 +37,7 @@ mod local;
 mod lock;
 mod lua;
 mod memory;
+mod modules;
 mod multi;
 mod object;
 mod options;

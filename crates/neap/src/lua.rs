@@ -4,8 +4,8 @@ use crate::convert::new_string;
 use crate::root::Root;
 use crate::shell::{Owner, Shell};
 use crate::table::store;
-use crate::{CompiledChunk, Error, FromLuaMulti, Function, Interrupt, IntoLua, IntoLuaMulti, Limits, LuaOptions};
-use crate::{FromLua, MultiValue, Nil, Result, Table, Value};
+use crate::{FromLua, MultiValue, Result, Table, Value};
+use crate::{FromLuaMulti, Function, Interrupt, IntoLua, IntoLuaMulti, Limits, LuaOptions};
 use neap_vm::Vm;
 use neap_vm::api::{Call, Native};
 use std::sync::Arc;
@@ -49,6 +49,15 @@ impl Lua {
 
     pub(crate) fn with_vm<R>(&self, run: impl FnOnce(&mut Vm) -> R) -> Result<R> {
         self.enter(|entry| Ok(entry.with_vm(run)))
+    }
+
+    /// For a change that a future which is asleep must come back to see.
+    pub(crate) fn change_vm<R>(&self, change: impl FnOnce(&mut Vm) -> R) -> Result<R> {
+        self.enter(|entry| {
+            let result = entry.with_vm(change);
+            entry.wake_driver();
+            Ok(result)
+        })
     }
 
     pub(crate) fn native(&self, native: &'static Native) -> Result<Function> {
@@ -131,66 +140,6 @@ impl Lua {
         T::from_lua_multi(values, self)
     }
 
-    /// Has `require(name)` give this value.
-    pub fn register_module(&self, name: &str, module: impl IntoLua) -> Result<()> {
-        let loaded = self.with(|call| {
-            neap_std::Needs::of_global(name.as_bytes()).provide(call);
-            let loaded = call.loaded();
-            Table(Root::new(self, call, loaded))
-        })?;
-        loaded.raw_set(name, module)
-    }
-
-    /// Has the next `require(name)` load it again.
-    pub fn unload_module(&self, name: &str) -> Result<()> {
-        self.register_module(name, Nil)
-    }
-
-    /// Has the first `require(name)` call `loader`.
-    pub fn preload_module(&self, name: &str, loader: Function) -> Result<()> {
-        self.globals().get::<Table>("package")?.get::<Table>("preload")?.set(name, loader)
-    }
-
-    /// [Freezes](Table::freeze) the standard modules and the metatable of strings, so that no script can change them for
-    /// the others. The globals and `package` stay as they are.
-    pub fn freeze_libraries(&self) -> Result<()> {
-        let strings = self.with(|call| {
-            neap_std::open(call);
-            let any_string = call.string("").into();
-            call.metatable(any_string).map(|metatable| Table(Root::new(self, call, metatable)))
-        })?;
-        let globals = self.globals();
-        let modules = neap_std::module_names().filter(|name| !matches!(*name, "_G" | "package"));
-        let modules = modules.filter_map(|name| globals.raw_get::<Table>(name).ok());
-        modules.chain(strings).try_for_each(|table| table.freeze())
-    }
-
-    /// Has `require` ask `resolve` for a module, after `package.preload` and before any file. Child isolates ask
-    /// it too, on their own threads, one at a time.
-    ///
-    /// ```
-    /// use neap::{CompiledChunk, Lua};
-    ///
-    /// let units = CompiledChunk::new("=units", "return { km = 1000 }")?;
-    /// let lua = Lua::new();
-    /// lua.set_resolver(move |name| Ok((name == "units").then(|| units.clone())))?;
-    /// assert_eq!(lua.load("require('units').km").eval::<i64>()?, 1000);
-    /// # Ok::<(), neap::Error>(())
-    /// ```
-    pub fn set_resolver(&self, resolve: impl Fn(&str) -> Result<Option<CompiledChunk>> + Send + 'static) -> Result<()> {
-        let resolve = Arc::new(parking_lot::Mutex::new(resolve));
-        #[cfg(feature = "tokio")]
-        let inherited = crate::chunk::resolver_for_children(resolve.clone());
-        let searcher = self.create_function(move |lua, name: String| match { resolve.lock()(&name) }? {
-            // `require` gives it its library.
-            Some(chunk) => (lua.load(&chunk).interleaved().into_function()?, name).into_lua_multi(lua),
-            None => format!("no module '{name}' from the host").into_lua_multi(lua),
-        })?;
-        #[cfg(feature = "tokio")]
-        self.with(|call| call.state::<neap_std::isolate::Search>().resolver = Some(inherited))?;
-        searcher.0.with(neap_std::set_host_searcher)
-    }
-
     /// As [`LocalLua::enable_c_modules`](crate::LocalLua::enable_c_modules), for a host that keeps the isolate on one
     /// thread by itself.
     ///
@@ -206,11 +155,7 @@ impl Lua {
     /// Limits all of the isolate's calls and tasks together, with reductions and time counted from now. When those run
     /// out every task is killed, and so are later calls, until this is called again.
     pub fn set_limits(&self, limits: Limits) -> Result<()> {
-        self.enter(|entry| {
-            entry.with_vm(|vm| vm.set_limits(limits));
-            entry.wake_driver();
-            Ok(())
-        })
+        self.change_vm(|vm| vm.set_limits(limits))
     }
 
     /// Limits each later call that has no limits of its own. That covers every way in: functions, chunks, metamethods,
@@ -231,10 +176,7 @@ impl Lua {
     /// # Ok::<(), neap::Error>(())
     /// ```
     pub fn interrupt_handle(&self) -> Result<Interrupt> {
-        self.enter(|entry| {
-            entry.wake_driver();
-            Ok(entry.with_vm(Vm::interrupt_handle))
-        })
+        self.change_vm(Vm::interrupt_handle)
     }
 
     /// Counts a host function's own work against the running call and its slice. A reduction stands for 10 ns.
@@ -244,10 +186,7 @@ impl Lua {
 
     /// Every task, what it waits for, and its traceback. Not from inside a host function.
     pub fn dump_tasks(&self) -> Result<String> {
-        self.enter(|entry| match entry.is_outside() {
-            true => Ok(crate::error::text(&entry.with_vm(Vm::dump_tasks))),
-            false => Err(Error::IsolateBusy),
-        })
+        self.enter(|entry| entry.check_outside().map(|()| crate::error::text(&entry.with_vm(Vm::dump_tasks))))
     }
 
     /// The running task's traceback, under `message`. Level 0 is the host function that asks.

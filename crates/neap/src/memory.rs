@@ -143,9 +143,7 @@ impl Lua {
     /// ```
     pub fn gc_collect_for(&self, time: Duration) -> Result<bool> {
         self.enter(|entry| {
-            if !entry.is_outside() {
-                return Err(Error::IsolateBusy);
-            }
+            entry.check_outside()?;
             entry.remove_released_roots();
             Ok(entry.with_vm(|vm| vm.collect_for(time)))
         })

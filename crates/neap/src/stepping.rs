@@ -53,9 +53,7 @@ impl Lua {
     /// ```
     pub fn step(&self, reductions: u64) -> Result<bool> {
         self.enter(|entry| {
-            if !entry.is_outside() {
-                return Err(Error::IsolateBusy);
-            }
+            entry.check_outside()?;
             let waiting = entry.with(|call| call.state::<Steps>().begin());
             waiting.into_iter().for_each(Waker::wake);
             let progress = entry.poll(&mut Context::from_waker(Waker::noop()), reductions);
@@ -94,11 +92,8 @@ impl Lua {
 
     /// For an isolate whose clock is [`ClockKind::Manual`](crate::ClockKind::Manual).
     pub fn advance_clock(&self, time: Duration) -> Result<()> {
-        self.enter(|entry| {
-            let is_manual = entry.with_vm(|vm| vm.advance_clock(time));
-            entry.wake_driver();
-            if is_manual { Ok(()) } else { Err(Error::runtime("only a manual clock can be advanced")) }
-        })
+        let is_manual = self.change_vm(|vm| vm.advance_clock(time))?;
+        if is_manual { Ok(()) } else { Err(Error::runtime("only a manual clock can be advanced")) }
     }
 
     /// Lets host functions reach `data` through [`Lua::with_lent`] while `run` steps or calls the isolate.
