@@ -2,7 +2,7 @@
 //!
 //! A yield leaves a *shortcut* in its thread, which spares the resume every lookup and most checks:
 //! ```text
-//! low | the table of links, 6 bytes | the slot of the yield's base | the way in, 7 bits | it wants a result | high
+//! low | the table of links, 6 bytes | the slot of the yield's base | the way in, negated | high
 //! ```
 //! It serves only a thread's first frame, whose place and link are known. It stays good: the frame keeps its prototype,
 //! which keeps all of its code, and a stack never shrinks below the extent of a frame. Newer code takes over after the
@@ -22,13 +22,11 @@ use neap_vm::tier::abi::{self, Caller, HEADER, Tag, VALUE_BYTES, offset};
 
 const SLOT_BYTE: i32 = 6;
 const WAY_BYTE: i32 = 7;
-const WANTS_RESULT: u8 = 128;
 
 /// A yield that will leave one, if there turns out to be a way in after it.
 pub struct Shortcut {
     pc: u32,
     slot: u8,
-    wants_result: bool,
     constant: Value,
 }
 
@@ -89,16 +87,15 @@ impl Translator<'_, '_> {
         let (constant, is_plain) = (self.emit.word(0), call.caller == Caller::Instruction && call.wanted <= 1);
         let slot = u8::try_from(call.callee + HEADER).ok();
         if let Some(slot) = slot.filter(|_| is_plain && self.is_in_root() && !self.function().is_vararg) {
-            self.shortcuts.push(Shortcut { pc: self.pc() as u32, slot, wants_result: call.wanted == 1, constant });
+            self.shortcuts.push(Shortcut { pc: self.pc() as u32, slot, constant });
         }
         self.emit.ins().iadd(self.link_table, constant)
     }
 
     pub(super) fn complete_shortcuts(&mut self) {
-        for Shortcut { pc, slot, wants_result, constant } in std::mem::take(&mut self.shortcuts) {
-            let way = self.ways.iter().rposition(|(from, _)| *from == pc).map(|index| index + 1);
-            if let Some(way) = way.filter(|&way| way < WANTS_RESULT.into()) {
-                let way = way as u8 | if wants_result { WANTS_RESULT } else { 0 };
+        for Shortcut { pc, slot, constant } in std::mem::take(&mut self.shortcuts) {
+            let way = self.ways.iter().rposition(|(from, _)| *from == pc);
+            if let Some(way) = way.and_then(|index| i8::try_from(-1 - index as isize).ok()) {
                 self.emit.patch_word(constant, i64::from(slot) << (8 * SLOT_BYTE) | i64::from(way) << (8 * WAY_BYTE));
             }
         }
@@ -177,17 +174,11 @@ impl Translator<'_, '_> {
         set_byte(emit, vm, offset::IS_RESUMING, 1);
         switch_to(emit, vm, coroutine, stack);
 
-        let way = emit.load_byte(coroutine, offset::THREAD_NEXT_OPERAND + WAY_BYTE);
-        let (way, enter) = (emit.widen(way), emit.next_block());
-        let wants_result = emit.and(way, WANTS_RESULT.into());
-        emit.stay_if(wants_result, enter, &[]);
         let yielded = emit.ins().iadd(stack, actual);
         self.store_value(Address(yielded, -(HEADER as i32) * VALUE_BYTES), passed, None);
         let emit = &mut self.emit;
-        emit.jump(enter, &[]);
-        emit.enter(enter);
-        let (way, zero) = (emit.and(way, (!WANTS_RESULT).into()), emit.word(0));
-        let (way, shortcut) = (emit.ins().isub(zero, way), emit.load(coroutine, offset::THREAD_NEXT_OPERAND));
+        let shortcut = emit.load(coroutine, offset::THREAD_NEXT_OPERAND);
+        let way = emit.ins().sshr_imm_u(shortcut, i64::from(8 * WAY_BYTE));
         let links = emit.and(shortcut, (1 << (8 * SLOT_BYTE)) - 1);
         let entry = emit.load(links, ENTRY_LINK as i32 * WORD_BYTES);
         let frame = emit.add(stack, HEADER as i64 * i64::from(VALUE_BYTES));
