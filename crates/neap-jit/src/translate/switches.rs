@@ -210,10 +210,8 @@ impl Translator<'_, '_> {
         emit.store_u32(Address(coroutine, offset::THREAD_TOP), base);
         let (parent, nobody) = (emit.load(coroutine, offset::THREAD_PARENT), emit.word(0));
         emit.store(Address(coroutine, offset::THREAD_PARENT), nobody);
-        let [total, theirs] = [coroutine, parent].map(|thread| emit.load_byte(thread, offset::THREAD_DEPTH));
-        let depth = emit.ins().isub(total, theirs);
-        let depth = emit.add(depth, -1);
-        emit.store(Address(coroutine, offset::THREAD_DEPTH), depth);
+        // Only the first frame's own code, with what it has inlined, gives that outcome.
+        set_byte(emit, coroutine, offset::THREAD_DEPTH, 0);
         set_byte(emit, vm, offset::PAUSE, switching::PAUSES[0]);
         let parents_stack = emit.load(parent, offset::THREAD_STACK);
         switch_to(emit, vm, parent, parents_stack);
