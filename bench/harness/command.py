@@ -15,7 +15,7 @@ LIBRARY_PARTS = ["library", "library-worst"]
 IDIOM_PARTS = ["idioms", "idioms-worst"]
 MEMORY_PARTS = ["memory", "memory-worst"]
 COLLECTOR_PARTS = ["collector", *MEMORY_PARTS, "burst"]
-OTHER_PARTS = ["published", *IDIOM_PARTS, "c-modules", *COLLECTOR_PARTS, *LIBRARY_PARTS, "objects", "server"]
+OTHER_PARTS = ["unseen", "published", *IDIOM_PARTS, "c-modules", *COLLECTOR_PARTS, *LIBRARY_PARTS, "objects", "server"]
 OTHER_PARTS += concurrency.WORKLOADS
 GROUPS = {"concurrency": concurrency.SUPPORTED, "objects": list(concurrency.OBJECTS)}
 
@@ -52,6 +52,10 @@ def _measure(parts: list[str], options: argparse.Namespace) -> dict[str, float]:
         programs = compute.find_programs(options.program)
         means = compute.compare(list(ours), options.against or compute.PEERS, programs, options.scale, options.runs)
         leads |= {ours[engine]: mean for engine, mean in means.items()}
+
+    if neap and "unseen" in parts:
+        programs, peers = sorted(compute.UNSEEN.glob("*.lua")), options.against or compute.PEERS
+        leads["unseen"] = compute.compare(neap, peers, programs, options.scale, options.runs)["neap"]
 
     if neap and "published" in parts:
         leads |= compute.compare_published(options.runs)

@@ -8,6 +8,7 @@ from .engines import BENCH, BenchError, Command, lua_engine
 from .measure import best_of, print_row, run
 
 WORKLOADS = BENCH / "workloads"
+UNSEEN = BENCH / "unseen"
 PUBLISHED = BENCH / "published"
 IDIOMS = BENCH / "idioms"
 IDIOM_DRIVER = BENCH / "harness/run_idiom.lua"
