@@ -74,13 +74,14 @@ exports! {
 
     fn lua_rawset(lua: Lua, index: c_int) {
         let (table, value, key) = (lua.table(index), lua.pop(), lua.pop());
-        or_throw(table.set(frame(), key, value));
+        or_throw(table.set(frame(), key, value).and_then(|()| frame().check_growth()));
     }
 
     fn lua_rawseti(lua: Lua, index: c_int, key: i64) {
         let (table, value) = (lua.table(index), lua.pop());
         or_throw(frame().check_not_frozen(table));
         table.set_item(frame(), key, value);
+        or_throw(frame().check_growth());
     }
 
     fn lua_rawsetp(lua: Lua, index: c_int, key: usize) {

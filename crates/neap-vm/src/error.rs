@@ -11,7 +11,7 @@ use crate::meta::{Event, Fault};
 use crate::site::Pc;
 use crate::thread::{MAX_STACK, Next, Role, Status, flag};
 use crate::value::{Slot, Value};
-use crate::{Vm, native, traceback};
+use crate::{Cause, Vm, native, traceback};
 
 /// Nested resumes, protected calls, handlers and callbacks of one task, as in stock Lua.
 pub const MAX_DEPTH: u16 = 200;
@@ -35,6 +35,35 @@ impl Vm {
     /// An error that no message handler sees.
     pub(crate) fn set_final_error(&mut self, message: &str) {
         (self.error, self.error_is_final) = (self.heap.string(message.as_bytes()).into(), true);
+    }
+
+    /// Why a table has not grown, if one has not.
+    #[inline(always)]
+    pub(crate) fn take_refusal(&mut self) -> Option<Cause> {
+        if !self.heap.has_refused_growth {
+            return None;
+        }
+        self.heap.has_refused_growth = false;
+        Some(if std::mem::take(&mut self.heap.limit.has_refused) { Cause::Memory } else { Cause::Error })
+    }
+
+    /// For a lack of memory, or else of room in a table.
+    #[cold]
+    pub(crate) fn set_shortage_error(&mut self, frame: Option<Frame>, cause: Cause) {
+        if cause == Cause::Memory {
+            self.heap.limit.has_refused = true;
+            self.set_final_error(NO_MEMORY);
+        } else {
+            self.set_error_at(frame, b"table overflow");
+        }
+    }
+
+    /// After an instruction has stored into a table.
+    #[inline(always)]
+    pub(crate) fn check_growth(&mut self, base: Slot, pc: Pc) -> Result<(), Unwind> {
+        let Some(cause) = self.take_refusal() else { return Ok(()) };
+        self.set_shortage_error(Some(Frame { base, top: base, pc: Some(pc) }), cause);
+        Err(self.raise_pending(base, pc))
     }
 
     /// Raises the pending error at an instruction.
@@ -127,6 +156,9 @@ impl Vm {
         self.is_resuming = false;
         let thread = self.thread;
         let frame = thread.frame().expect("it is running");
+        if let Some(cause) = thread.take_shortage() {
+            self.set_shortage_error(Some(frame), cause);
+        }
         if std::mem::take(&mut self.heap.limit.has_refused) {
             self.memory_traceback = self.traceback(frame.walk());
         }

@@ -5,10 +5,10 @@ use crate::frame::{Caller, Frame};
 use crate::function::Native;
 use crate::heap::{Heap, Phase, STEP_WORK};
 use crate::meta::Event;
-use crate::site::Pc;
 use crate::table::flag;
-use crate::thread::{Next, Role, Status};
-use crate::{TraceEvent, Vm, native};
+use crate::thread::{Role, Status};
+use crate::value::Value;
+use crate::{Cause, TraceEvent, Vm, native};
 use std::time::{Duration, Instant};
 
 /// Makes rare timing routine, for tests. None of it changes what a program prints or is charged.
@@ -64,20 +64,19 @@ impl Vm {
         let is_out_of_memory = self.heap.limit.is_passed && self.is_out_of_memory();
         self.heap.stop_at_limit();
         let size = self.thread.size();
-        if stress.move_stack && self.heap.meter.spent().is_multiple_of(1 + size as u64 / STRESS_STACK_SLOTS) {
+        // A copy that passed the memory limit would ask for another trap, for ever.
+        if stress.move_stack
+            && self.heap.meter.spent().is_multiple_of(1 + size as u64 / STRESS_STACK_SLOTS)
+            && self.heap.room() > 2 * size * size_of::<Value>()
+        {
             self.thread.resize(&mut self.heap, size);
         }
         self.switch_to(self.thread);
         self.record_trap();
-        let has_refused_growth = std::mem::take(&mut self.heap.has_refused_growth);
-        if is_out_of_memory || has_refused_growth && self.heap.limit.has_refused {
-            self.heap.limit.has_refused = true;
-            self.set_final_error(crate::error::NO_MEMORY);
+        let refusal = self.take_refusal();
+        if let Some(cause) = is_out_of_memory.then_some(Cause::Memory).or(refusal) {
             self.raise_in_top_frame();
-        } else if has_refused_growth {
-            let frame = self.thread.frame().expect("it is running");
-            self.set_error_at(Some(frame), b"table overflow");
-            self.thread.set_next(Next::Raise(frame.pc.unwrap_or(Pc::NULL)));
+            self.thread.rare().shortage.set(Some(cause));
         }
         if self.heap.finalizers.has_due() && !self.is_finalizing() {
             self.start_finalizers();

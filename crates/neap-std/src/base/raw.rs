@@ -38,6 +38,7 @@ pub fn rawget(call: &mut Call<'_>) -> Result<Flow> {
 pub fn rawset(call: &mut Call<'_>) -> Result<Flow> {
     let (table, key, value) = (call.check_table(0)?, call.check_key(1)?, call.check_any(2)?);
     table.set(call, key, value)?;
+    call.check_growth()?;
     call.ret(table)
 }
 

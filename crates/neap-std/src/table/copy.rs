@@ -77,7 +77,7 @@ impl Copier {
                     None
                 }
                 Awaiting::Nothing if self.rest.count == 0 => return Ok(None),
-                Awaiting::Nothing if self.singles == 0 && self.copy_piece(call) => None,
+                Awaiting::Nothing if self.singles == 0 && self.copy_piece(call)? => None,
                 Awaiting::Nothing => {
                     let Range { from, to, .. } = self.rest.take(1);
                     self.singles -= 1;
@@ -105,17 +105,17 @@ impl Copier {
 
     /// False if the next piece has to go one item at a time.
     #[inline]
-    fn copy_piece(&mut self, call: &mut Call<'_>) -> bool {
+    fn copy_piece(&mut self, call: &mut Call<'_>) -> Result<bool> {
         let mut rest = self.rest;
         let piece = rest.take(PIECE);
         let source = readable(call.get(self.source), piece.from, piece.count as usize);
         let Some((source, target)) = source.zip(writable(call.get(self.target))) else {
             self.singles = piece.count;
-            return false;
+            return Ok(false);
         };
         piece.copy_raw(call, source, target);
         self.rest = rest;
-        true
+        call.check_growth().map(|()| true)
     }
 }
 

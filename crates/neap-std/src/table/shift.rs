@@ -14,6 +14,7 @@ fn plain<'h>(call: &Call<'h>) -> Option<Table<'h>> {
 pub fn insert(call: &mut Call<'_>) -> Result<Flow> {
     let Some(table) = plain(call).filter(|_| call.len() == 2) else { return insert_anywhere(call) };
     table.set_item(call, table.border() as i64 + 1, call.get(1));
+    call.check_growth()?;
     Ok(Flow::returning(0))
 }
 
@@ -41,9 +42,11 @@ fn insert_with_length(call: &mut Call<'_>, length: i64) -> Result<Flow> {
     if count > 0 {
         // The array grows first, so that the rest is one block inside it.
         table.set_item(call, end, table.get_item(length));
+        call.check_growth()?;
         Range { count: count - 1, ..range }.copy_raw(call, table, table);
     }
     table.set_item(call, position, call.get(call.len() - 1));
+    call.check_growth()?;
     Ok(Flow::returning(0))
 }
 

@@ -319,14 +319,18 @@ impl<'h> Call<'h> {
         plain(self.vm.assign(object.raw, key.raw, value.raw, false)).is_some()
     }
 
-    /// Why the last store into a table was not made, if it was not. Lua code would raise that at its next check.
+    /// Why the last store into a table was not made, if it was not. Unless it is taken, the next check raises it.
     #[inline]
     pub fn take_refusal(&mut self) -> Option<crate::Cause> {
-        let is_refused = std::mem::take(&mut self.vm.heap.has_refused_growth);
-        is_refused.then(|| match std::mem::take(&mut self.vm.heap.limit.has_refused) {
-            true => crate::Cause::Memory,
-            false => crate::Cause::Error,
-        })
+        self.vm.take_refusal()
+    }
+
+    /// Raises that now, before anything goes on as if the store had been made.
+    #[inline(always)]
+    pub fn check_growth(&mut self) -> super::Result<()> {
+        let Some(cause) = self.take_refusal() else { return Ok(()) };
+        self.vm.set_shortage_error(self.frame_at(1), cause);
+        Err(super::Error(()))
     }
 
     /// Whether a block of this size may be allocated. If not, raise [`Call::memory_error`].
@@ -337,7 +341,7 @@ impl<'h> Call<'h> {
 
     /// Bytes until the heap, garbage and all, reaches the memory limit.
     pub fn room(&self) -> usize {
-        self.vm.heap.limit.bytes.saturating_sub(self.vm.heap.bytes_in_use())
+        self.vm.heap.room()
     }
 
     /// Where the memory limit last raised an error.

@@ -54,6 +54,7 @@ impl<'h> Call<'h> {
         value: Value<'h>,
     ) -> Result<Access<Value<'h>>> {
         let applied = self.vm.assign(object.raw, key.into().raw, value.raw, false);
+        self.check_growth()?;
         self.stage(applied)
     }
 

@@ -54,6 +54,11 @@ impl Heap {
         }
     }
 
+    /// Bytes until the heap, garbage and all, reaches the limit.
+    pub fn room(&self) -> usize {
+        self.limit.bytes.saturating_sub(self.bytes_in_use())
+    }
+
     /// After some allocation.
     pub fn watch_limit(&mut self) {
         if self.limited_bytes() > self.limit.trigger {

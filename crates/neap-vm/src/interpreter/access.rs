@@ -137,6 +137,7 @@ pub fn set_named(vm: &mut Vm, base: Slot, pc: Pc, op: Op) -> Stepped {
 #[inline(never)]
 fn assign(vm: &mut Vm, base: Slot, pc: Pc, object: Value, key: Value, is_name: bool) -> Stepped {
     let applied = vm.assign(object, key, base.at(pc.a).get(), is_name);
+    vm.check_growth(base, pc)?;
     pc.see(if matches!(applied, Ok(Applied::Call(..))) { seen::META } else { seen::OTHER });
     apply(vm, base, pc, applied, &[pc.b])
 }
@@ -183,7 +184,7 @@ pub fn set_computed(vm: &mut Vm, base: Slot, pc: Pc, op: Op) -> Stepped {
             pc.see(seen::MISS);
         }
         if table.set(&mut vm.heap, key, value).is_ok() {
-            return Ok(false);
+            return vm.check_growth(base, pc).map(|()| false);
         }
     }
     assign(vm, base, pc, object, key, false)

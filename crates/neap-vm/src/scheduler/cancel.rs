@@ -198,6 +198,7 @@ impl Vm {
 
     /// Has the current thread, which has stopped, raise the pending error when it goes on.
     pub(crate) fn raise_in_top_frame(&mut self) {
+        self.thread.take_shortage();
         let frame = self.thread.frame().expect("it is running");
         if frame.pc.is_none() && frame.function().as_closure().is_some() {
             frame.base.callee().clear();

@@ -134,7 +134,7 @@ impl TableLayout {
 }
 
 impl Heap {
-    /// A table is at its limit. The store is not made, and the next check raises an error.
+    /// A table is at its limit. The store is not made, and its maker raises an error, or else the next check does.
     #[cold]
     fn refuse_growth(&mut self) {
         self.has_refused_growth = true;

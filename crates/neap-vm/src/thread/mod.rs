@@ -107,6 +107,8 @@ pub struct Rare {
     pub closers: RefCell<Vec<u32>>,
     /// What it failed with.
     pub error: Cell<Option<Value>>,
+    /// What a trap has found lacking. Others may run before this thread raises it, and there is only one pending error.
+    pub shortage: Cell<Option<crate::Cause>>,
     /// Where a task's error was raised.
     pub traceback: RefCell<Vec<u8>>,
     pub hook: Hook,
@@ -202,6 +204,11 @@ impl Gc<Thread> {
 
     pub fn rare(&self) -> &Rare {
         self.rare.get_or_init(Box::default)
+    }
+
+    #[inline]
+    pub fn take_shortage(&self) -> Option<crate::Cause> {
+        self.rare_if_any()?.shortage.take()
     }
 
     #[inline]

@@ -158,16 +158,17 @@ helpers! {
         is_plain.then(|| table.set_field(&mut vm.heap, key, value(tag, bits))).is_some().into()
     }
 
-    /// The same, or if the key is not valid or is charged for.
+    /// The same, or if the key is not valid or is charged for, or the table may not grow.
     Set(vm: &mut Vm, table: Gc<Table>, key_tag: Tag, key: u64, tag: Tag, bits: u64) -> usize {
         let key = value(key_tag, key);
         let is_plain = !table.may_handle(Event::NewIndex) && !is_costly_key(key);
-        (is_plain && table.set(&mut vm.heap, key, value(tag, bits)).is_ok()).into()
+        (is_plain && table.set(&mut vm.heap, key, value(tag, bits)).is_ok() && !vm.heap.has_refused_growth).into()
     }
 
     SetInteger(vm: &mut Vm, table: Gc<Table>, key: i64, tag: Tag, bits: u64) -> usize {
         let is_plain = !table.may_handle(Event::NewIndex) && !table.is_frozen();
-        is_plain.then(|| table.set_integer(&mut vm.heap, key, value(tag, bits))).is_some().into()
+        let is_tried = is_plain.then(|| table.set_integer(&mut vm.heap, key, value(tag, bits))).is_some();
+        (is_tried && !vm.heap.has_refused_growth).into()
     }
 
     GrowFields(vm: &mut Vm, table: Gc<Table>) {
