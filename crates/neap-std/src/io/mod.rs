@@ -82,8 +82,10 @@ pub fn open<'h>(call: &mut Call<'h>) -> Table<'h> {
     ] {
         let file = object::wrap(call, handle);
         module.set_field(call, name, file);
-        if let Some(direction) = direction {
-            direction.set_file(call, file);
+        match direction {
+            Some(direction) => direction.set_file(call, file),
+            // A sandbox drops it, and its finalizer would then be charged whenever the collector came by.
+            None => call.registry().set_field(call, name, file),
         }
     }
     module
