@@ -87,6 +87,13 @@ impl Lua {
         self.with_vm(|vm| vm.heap_bytes()).unwrap_or(0)
     }
 
+    /// Has an allocation fail after this many more, for this crate's own tests. Gives what was left of the last count.
+    #[cfg(debug_assertions)]
+    #[doc(hidden)]
+    pub fn fail_allocation(&self, after: Option<u32>) -> Result<Option<u32>> {
+        self.with_vm(|vm| vm.fail_allocation(after))
+    }
+
     /// Since the isolate was made.
     pub fn usage(&self) -> Result<Usage> {
         self.with_vm(|vm| vm.usage())

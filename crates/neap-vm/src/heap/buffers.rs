@@ -19,6 +19,8 @@ unsafe fn mapping_of(buffer: *mut u8, bytes: usize) -> Mapping {
 impl Heap {
     #[inline(always)]
     pub fn allocate_buffer(&mut self, bytes: usize) -> *mut u8 {
+        #[cfg(debug_assertions)]
+        self.count_allocation();
         if bytes >= HUGE_BUFFER {
             return self.allocate_huge(bytes);
         }

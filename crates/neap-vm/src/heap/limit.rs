@@ -75,6 +75,11 @@ impl Heap {
 
     /// After the collection that `is_passed` asks for. Tells whether the running code must raise.
     pub fn review_limit(&mut self) -> bool {
+        #[cfg(debug_assertions)]
+        if self.feigns_shortage() {
+            self.limit.is_passed = false;
+            return true;
+        }
         let (live, limit) = (self.limited_bytes(), &mut self.limit);
         let has_grown = !std::mem::take(&mut limit.is_tidying) || live > limit.trigger;
         let must_raise = has_grown && live > limit.bytes;
@@ -95,6 +100,8 @@ impl Heap {
     #[inline]
     pub fn refuses(&mut self, bytes: usize) -> bool {
         let refuses = bytes > self.limit.bytes || self.limited_bytes().saturating_add(bytes) > self.limit.ceiling();
+        #[cfg(debug_assertions)]
+        let refuses = refuses || self.feigns_refusal();
         self.limit.has_refused |= refuses;
         refuses
     }

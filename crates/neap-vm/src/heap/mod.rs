@@ -15,6 +15,8 @@ mod buffers;
 mod check;
 mod cycle;
 mod ephemerons;
+#[cfg(debug_assertions)]
+mod fault;
 mod finalizers;
 mod limit;
 mod list;
@@ -177,6 +179,8 @@ pub struct Heap {
     large: pages::LargeObjects,
     pub pacing: Pacing,
     pub limit: limit::MemoryLimit,
+    #[cfg(debug_assertions)]
+    fault: fault::Fault,
     stage: cycle::Stage,
     gray: List<Gc<Header>>,
     partly_traced: Vec<mark::PartlyTraced>,
@@ -210,6 +214,8 @@ impl Heap {
             large: pages::LargeObjects::default(),
             pacing: Pacing::default(),
             limit: limit::MemoryLimit::new(usize::MAX),
+            #[cfg(debug_assertions)]
+            fault: fault::Fault::None,
             stage: cycle::Stage::Tracing,
             gray: List::default(),
             partly_traced: Vec::new(),

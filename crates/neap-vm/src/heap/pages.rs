@@ -113,6 +113,8 @@ const SWEEP_PATIENCE: usize = STEP_WORK / FULL_PAGE_BYTES;
 impl Heap {
     #[inline(always)]
     pub fn allocate_cell(&mut self, bytes: usize) -> NonNull<u8> {
+        #[cfg(debug_assertions)]
+        self.count_allocation();
         if bytes > MAX_CELL {
             return self.allocate_large(bytes);
         }

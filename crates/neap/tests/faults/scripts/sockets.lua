@@ -1,0 +1,15 @@
+local net = require "neap.net"
+local listener <close> = assert(net.listen("127.0.0.1", 0))
+task.scope(function(scope)
+  scope:spawn(function()
+    local held <close> = guard()
+    local served <close> = assert(listener:accept())
+    for line in served:lines() do served:write(line:upper(), "\n") end
+  end)
+  local client <close> = assert(net.connect("127.0.0.1", listener:port()))
+  assert(client:write("hello\n", ("x"):rep(3000), "\n"))
+  note(client:read "l")
+  assert(client:shutdown())
+  note(#assert(client:read "a"))
+end)
+note(task.timeout(0.001, listener.accept, listener))
