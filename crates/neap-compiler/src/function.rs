@@ -3,7 +3,7 @@
 use crate::bytecode::Instruction;
 use std::sync::Arc;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Function {
     pub code: Vec<Instruction>,
     pub constants: Vec<Constant>,

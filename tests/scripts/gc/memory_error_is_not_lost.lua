@@ -1,5 +1,5 @@
 -- flags: --max-memory 1M
--- skip: stress
+-- varies
 -- Finalizers run between the check that finds the limit passed and the raising of the error.
 local noisy = { __gc = function() pcall(error, "a finalizer's") end }
 local function hoard()

@@ -4,6 +4,7 @@
 //! `NEAP_RANDOM_SEED=N` sets the first. A program that fails is kept in the target folder, whole and shrunk.
 
 mod chunks;
+mod damage;
 mod generate;
 mod shrink;
 mod tiers;

@@ -80,8 +80,9 @@ impl Ledger {
 }
 
 impl Guard {
-    fn close(&self) {
+    fn close(&self) -> neap::Result<()> {
         self.0.0.lock().unwrap()[self.1].closes += 1;
+        Ok(())
     }
 }
 
@@ -93,8 +94,8 @@ impl Drop for Guard {
 
 impl UserData for Guard {
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_method("__close", |_, guard, ()| Ok(guard.close()));
-        methods.add_method("close", |_, guard, ()| Ok(guard.close()));
+        methods.add_meta_method("__close", |_, guard, ()| guard.close());
+        methods.add_method("close", |_, guard, ()| guard.close());
     }
 }
 
