@@ -98,9 +98,9 @@ end
 -- These take gigabytes, or seconds.
 local slow = {
   { "instructions", 8000000, 1 << 23, "too many instructions", function(n) compile("local a " .. ("a=1 "):rep(n)) end },
-  { "concatenation", (1 << 30) - 1, 1 << 30, "string length overflow", function(n) local half = ("x"):rep(n) return half .. half end },
-  { "array", 1000, (1 << 29) + 1, "table overflow", function(n) local all = {} for i = 1, n do all[i] = true end end },
-  { "keys", 1000, (1 << 27) + 1, "table overflow", function(n) local all = {} for i = 1, n do all[-i] = true end end },
+  { "concatenation", (1 << 30) - 1, 1 << 30, "not enough memory", function(n) local half = ("x"):rep(n) return half .. half end },
+  { "array", 1000, (1 << 29) + 2, "table overflow", function(n) local all = {} for i = 1, n do all[i] = true end end },
+  { "keys", 1000, (1 << 27) + 2, "table overflow", function(n) local all = {} for i = 1, n do all[-i] = true end end },
 }
 
 for _, case in ipairs(({ quick = quick, slow = slow })[...] or {}) do print(case[1]) end

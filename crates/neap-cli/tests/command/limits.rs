@@ -24,7 +24,7 @@ fn the_quick_limits_refuse() {
 }
 
 #[test]
-#[ignore = "it takes 16 GiB and minutes"]
+#[ignore = "it takes about 9 GiB and a minute"]
 fn the_slow_limits_refuse() {
     try_all("slow", 20 << 30, 300);
 }
