@@ -191,6 +191,16 @@ impl Vm {
     pub(crate) fn has_room_for_driver(&self) -> bool {
         native_stack_pointer().wrapping_sub(DRIVER_BYTES) >= self.native_limit
     }
+
+    /// Makes the stack reach `count` slots above `base`, even past its limit, and gives where that is now.
+    pub(crate) fn make_room(&mut self, base: Slot, count: usize) -> Slot {
+        let index = self.thread.index_of(base);
+        if base.at(count) > self.stack_end && !self.grow_stack(base.at(count)) {
+            self.thread.resize(&mut self.heap, index + count);
+            self.stack_end = self.thread.end();
+        }
+        self.thread.stack.get().at(index)
+    }
 }
 
 #[inline(always)]

@@ -82,7 +82,7 @@ impl Vm {
     #[cold]
     pub(crate) fn raise_fault(&mut self, base: Slot, pc: Pc, fault: Fault, operands: &[u8]) -> Unwind {
         self.charge_naming(Some(Frame { base, top: base, pc: Some(pc) }));
-        let message = self.word(fault, |culprit| traceback::describe_operand(base, pc, culprit, operands));
+        let message = self.word_fault(fault, |culprit| traceback::describe_operand(base, pc, culprit, operands));
         self.raise(base, pc, &message)
     }
 
@@ -100,7 +100,7 @@ impl Vm {
         self.charge_naming(frame.caller());
         let origin = traceback::name_by_caller(frame);
         let message =
-            self.word(Fault::Type("call", base.callee().get()), |_| traceback::in_parentheses(origin.as_ref()));
+            self.word_fault(Fault::Type("call", base.callee().get()), |_| traceback::in_parentheses(origin.as_ref()));
         self.raise_before_call(base, count, &message)
     }
 
@@ -253,6 +253,16 @@ impl Vm {
         top.at(1u8).set(error.is_some());
         self.thread.set_top(top.at(2u8));
         Unwind
+    }
+
+    /// Has the current thread, which has stopped, raise the pending error when it goes on.
+    pub(crate) fn raise_in_top_frame(&mut self) {
+        self.thread.take_shortage();
+        let frame = self.thread.frame().expect("it is running");
+        if frame.pc.is_none() && frame.function().as_closure().is_some() {
+            frame.base.callee().clear();
+        }
+        self.thread.set_next(Next::Raise(frame.pc.unwrap_or(Pc::NULL)));
     }
 }
 

@@ -273,16 +273,6 @@ impl Vm {
         arguments.at(1u8).set(line.map_or(Value::NIL, |line| i64::from(line).into()));
         self.stop(arguments, arguments.at(2u8), Next::Call).into()
     }
-
-    /// Makes the stack reach `count` slots above `base`, even past its limit, and gives where that is now.
-    pub(crate) fn make_room(&mut self, base: Slot, count: usize) -> Slot {
-        let index = self.thread.index_of(base);
-        if base.at(count) > self.stack_end && !self.grow_stack(base.at(count)) {
-            self.thread.resize(&mut self.heap, index + count);
-            self.stack_end = self.thread.end();
-        }
-        self.thread.stack.get().at(index)
-    }
 }
 
 impl Hook {

@@ -264,7 +264,7 @@ impl Vm {
 
     /// Words a fault as stock Lua does. `describe` names the variable that a value came from, as in " (local 'x')".
     #[cold]
-    pub(crate) fn word(&self, fault: Fault, describe: impl Fn(Value) -> Vec<u8>) -> Vec<u8> {
+    pub(crate) fn word_fault(&self, fault: Fault, describe: impl Fn(Value) -> Vec<u8>) -> Vec<u8> {
         match fault {
             Fault::Type(action, value) => {
                 [b"attempt to ", action.as_bytes(), b" a ", self.type_name(value), b" value", &describe(value)].concat()

@@ -115,7 +115,7 @@ impl Vm {
     }
 
     pub(crate) fn step_collector(&mut self, work: usize) {
-        self.trace(|_| TraceEvent::CollectorStepBegan);
+        self.note_event(|_| TraceEvent::CollectorStepBegan);
         let Vm { heap, thread, globals, registry, loaded, type_metatables, error, finalizer, scheduler, host, .. } =
             self;
         let roots = |heap: &mut Heap| {
@@ -129,7 +129,7 @@ impl Vm {
         };
         // SAFETY: only `serve_trap` and the host come here, so no native frame is left, and these are all the roots.
         unsafe { heap.step(work, &roots) };
-        self.trace(|vm| TraceEvent::CollectorStepEnded { cycles: vm.heap.pacing.cycles });
+        self.note_event(|vm| TraceEvent::CollectorStepEnded { cycles: vm.heap.pacing.cycles });
     }
 
     /// So that what a finished call has left behind does not outlive a collection that is asked for, as it would not in stock Lua.

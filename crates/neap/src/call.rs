@@ -216,7 +216,7 @@ impl Entry<'_> {
         debug_assert!(self.is_outside());
         self.with_vm(|vm| {
             let progress = vm.poll(context, reductions);
-            vm.rest();
+            vm.leave_calls();
             progress
         })
     }

@@ -1,4 +1,4 @@
-//! What built-ins are written against. All of it is safe.
+//! What built-ins are written against. It is safe, but for a few functions that only `neap` and `neap-capi` need.
 //!
 //! A built-in is a `fn(&mut Call<'_>) -> Result<Flow>`. Its frame starts with its arguments, and it pushes its results.
 //!

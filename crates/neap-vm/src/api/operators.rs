@@ -33,7 +33,7 @@ impl<'h> Call<'h> {
 
     #[cold]
     fn raise_fault(&mut self, fault: Fault) -> Error {
-        let message = self.vm.word(fault, |_| Vec::new());
+        let message = self.vm.word_fault(fault, |_| Vec::new());
         let message = self.string(message);
         self.raise(message)
     }

@@ -13,8 +13,8 @@ use crate::api::{Call, Flow, Native, Result};
 use crate::frame::{Caller, Frame, Link};
 use crate::heap::Gc;
 use crate::meta::Event;
-use crate::site::Pc;
-use crate::thread::{Next, Role, Thread};
+
+use crate::thread::{Role, Thread};
 use crate::value::Value;
 use neap_compiler::bytecode::Op;
 
@@ -47,7 +47,7 @@ pub enum Occasion {
 
 /// What a task's frames say about its cancellations.
 #[derive(Default)]
-struct Survey {
+struct Exposure {
     /// The outermost task or region to raise for, with a region's frame.
     target: Option<(Gc<Task>, Option<Frame>)>,
     /// It, or one around it, has raised before.
@@ -99,8 +99,8 @@ fn is_shielded(thread: Gc<Thread>, frame: Frame) -> bool {
     }
 }
 
-fn survey(task: Gc<Task>, innermost: Gc<Thread>, occasion: Occasion) -> Survey {
-    let (mut survey, mut shielded) = (Survey::default(), None);
+fn exposure(task: Gc<Task>, innermost: Gc<Thread>, occasion: Occasion) -> Exposure {
+    let (mut exposure, mut shielded) = (Exposure::default(), None);
     let mut consider = |part: Gc<Task>, frame: Option<Frame>, shielded: Option<Frame>| {
         let grace_left = match part.cancellation() {
             Cancellation::None => return,
@@ -108,15 +108,15 @@ fn survey(task: Gc<Task>, innermost: Gc<Thread>, occasion: Occasion) -> Survey {
             Cancellation::Raised { grace_end } => grace_end.saturating_sub(task.reductions.get()),
         };
         if shielded.is_some() {
-            survey.awaited_call = shielded.filter(|_| grace_left == 0).or(survey.awaited_call);
+            exposure.awaited_call = shielded.filter(|_| grace_left == 0).or(exposure.awaited_call);
         } else if occasion == Occasion::Wait || occasion == Occasion::SliceEnd && grace_left == 0 {
-            survey.target = Some((part, frame));
+            exposure.target = Some((part, frame));
         }
-        if shielded.is_none() && survey.target.is_some() {
-            survey.is_repeated |= part.cancellation() != Cancellation::Due;
+        if shielded.is_none() && exposure.target.is_some() {
+            exposure.is_repeated |= part.cancellation() != Cancellation::Due;
         }
         if grace_left > 0 {
-            survey.grace_left = Some(grace_left.min(survey.grace_left.unwrap_or(GRACE)));
+            exposure.grace_left = Some(grace_left.min(exposure.grace_left.unwrap_or(GRACE)));
         }
     };
     for (thread, frame) in innermost.chain_frames() {
@@ -128,7 +128,7 @@ fn survey(task: Gc<Task>, innermost: Gc<Thread>, occasion: Occasion) -> Survey {
         }
     }
     consider(task, None, shielded);
-    survey
+    exposure
 }
 
 fn edit_link(frame: Frame, caller: Caller, wanted: u8) {
@@ -161,18 +161,18 @@ impl Vm {
 
     /// Whether it would raise on this occasion. `innermost` must have been saved.
     pub(super) fn is_exposed(&self, task: Gc<Task>, innermost: Gc<Thread>, occasion: Occasion) -> bool {
-        survey(task, innermost, occasion).target.is_some()
+        exposure(task, innermost, occasion).target.is_some()
     }
 
     /// Has the current task raise if it must, and tells whether. Otherwise sees that its slice ends when it must.
     #[inline(never)]
-    pub(super) fn interrupt(&mut self, task: Gc<Task>, occasion: Occasion) -> bool {
-        let survey = survey(task, self.thread, occasion);
-        if let Some(call) = survey.awaited_call.filter(|call| takes_marks(call.link())) {
+    pub(super) fn raise_if_cancelled(&mut self, task: Gc<Task>, occasion: Occasion) -> bool {
+        let exposure = exposure(task, self.thread, occasion);
+        if let Some(call) = exposure.awaited_call.filter(|call| takes_marks(call.link())) {
             edit_link(call, call.link().caller(), call.link().wanted() | ENDS_SLICE);
         }
-        self.shorten_slice(survey.grace_left.unwrap_or(GRACE));
-        let Some((target, boundary)) = survey.target else { return false };
+        self.shorten_slice(exposure.grace_left.unwrap_or(GRACE));
+        let Some((target, boundary)) = exposure.target else { return false };
         self.drop_future(task);
         let mut has_handler = false;
         let inside = |(_, frame): &(_, Frame)| boundary.is_none_or(|boundary| frame.base != boundary.base);
@@ -184,8 +184,8 @@ impl Vm {
                     edit_link(frame, Caller::Protected, link.wanted());
                 }
             } else if matches!(link.caller(), Caller::Protected | Caller::Handled) {
-                let may_catch = !survey.is_repeated || link.wanted() & MAY_CATCH != 0;
-                has_handler |= !survey.is_repeated && link.caller() == Caller::Handled;
+                let may_catch = !exposure.is_repeated || link.wanted() & MAY_CATCH != 0;
+                has_handler |= !exposure.is_repeated && link.caller() == Caller::Handled;
                 edit_link(frame, if may_catch { link.caller() } else { Caller::Native }, MAY_CATCH);
             }
         }
@@ -194,16 +194,6 @@ impl Vm {
         (self.error, self.error_is_final) = (self.cancellation_error(target), !has_handler);
         self.raise_in_top_frame();
         true
-    }
-
-    /// Has the current thread, which has stopped, raise the pending error when it goes on.
-    pub(crate) fn raise_in_top_frame(&mut self) {
-        self.thread.take_shortage();
-        let frame = self.thread.frame().expect("it is running");
-        if frame.pc.is_none() && frame.function().as_closure().is_some() {
-            frame.base.callee().clear();
-        }
-        self.thread.set_next(Next::Raise(frame.pc.unwrap_or(Pc::NULL)));
     }
 
     /// The same value each time, by which the error is known on its way.

@@ -1,6 +1,6 @@
 //! Channels: a queue of waiters, and perhaps a buffer.
 //!
-//! C1. Receivers wait only while the buffer is empty, and senders only while it is full. Both wait at once only as
+//! N1. Receivers wait only while the buffer is empty, and senders only while it is full. Both wait at once only as
 //!     cases of one `select`.
 
 use super::Task;

@@ -53,7 +53,7 @@ impl Vm {
         if Some(task) == self.scheduler.main {
             let message = self.error_text(error);
             self.scheduler.failure.get_or_insert(Box::new(Failure { cause: Cause::Error, message, traceback }));
-            return self.cancel_all();
+            return self.cancel_tasks();
         }
         let rare = task.rare(&mut self.heap);
         if !task.has(flag::KEEPER) {
@@ -104,7 +104,7 @@ impl Vm {
         }
         self.scheduler.foreground -= usize::from(!task.has(flag::DAEMON));
         if self.scheduler.foreground == 0 && std::mem::take(&mut self.scheduler.has_new_daemons) {
-            self.cancel_all();
+            self.cancel_tasks();
         }
     }
 
@@ -144,7 +144,8 @@ impl Vm {
         }
     }
 
-    pub(super) fn cancel_all(&mut self) {
+    /// Cancels every task, so that each cleans up and ends. A host may do so between two polls.
+    pub fn cancel_tasks(&mut self) {
         self.heap.tasks.oldest_first().into_iter().for_each(|task| self.cancel(task, Vm::wake));
     }
 

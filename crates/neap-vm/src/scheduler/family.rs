@@ -241,14 +241,14 @@ impl Vm {
     }
 
     pub(super) fn abort_for_deadlock(&mut self) {
-        let message = [&b"deadlock: every task is waiting\n"[..], &self.dump()].concat();
+        let message = [&b"deadlock: every task is waiting\n"[..], &self.dump_tasks()].concat();
         self.abort(Failure { cause: Cause::Deadlock, message, traceback: Vec::new() });
     }
 
     /// For a child, when its parent asks.
     pub(super) fn report_dump(&mut self) {
         let heading = format!("in isolate {}:\n", self.member().number.unwrap_or(0));
-        let text = [heading.as_bytes(), &self.dump(), b"\n\n"].concat();
+        let text = [heading.as_bytes(), &self.dump_tasks(), b"\n\n"].concat();
         (self.options.console.report)(self, &text);
         self.ask_children_for_dumps();
     }

@@ -1,9 +1,9 @@
 //! Tasks that wait for Rust futures.
 //!
-//! F1. A pending future is in a *berth*, and belongs to one task, whose `Rare::berth` names that berth. It is dropped
+//! B1. A pending future is in a *berth*, and belongs to one task, whose `Rare::berth` names that berth. It is dropped
 //!     as soon as the task ends or is to raise. So the task is in `Heap::tasks`, and berths are no roots (Q1).
-//! F2. Only its task polls a future, in its own turn. A wake-up has no effect that a cancellation could lose.
-//! F3. A berth keeps its waker for good. One that is used late costs the next future there a needless poll.
+//! B2. Only its task polls a future, in its own turn. A wake-up has no effect that a cancellation could lose.
+//! B3. A berth keeps its waker for good. One that is used late costs the next future there a needless poll.
 
 use super::Task;
 use super::inbox::{Bell, Inbox};

@@ -218,7 +218,7 @@ impl Vm {
 
     /// After a poll: what the host does next is no call's doing.
     #[inline]
-    pub fn rest(&mut self) {
+    pub fn leave_calls(&mut self) {
         self.settle_accounts();
         self.scheduler.calls.running = None;
         self.lift_call_limits();
@@ -345,7 +345,7 @@ impl Vm {
         if requests & KILL != 0 {
             self.abort(Failure::plain(Cause::Killed, "killed by the host"));
         } else if requests & CANCEL != 0 {
-            self.cancel_all();
+            self.cancel_tasks();
         }
     }
 

@@ -77,7 +77,7 @@ impl Vm {
     }
 
     #[inline(always)]
-    pub(crate) fn trace(&mut self, event: impl FnOnce(&Vm) -> TraceEvent<'static>) {
+    pub(crate) fn note_event(&mut self, event: impl FnOnce(&Vm) -> TraceEvent<'static>) {
         if self.scheduler.recorder.is_some() {
             std::hint::cold_path();
             self.record(event(self));

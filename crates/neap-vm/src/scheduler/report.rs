@@ -96,8 +96,9 @@ impl Vm {
         }
     }
 
-    /// Every task, what it waits for and where. The current task's thread must have been saved.
-    pub(super) fn dump(&mut self) -> Vec<u8> {
+    /// Every task, what it waits for and where. Charges nothing. The current task's thread must have been saved, as it
+    /// is between two polls.
+    pub fn dump_tasks(&mut self) -> Vec<u8> {
         let (mut groups, mut positions) = (Vec::<Group>::new(), HashMap::new());
         for task in self.heap.tasks.oldest_first() {
             // Finding the names for a traceback is slow, so it is done once for each distinct stack.

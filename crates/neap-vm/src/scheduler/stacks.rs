@@ -141,7 +141,7 @@ impl Vm {
         }
         self.heap.add_task(task);
         self.scheduler.queue.push_new(task);
-        self.trace(|_| TraceEvent::Spawned { task: task.id.get() });
+        self.note_event(|_| TraceEvent::Spawned { task: task.id.get() });
         task
     }
 

@@ -1,21 +1,9 @@
-//! What a host or a library may do to tasks from outside the scheduler.
+//! What a library may do to tasks from outside the scheduler.
 
 use super::task::flag;
 use super::{ClockKind, functions};
-use crate::Vm;
+
 use crate::api::{Call, Result, Value};
-
-impl Vm {
-    /// Between two polls: cancels every task, so that each cleans up and ends.
-    pub fn cancel_tasks(&mut self) {
-        self.cancel_all();
-    }
-
-    /// Between two polls: what `task.dump` gives. Charges nothing, so the schedule stays as it was.
-    pub fn dump_tasks(&mut self) -> Vec<u8> {
-        self.dump()
-    }
-}
 
 impl<'h> Call<'h> {
     /// Whether no other task could run while this one waits, and no timer could end the wait.

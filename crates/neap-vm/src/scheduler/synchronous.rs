@@ -75,7 +75,7 @@ impl Vm {
         self.nested_overdraft(task).map_or(Ok(()), Err)?;
         self.heap.meter.refill(self.options.slice.into());
         if task.has(flag::INTERRUPTED) {
-            self.interrupt(task, Occasion::SliceEnd);
+            self.raise_if_cancelled(task, Occasion::SliceEnd);
         }
         Ok(true)
     }
@@ -171,7 +171,7 @@ impl Vm {
     }
 
     fn close_synchronous(&mut self, id: CallId) {
-        self.rest();
+        self.leave_calls();
         self.scheduler.calls.is_synchronous = false;
         self.scheduler.calls.get(id).main = None;
     }

@@ -1,8 +1,8 @@
 //! Tasks that wait for another isolate. Unlike a future's, such a wait has its effect on the other thread, at any time.
 //!
-//! T1. Whatever would end the wait from this side, be it a sibling, a timer or a cancellation, first asks the tie to
+//! X1. Whatever would end the wait from this side, be it a sibling, a timer or a cancellation, first asks the tie to
 //!     give up. If that comes too late, the task gets the other side's outcome instead, before anything can raise.
-//! T2. A tie belongs to one task, whose `Rare::tie` names it, and goes when that task ends. So ties are no roots (Q1).
+//! X2. A tie belongs to one task, whose `Rare::tie` names it, and goes when that task ends. So ties are no roots (Q1).
 
 use super::cancel::{Cancellation, Occasion};
 use super::inbox::{Bell, Inbox};
@@ -76,7 +76,7 @@ impl Vm {
         Some(member.ties.all.remove(task.rare_if_any()?.tie.take()? as usize).1)
     }
 
-    /// Whether a sibling or a timer may end the task's `select`. If not, it has ended now (T1).
+    /// Whether a sibling or a timer may end the task's `select`. If not, it has ended now (X1).
     #[inline]
     pub(super) fn secure(&mut self, task: Gc<Task>) -> bool {
         let is_secured = self.tie_of(task).is_none_or(Tie::give_up);

@@ -158,7 +158,7 @@ impl Vm {
         }
         self.open_accounts(task);
         if task.has(flag::INTERRUPTED) {
-            self.interrupt(task, if state <= State::Rested { Occasion::SliceEnd } else { Occasion::None });
+            self.raise_if_cancelled(task, if state <= State::Rested { Occasion::SliceEnd } else { Occasion::None });
         }
         if self.options.stress.collect || self.options.stress.move_stack {
             self.heap.meter.trap_after(0);
@@ -201,7 +201,7 @@ impl Vm {
         let is_at_gate = task.state.get() == State::Entering;
         let (obstacle, occasion) =
             if is_at_gate { (None, Occasion::SliceEnd) } else { (self.obstacle_to_waiting(), Occasion::Wait) };
-        let is_interrupted = task.has(flag::INTERRUPTED) && self.interrupt(task, occasion);
+        let is_interrupted = task.has(flag::INTERRUPTED) && self.raise_if_cancelled(task, occasion);
         if obstacle.is_none() && !is_interrupted {
             if is_at_gate {
                 self.stop_at_gate(task);

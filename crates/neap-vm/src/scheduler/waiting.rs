@@ -92,7 +92,7 @@ impl Vm {
 
     #[inline(never)]
     fn wake_slowly(&mut self, task: Gc<Task>) {
-        self.trace(|_| TraceEvent::Woken { task: task.id.get() });
+        self.note_event(|_| TraceEvent::Woken { task: task.id.get() });
         if !task.has(flag::RESERVED) {
             self.scheduler.queue.push(task);
         }
@@ -100,7 +100,7 @@ impl Vm {
 
     #[inline(always)]
     pub(super) fn wake_on_time(&mut self, task: Gc<Task>, state: State) {
-        self.trace(|_| TraceEvent::Woken { task: task.id.get() });
+        self.note_event(|_| TraceEvent::Woken { task: task.id.get() });
         task.state.set(state);
         if !task.has(flag::RESERVED) {
             self.scheduler.queue.push_due(task);

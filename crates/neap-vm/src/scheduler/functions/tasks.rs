@@ -183,5 +183,5 @@ fn traceback(call: &mut Call<'_>) -> Result<Flow> {
 }
 
 fn dump(call: &mut Call<'_>) -> Result<Flow> {
-    describe(call, TRACEBACK_REDUCTIONS + DUMP_REDUCTIONS * call.vm.heap.tasks.len(), Vm::dump)
+    describe(call, TRACEBACK_REDUCTIONS + DUMP_REDUCTIONS * call.vm.heap.tasks.len(), Vm::dump_tasks)
 }
