@@ -6,10 +6,10 @@
 //!     were, but for stores through upvalues, which have the barrier. They have been traced, or will be from a cursor.
 //! S3. A frame that closes variables after an error spans all the frames that the error dropped, so it may be huge.
 //!     Whoever writes to it calls `retrace_closing`, and a cycle traces the rest of it only once.
-//!
-//! A deep stack has more `room` than `size`. Only `size` slots count, so one that has been deep is cheap to trace.
 
+mod stack;
 mod trace;
+mod variables;
 
 use crate::api::Continuation;
 use crate::frame::{Frame, HEADER, Link};
@@ -19,7 +19,6 @@ use crate::hook::Hook;
 use crate::site::Pc;
 use crate::value::{Slot, Value};
 use std::cell::{Cell, OnceCell, RefCell};
-use std::ops::Range;
 
 /// Stock Lua's million, doubled, because each of our frames has one more slot.
 pub const MAX_STACK: usize = 2_000_000;
@@ -27,14 +26,6 @@ pub const MAX_STACK: usize = 2_000_000;
 pub const OVERFLOW_STACK: usize = 4_000;
 /// No frame reaches further above its callee's base, so a stack that shrinks keeps this much above its top.
 pub const MAX_FRAME: usize = 256;
-/// The most slots that a stack is given at a time, beyond those that it needs.
-const MAX_GROWTH: usize = 4 << 10;
-/// The most slots that the collector leaves above a stack's top, and that it copies.
-const MAX_SLACK: usize = 1024;
-const MAX_COPIED: usize = 2048;
-/// A stack with this much room lies in address space for the largest, and so grows without a copy.
-const DEEP: Range<usize> = 16 << 10..MAX_STACK + 2 * OVERFLOW_STACK;
-const RESERVED_BYTES: usize = DEEP.end * size_of::<Value>();
 
 pub mod flag {
     pub const QUEUED_FOR_TRACING: u8 = 1;
@@ -148,17 +139,6 @@ pub struct Thread {
 
 const _: () = assert!(size_of::<Thread>() == 64);
 
-#[inline(always)]
-fn allocate_stack(heap: &mut Heap, room: usize) -> Slot {
-    let bytes = room * size_of::<Value>();
-    if !DEEP.contains(&room) {
-        return Slot::new(heap.allocate_buffer(bytes).cast());
-    }
-    std::hint::cold_path();
-    heap.note_allocated(bytes);
-    Slot::new(heap.reserve(RESERVED_BYTES).cast())
-}
-
 impl Heap {
     /// A thread that will call `function`, with room for `arguments`.
     #[inline]
@@ -166,7 +146,7 @@ impl Heap {
         let proto = function.as_closure().map(|closure| closure.proto);
         let needed = HEADER + proto.map_or(0, |proto| proto.frame_size.into()).max(arguments);
         let size = needed.max(proto.map_or(0, |proto| proto.stack_hint.get().into()));
-        let stack = allocate_stack(self, size);
+        let stack = stack::allocate_stack(self, size);
         stack.initialise(size);
         stack.set(function);
         stack.at(HEADER).set_link(Link::ROOT);
@@ -336,160 +316,5 @@ impl Gc<Thread> {
     /// Those of its whole chain, each with its thread.
     pub fn chain_frames(self) -> impl Iterator<Item = (Gc<Thread>, Frame)> + Clone {
         self.chain().flat_map(|thread| thread.frames().map(move |frame| (thread, frame)))
-    }
-
-    pub fn limit(self) -> usize {
-        if self.has(flag::OVERFLOWED) { MAX_STACK + OVERFLOW_STACK } else { MAX_STACK }
-    }
-
-    /// Makes the stack at least `needed` slots long, unless that is past the limit. F2 applies.
-    #[must_use]
-    pub fn grow(self, heap: &mut Heap, needed: usize) -> bool {
-        /// Keeps one deep coroutine from making all of its kind large.
-        const MAX_HINT: usize = 64;
-        if needed > self.limit() {
-            return false;
-        }
-        if needed > self.size() {
-            let size = needed.max(self.size() + self.size().min(MAX_GROWTH)).min(self.limit());
-            if !self.find_room(heap, size) {
-                self.move_stack(heap, size.max(2 * self.room()).min(self.limit()));
-            }
-            self.extend(size);
-            if let (Role::Coroutine, Some(body)) = (self.role, self.stack.get().get().as_closure()) {
-                body.proto.stack_hint.set(needed.min(MAX_HINT) as u8);
-            }
-        }
-        true
-    }
-
-    fn room(self) -> usize {
-        self.room.get() as usize
-    }
-
-    /// Tells whether it can hold `size` slots where it lies.
-    fn find_room(self, heap: &mut Heap, size: usize) -> bool {
-        if size > self.room() && DEEP.contains(&self.room()) && DEEP.contains(&size) {
-            heap.note_allocated((size - self.room()) * size_of::<Value>());
-            self.room.set(size as u32);
-        }
-        size <= self.room()
-    }
-
-    /// Moves the stack to a new block, unless it grows and has room. F2 applies.
-    pub fn resize(self, heap: &mut Heap, size: usize) {
-        if size <= self.size() || !self.find_room(heap, size) {
-            self.move_stack(heap, size);
-        }
-        self.extend(size);
-    }
-
-    fn extend(self, size: usize) {
-        self.end().initialise(size - self.size());
-        self.size.set(size as u32);
-    }
-
-    fn move_stack(self, heap: &mut Heap, room: usize) {
-        let (old, kept) = (self.stack.get(), self.size().min(room));
-        let new = allocate_stack(heap, room);
-        old.copy_to(new, kept);
-        self.open().for_each(|upvalue| upvalue.slot.set(new.at(upvalue.slot.get().above(old))));
-        if cfg!(debug_assertions) {
-            // SAFETY: the block is this long. Garbage makes a stale pointer fail soon.
-            unsafe { old.pointer().write_bytes(0x0b, self.size()) };
-        }
-        self.free_stack(heap);
-        self.stack.set(new);
-        self.size.set(kept as u32);
-        self.room.set(room as u32);
-    }
-
-    fn free_stack(self, heap: &mut Heap) {
-        if self.size() == 0 {
-            return;
-        }
-        let (block, bytes) = (self.stack.get().pointer().cast(), self.room() * size_of::<Value>());
-        // SAFETY: `allocate_stack` made it in this way, and the callers replace it.
-        unsafe {
-            if DEEP.contains(&self.room()) {
-                heap.note_freed(bytes);
-                heap.end_reservation(block, RESERVED_BYTES);
-            } else {
-                heap.free_buffer(block, bytes);
-            }
-        }
-    }
-
-    /// Gives back the stack of a thread that will not run again.
-    pub fn release_stack(self, heap: &mut Heap) {
-        if self.size() > 0 {
-            self.close_upvalues(heap, self.stack.get());
-            self.free_stack(heap);
-            self.size.set(0);
-            self.room.set(0);
-            self.set(flag::HAS_CLOSERS, false);
-        }
-    }
-
-    /// Gives back most of a stack that is mostly empty, and the room that an overflow was lent. F2 applies.
-    pub fn shrink(self, heap: &mut Heap) {
-        let needed = self.index_of(self.top()) + MAX_FRAME;
-        if self.room() > 4 * needed && needed <= MAX_COPIED {
-            self.resize(heap, needed.min(self.size()));
-        }
-        // A built-in's pushes and a hook's arguments may lie past the limit.
-        self.size.set(self.size().min(needed + MAX_SLACK).min(self.limit().max(needed)) as u32);
-    }
-
-    fn open(self) -> impl Iterator<Item = Gc<Upvalue>> {
-        std::iter::successors(self.open_upvalues.get(), |upvalue| upvalue.next.get())
-    }
-
-    #[inline(always)]
-    pub fn capture(self, heap: &mut Heap, slot: Slot) -> Gc<Upvalue> {
-        let mut above = None;
-        for upvalue in self.open().take_while(|upvalue| upvalue.slot.get() >= slot) {
-            if upvalue.slot.get() == slot {
-                return upvalue;
-            }
-            above = Some(upvalue);
-        }
-        // The sweep that this may start frees no neighbour: tracing marks all open upvalues of a live thread.
-        let upvalue = heap.upvalue(slot);
-        upvalue.link(above.as_ref().map_or(&self.open_upvalues, |above| &above.next));
-        upvalue
-    }
-
-    #[inline(always)]
-    pub fn has_open_upvalues(self, from: Slot) -> bool {
-        self.open_upvalues.get().is_some_and(|upvalue| upvalue.slot.get() >= from)
-    }
-
-    #[inline(always)]
-    pub fn close_upvalues(self, heap: &mut Heap, from: Slot) {
-        while let Some(upvalue) = self.open_upvalues.get().filter(|upvalue| upvalue.slot.get() >= from) {
-            upvalue.close(heap);
-        }
-    }
-
-    pub fn push_closer(self, slot: Slot) {
-        self.rare().closers.borrow_mut().push(self.index_of(slot) as u32);
-        self.set(flag::HAS_CLOSERS, true);
-    }
-
-    /// The last variable to be closed, if it is at `from` or above.
-    #[inline(always)]
-    pub fn last_closer(self, from: Slot) -> Option<Slot> {
-        if !self.has(flag::HAS_CLOSERS) {
-            return None;
-        }
-        let index = *self.rare().closers.borrow().last()? as usize;
-        Some(self.stack.get().at(index)).filter(|&slot| slot >= from && index < self.size())
-    }
-
-    pub fn pop_closer(self) {
-        let mut closers = self.rare().closers.borrow_mut();
-        closers.pop();
-        self.set(flag::HAS_CLOSERS, !closers.is_empty());
     }
 }

@@ -6,19 +6,15 @@
 //! Buckets and chains hold byte offsets from the header, with zero for none. A removed entry keeps its key and has a
 //! nil value, until the dictionary is rebuilt or, if it is huge, compacted.
 //!
-//! A huge one doubles in place. Its old buckets then lie in the room for new entries, and stay in use until their chains
-//! have been moved to the new ones. That goes on in order, and frees the room faster than pushes take it.
-//! ```text
-//! | DictionaryHeader | old entries | new entries | free | `unmoved` old buckets | free | new buckets |
-//! ```
-//! A huge one that has lost many keys is compacted a few entries at a time, starting before it is full. Its
-//! [`Compaction`] follows the buckets.
-//! ```text
-//! | DictionaryHeader | kept entries | dead ones, in no chain | entries yet to be read | free | buckets | Compaction |
-//! ```
+//! Rebuilding a huge one would be a long pause, so that has [`doubling`] and [`compaction`], which go in pieces.
 
-use super::{HUGE, SAMPLE, sample};
-use crate::heap::{Gc, HUGE_BUFFER, Heap, prefetch};
+mod compaction;
+mod doubling;
+
+pub use compaction::COMPACTED_AT_ONCE;
+
+use super::{HUGE, sample};
+use crate::heap::{Gc, HUGE_BUFFER, Heap};
 use crate::meter::Meter;
 use crate::string::Str;
 use crate::value::{Slot, Tag, Value};
@@ -27,13 +23,8 @@ use std::cell::Cell;
 pub const KEY_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 /// Keeps offsets in 32 bits.
 pub(super) const MAX_CAPACITY: usize = 1 << 27;
-/// Old buckets whose chains are moved at a time.
-const MOVED_AT_ONCE: u32 = 128;
-/// Pushes, or lookups in old buckets, for each such move.
+/// Pushes, or lookups in old buckets, for each piece of a doubling or a compaction.
 const MOVE_PERIOD: usize = 16;
-const _: () = assert!(MOVED_AT_ONCE as usize * size_of::<u32>() >= MOVE_PERIOD * size_of::<EntryData>());
-/// Entries that compaction reads for each [`MOVE_PERIOD`] pushes. It then ends before the last eighth is full.
-pub const COMPACTED_AT_ONCE: usize = 16 * MOVE_PERIOD;
 /// In the bits of a dead key: they hold the hash of the string that it was.
 const HOLDS_HASH: u64 = 1 << 63;
 /// In `unmoved`: this is the empty dictionary of a veiled table.
@@ -64,12 +55,6 @@ impl DictionaryHeader {
     pub(super) fn veiling() -> DictionaryHeader {
         DictionaryHeader { unmoved: Cell::new(VEILING), ..DictionaryHeader::new(std::ptr::null_mut(), 1, 0) }
     }
-}
-
-/// Indices of entries. Zero while none is under way.
-struct Compaction {
-    read: Cell<u32>,
-    kept: Cell<u32>,
 }
 
 /// Starts like a `Value`, and uses its padding.
@@ -150,84 +135,9 @@ impl Dictionary {
         buckets
     }
 
-    pub fn doubles_in_place(self) -> bool {
-        (HUGE..MAX_CAPACITY).contains(&self.capacity())
-    }
-
     /// For a huge one.
     pub fn sample(self) -> impl Iterator<Item = Entry> {
         sample(self.used()).map(move |index| self.entry_at(Self::offset_of(index)))
-    }
-
-    /// # Safety
-    /// It must be full, and is not used again.
-    pub unsafe fn double(self, heap: &mut Heap) -> Dictionary {
-        let (old_bytes, capacity) = (self.bytes(), 2 * self.capacity());
-        // SAFETY: the caller's duty. The new buckets start past the end of the old block.
-        unsafe {
-            let block = heap.resize_buffer(self.0.cast(), old_bytes, Self::bytes_for(capacity));
-            let header = &mut *block.cast::<DictionaryHeader>();
-            (header.buckets, header.mask) = (Self::empty_buckets(block, capacity), 2 * capacity as u32 - 1);
-            header.unmoved.set(capacity as u32);
-            Dictionary(block.cast())
-        }
-    }
-
-    /// Moves the chains of the next few old buckets.
-    #[cold]
-    #[inline(never)]
-    fn move_some(self) {
-        let unmoved = self.header().unmoved.get();
-        let first = self.capacity() - unmoved as usize;
-        // One link of every chain at a time: no branch depends on a chain's length, and the cache misses overlap.
-        let (mut links, mut count) = ([0; MOVED_AT_ONCE as usize], 0);
-        for index in first..first + links.len() {
-            links[count] = self.old_bucket(index).get();
-            prefetch(self.0 as usize + links[count] as usize);
-            count += usize::from(links[count] != 0);
-        }
-        while count > 0 {
-            for index in 0..std::mem::take(&mut count) {
-                links[count] = self.move_entry(links[index]);
-                count += usize::from(links[count] != 0);
-            }
-        }
-        self.header().unmoved.set(unmoved - MOVED_AT_ONCE);
-    }
-
-    /// The bucket for this hash, whether old or new.
-    #[inline(always)]
-    fn chain<'d>(self, hash: u32) -> &'d Cell<u32> {
-        let (unmoved, index) = (self.header().unmoved.get() as usize, hash as usize & (self.capacity() - 1));
-        if unmoved == 0 || index < self.capacity() - unmoved { self.bucket(hash) } else { self.old_bucket(index) }
-    }
-
-    /// After a miss in the new buckets. Also moves chains, so that a dictionary which is only read gets quick again.
-    #[cold]
-    #[inline(never)]
-    fn second_chain(self, hash: u32) -> u32 {
-        if self.header().unmoved.get() == VEILING || std::ptr::eq(self.chain(hash), self.bucket(hash)) {
-            return 0;
-        }
-        if (hash as usize).is_multiple_of(MOVE_PERIOD) {
-            self.move_some();
-        }
-        self.chain(hash).get()
-    }
-
-    /// For one that is among the unmoved.
-    #[inline(always)]
-    fn old_bucket<'d>(self, index: usize) -> &'d Cell<u32> {
-        let buckets = self.0.wrapping_byte_add(Self::offset_of(self.capacity() / 2)).cast::<Cell<u32>>();
-        // SAFETY: there are `capacity` old buckets there, and no entry has been written over this one.
-        unsafe { &*buckets.add(index) }
-    }
-
-    /// Links the entry into its new chain, and gives the next of its old one.
-    #[inline(always)]
-    fn move_entry(self, offset: u32) -> u32 {
-        let entry = self.entry_at(offset as usize);
-        entry.data().next.replace(self.bucket(self.hash_of(entry)).replace(offset))
     }
 
     /// # Safety
@@ -254,7 +164,7 @@ impl Dictionary {
 
     #[inline(always)]
     fn bytes_for(capacity: usize) -> usize {
-        let compaction = if capacity >= HUGE { size_of::<Compaction>() } else { 0 };
+        let compaction = if capacity >= HUGE { size_of::<compaction::Compaction>() } else { 0 };
         Self::offset_of(capacity) + 2 * capacity * size_of::<u32>() + compaction
     }
 
@@ -427,62 +337,5 @@ impl Dictionary {
     fn hash_of(self, entry: Entry) -> u32 {
         let key = entry.key();
         if key.tag() == Tag::DeadKey && key.bits() & HOLDS_HASH != 0 { key.bits() as u32 } else { self.hash(key) }
-    }
-
-    /// Only for a huge one.
-    fn compaction<'d>(self) -> &'d Compaction {
-        // SAFETY: `bytes_for` leaves room for it, and `empty_buckets` has zeroed it.
-        unsafe { &*self.header().buckets.add(2 * self.capacity()).cast() }
-    }
-
-    /// Whether `is_compaction_due` is worth asking, before a push.
-    #[inline(always)]
-    pub fn may_need_compaction(self) -> bool {
-        self.used() >= HUGE / 2 && self.used().is_multiple_of(MOVE_PERIOD) && self.capacity() >= HUGE
-    }
-
-    pub fn is_compaction_due(self) -> bool {
-        let is_time_to_look = self.used() == self.capacity() / 8 * 7;
-        self.compaction().read.get() > 0
-            || is_time_to_look && self.sample().filter(|entry| entry.value().get().is_nil()).count() >= SAMPLE / 4
-    }
-
-    /// Whether `compact_some` could move an entry from this position, or a later one, to an earlier one.
-    pub fn would_compact_past(self, position: usize) -> bool {
-        let Compaction { read, kept } = self.compaction();
-        (kept.get() as usize) < position && position < read.get() as usize + COMPACTED_AT_ONCE
-    }
-
-    /// Closes the gaps among the next few entries, and shows those that have moved. Tells whether that was the end.
-    pub fn compact_some(self, mut show: impl FnMut(Entry)) -> bool {
-        let (header, Compaction { read, kept }) = (self.header(), self.compaction());
-        let from = read.get() as usize;
-        let entries = || self.entries(from, from + COMPACTED_AT_ONCE);
-        entries().for_each(|entry| prefetch(self.chain(self.hash_of(entry)).as_ptr() as usize));
-        for entry in entries() {
-            if entry.value().get().is_nil() {
-                header.integer_keys.update(|count| count - u32::from(entry.key().tag() == Tag::Integer));
-                self.unlink(entry);
-                continue;
-            }
-            header.first.update(|first| first.min(kept.get()));
-            let offset = Self::offset_of(kept.replace(kept.get() + 1) as usize);
-            let place = self.entry_at(offset);
-            if place.0 != entry.0 {
-                self.redirect(entry, offset as u32);
-                // SAFETY: both are entries of this dictionary, and the one that is overwritten is in no chain.
-                unsafe { place.0.copy_from_nonoverlapping(entry.0, 1) };
-                entry.kill();
-                show(place);
-            }
-        }
-        read.set((from + COMPACTED_AT_ONCE) as u32);
-        let has_ended = read.get() >= header.used.get();
-        if has_ended {
-            header.first.update(|first| first.min(kept.get()));
-            header.used.set(kept.take());
-            read.set(0);
-        }
-        has_ended
     }
 }
