@@ -7,60 +7,36 @@
 //!     what the call returns, or else the call is made again. So a wake-up touches no stack.
 //! Q4. The schedule depends on the program, the slice and the clock alone: never on the collector or the tier.
 
-mod accounts;
-mod calls;
-mod cancel;
-mod channel;
-mod clock;
-mod ending;
-mod entered;
 mod family;
 mod functions;
-mod futures;
-mod holding;
-mod inbox;
-mod libraries;
-mod limits;
-mod members;
-mod modules;
+mod host;
+mod library;
+mod observe;
 mod options;
-mod origins;
-mod permits;
-mod pinning;
-mod presence;
-mod profile;
 mod random;
-mod recording;
-mod report;
 mod run_queue;
-mod stacks;
-mod stand_ins;
-mod standing_hook;
 mod steering;
-mod synchronous;
 mod task;
-mod ties;
-mod timers;
 mod turn;
-mod wait_queue;
-mod waiting;
+mod wait;
 
-pub use accounts::Postage;
-pub use calls::CallId;
-pub use channel::{Channel, Segment};
-pub use entered::Survey;
+pub use family::accounts::Postage;
+pub use family::ties::Tie;
 pub use family::{Birth, Life};
 pub use functions::{CHANNEL_METHODS, SHIELD, cancel_task, join_task, open_tasks, task_status};
-pub use futures::Finish;
-pub use libraries::{Chunk, Libraries};
-pub use limits::{Interrupt, Limits, Usage};
-pub use modules::RUN_MODULE;
+pub use host::CallId;
+pub use host::interrupt::Interrupt;
+pub use host::limits::{Limits, Usage};
+pub use host::withdrawals::Withdrawals;
+pub use library::entered::Survey;
+pub use library::gates::{Chunk, Libraries};
+pub use library::modules::RUN_MODULE;
+pub use observe::profile::Sample;
+pub use observe::{Recorded, TraceEvent, Tracer};
 pub use options::{ClockKind, Console, Preemption};
-pub use profile::Sample;
-pub use recording::{Recorded, TraceEvent, Tracer};
-pub use stand_ins::Withdrawals;
 pub use task::{Task, Tasks};
-pub use ties::Tie;
+pub use wait::channel::{Channel, Segment};
+pub use wait::futures::Finish;
 
 use crate::function::Native;
 use crate::heap::{Gc, Heap};
@@ -123,13 +99,13 @@ pub struct Scheduler {
     current: Gc<Task>,
     main: Option<Gc<Task>>,
     queue: run_queue::RunQueue,
-    timers: OnDemand<timers::Timers>,
-    futures: OnDemand<futures::Futures>,
-    clock: clock::Clock,
-    calls: calls::Calls,
-    pub holding: holding::Holding,
-    loading: OnDemand<modules::Loading>,
-    origins: OnDemand<origins::Origins>,
+    timers: OnDemand<wait::timers::Timers>,
+    futures: OnDemand<wait::futures::Futures>,
+    clock: wait::clock::Clock,
+    calls: host::Calls,
+    pub holding: library::Holding,
+    loading: OnDemand<library::modules::Loading>,
+    origins: OnDemand<task::origins::Origins>,
     /// Reductions spent when the current task's own count was last brought up to date.
     counted: u64,
     /// Reductions spent at which the timers are next looked at.
@@ -158,7 +134,7 @@ pub struct Scheduler {
     /// The metatable of the errors that cancel tasks.
     error_metatable: Option<Gc<Table>>,
     failure: Option<Box<Failure>>,
-    recorder: Option<Box<recording::Recorder>>,
+    recorder: Option<Box<observe::Recorder>>,
     member: Option<Box<family::Member>>,
 }
 
@@ -172,8 +148,8 @@ impl Scheduler {
             queue: Default::default(),
             timers: Default::default(),
             futures: Default::default(),
-            clock: clock::Clock::new(options.clock),
-            calls: calls::Calls::new(&options.limits),
+            clock: wait::clock::Clock::new(options.clock),
+            calls: host::Calls::new(&options.limits),
             holding: Default::default(),
             loading: Default::default(),
             origins: Default::default(),
@@ -181,7 +157,7 @@ impl Scheduler {
             next_tick: 0,
             watches_turns: options.seed.is_some() || options.stress.collect || options.stress.move_stack,
             keeps_accounts: !options.limits.are_none() || options.is_embedded,
-            crowd: if options.stress.move_stack { 0 } else { stacks::CROWD },
+            crowd: if options.stress.move_stack { 0 } else { task::stacks::CROWD },
             switches: 0,
             spawned: 0,
             foreground: 0,
@@ -274,7 +250,7 @@ impl Vm {
             return None;
         };
         let until = self.scheduler.clock.wait_until(deadline, self.heap.meter.spent())?;
-        Some(Progress::Idle(limits::earliest(Some(until), time_limit)))
+        Some(Progress::Idle(host::limits::earliest(Some(until), time_limit)))
     }
 
     fn conclude(&mut self) -> Result<(), Failure> {

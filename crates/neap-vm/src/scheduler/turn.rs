@@ -1,6 +1,6 @@
 //! One turn of one task.
 
-use super::cancel::Occasion;
+use super::task::cancel::Occasion;
 use super::task::{State, flag};
 use super::{Preemption, Task};
 use crate::Vm;

@@ -7,7 +7,7 @@ use super::{check_callable, check_delay, check_wrapped, wrap};
 use crate::api::{Call, Flow, Native, Result, Value};
 use crate::heap::Gc;
 use crate::scheduler::Task;
-use crate::scheduler::cancel::Cancellation;
+use crate::scheduler::task::cancel::Cancellation;
 use crate::scheduler::task::{Body, State, flag};
 use crate::{Vm, native};
 
