@@ -41,10 +41,13 @@ thread_local! {
     static IDLE: Cell<Option<NonNull<Parts>>> = const { Cell::new(None) };
     /// Apart from `IDLE`, which would otherwise be checked for having been destroyed at each use.
     static JANITOR: Janitor = const { Janitor };
+    /// Nobody is left to free an idle worker.
+    static HAS_JANITOR_GONE: Cell<bool> = const { Cell::new(false) };
 }
 
 impl Drop for Janitor {
     fn drop(&mut self) {
+        HAS_JANITOR_GONE.set(true);
         std::iter::from_fn(Worker::take_idle).for_each(Worker::free);
     }
 }
@@ -121,11 +124,12 @@ impl Worker {
     #[inline(always)]
     pub fn resume(&mut self, call: &mut Call, outer: *mut Activation) -> usize {
         let parts = self.0.as_ptr();
-        // SAFETY: it owns the parts, which have a fiber. That reaches only the activation, through `RUNNING`.
+        // SAFETY: it owns the parts, which have a fiber. That reaches only the activation, through `RUNNING`. It
+        // never returns, and borrows no thread-local while it is suspended, so a finalizer may use it as the thread exits.
         unsafe {
             (*parts).activation.call = call;
             RUNNING.set(&raw mut (*parts).activation);
-            let step = (*parts).fiber.as_mut().unwrap_unchecked().resume(());
+            let step = (*parts).fiber.as_mut().unwrap_unchecked().resume_unchecked(());
             RUNNING.set(outer);
             step.yielded().expect("it never returns")
         }
@@ -149,7 +153,9 @@ impl Worker {
     /// It must be between two functions.
     #[inline(always)]
     pub fn release(mut self) {
-        if READY.get().is_none() {
+        if HAS_JANITOR_GONE.get() {
+            return self.free();
+        } else if READY.get().is_none() {
             return READY.set(Some(self.0));
         }
         let next_idle = IDLE.get();

@@ -8,7 +8,7 @@
 
 use crate::context::{Context, call_on};
 use crate::stack::Bounds;
-use crate::thread::Phase;
+use crate::thread::Epoch;
 use std::backtrace::Backtrace;
 use std::borrow::Cow;
 use std::cell::{Cell, UnsafeCell};
@@ -72,8 +72,8 @@ pub(crate) struct Control {
     /// Boxed to keep unnamed fibers small.
     pub name: UnsafeCell<Option<Box<Cow<'static, str>>>>,
     pub state: Cell<State>,
-    /// The thread's phase when the fiber was made.
-    pub born: Phase,
+    /// The thread's epoch when the fiber was made (X1).
+    pub born: Epoch,
     /// It may borrow, so it must not be leaked.
     pub scoped: bool,
 }

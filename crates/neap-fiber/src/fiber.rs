@@ -83,13 +83,23 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
     /// Runs the fiber until it suspends or returns.
     ///
     /// # Panics
-    /// If the fiber is done, or is left over from before its thread began to exit. A panic in the fiber carries on here.
+    /// Unless the fiber [can be resumed](Fiber::can_resume). A panic in the fiber carries on here.
     #[inline(always)]
     #[track_caller]
     pub fn resume(&mut self, input: Input) -> Step<Yield, Return> {
-        if self.is_done() || self.is_stale() {
+        if !self.can_resume() {
             self.refuse_resume();
         }
+        // SAFETY: that has just been checked.
+        unsafe { self.resume_unchecked(input) }
+    }
+
+    /// As [`resume`](Fiber::resume), and also while the thread exits.
+    ///
+    /// # Safety
+    /// The fiber is not done, and borrows no thread-local that has been destroyed.
+    #[inline(always)]
+    pub unsafe fn resume_unchecked(&mut self, input: Input) -> Step<Yield, Return> {
         let block = self.block;
         // SAFETY: the fiber is not done, and by F1 not running. It takes the input, and its report says what it left.
         unsafe {
@@ -126,7 +136,7 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
             unsafe { (self.control().operations.drop_body)(block.as_ptr().cast()) };
         }
         for _ in 0..CANCEL_ATTEMPTS {
-            if self.is_done() || self.is_stale() {
+            if !self.can_resume() {
                 break;
             }
             let guard = while_running();
@@ -161,6 +171,12 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
             let report = Self::relay(self.block, Self::enter(self.block, &raw const *bounds as usize));
             Some(*Box::from_raw((report & !report::KIND) as *mut Backtrace))
         }
+    }
+
+    /// False once it is done, and once its thread, on the way out, has destroyed a thread-local since the fiber was made.
+    #[inline(always)]
+    pub fn can_resume(&self) -> bool {
+        !self.is_done() && !self.is_stale()
     }
 
     /// Whether it has returned, panicked or been cancelled.
@@ -237,10 +253,10 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
         &self.block().suspender.control
     }
 
-    /// Whether the thread has begun to destroy its thread-locals since the fiber was made. Its frames may borrow them.
+    /// Whether a thread-local has been destroyed since the fiber was made. Its frames may borrow that one (X1).
     #[inline(always)]
     fn is_stale(&self) -> bool {
-        self.control().born != thread::phase()
+        self.control().born != thread::epoch()
     }
 
     #[cold]

@@ -23,11 +23,14 @@
 //!
 //! # Thread-locals
 //!
-//! Fibers share their thread's thread-locals. **Do not suspend inside a closure that is lent one**, such as that of
-//! [`LocalKey::with`](std::thread::LocalKey::with) or of a scoped thread-local. Those functions rely on calls ending in the
-//! reverse order of their start, and before the thread does. No type can forbid it, so this is the one rule of the safe
-//! interface that the compiler does not check. As a defence, a fiber is neither resumed nor unwound once this crate has
-//! seen its thread begin to exit, but the order of thread-local destructors decides how early that is.
+//! Fibers share their thread's thread-locals, and may suspend inside [`LocalKey::with`](std::thread::LocalKey::with): a
+//! fiber is neither resumed nor unwound once a thread-local has been destroyed since it was made. That is certain where
+//! glibc is linked dynamically and the standard library statically, which is the default on Linux. Elsewhere the crate
+//! learns of the exit only after the thread-locals that were first used after its first fiber have gone.
+//!
+//! Two rules of the safe interface are left that nothing checks. **Do not suspend while you borrow a scoped
+//! thread-local**, such as those of `scoped_tls`, which rely on calls ending in the reverse order of their start. And do not
+//! let a thread exit while one of its suspended fibers has lent a thread-local to a scoped thread.
 
 #![warn(missing_docs)]
 

@@ -1,11 +1,10 @@
 use crate::support::*;
 use neap_fiber::stack::Stack;
 use neap_fiber::{Cancelled, Fiber, Suspender, scope};
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
 use std::rc::Rc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 type Plain = Suspender<(), ()>;
 
@@ -217,29 +216,6 @@ fn a_scoped_fiber_that_ignores_cancellation_aborts() {
     };
     let child = in_child(|| scope(|scope| scope.fiber(stubborn).unwrap().next().unwrap()));
     assert_aborts(child, "could not be cancelled");
-}
-
-#[test]
-fn a_fiber_does_not_run_after_the_thread_locals_that_it_borrows() {
-    static RAN: AtomicBool = AtomicBool::new(false);
-    struct Holder(Option<Fiber<(), (), ()>>);
-    impl Drop for Holder {
-        fn drop(&mut self) {
-            let mut old = self.0.take().unwrap();
-            assert!(catch_unwind(AssertUnwindSafe(|| old.resume(()))).is_err());
-            drop(old);
-            assert!(suspended(|out| out.suspend(())).cancel(), "a new fiber still works");
-        }
-    }
-    thread_local! {
-        static HOLDER: RefCell<Holder> = const { RefCell::new(Holder(None)) };
-        static TEXT: String = String::from("freed first");
-    }
-    assert_succeeds(in_child(|| {
-        let body = |out: &Plain| TEXT.with(|_| (AtDrop(|| RAN.store(true, Ordering::Relaxed)), out.suspend(())).1);
-        std::thread::spawn(move || HOLDER.with_borrow_mut(|holder| holder.0 = Some(suspended(body)))).join().unwrap();
-        assert!(!RAN.load(Ordering::Relaxed));
-    }));
 }
 
 /// Cargo builds tests only with unwinding, so this one builds a program of its own.

@@ -8,3 +8,4 @@ mod stacks;
 mod streams;
 mod support;
 mod switching;
+mod thread_exit;
