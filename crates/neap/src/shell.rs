@@ -5,6 +5,8 @@
 //! E2. No value of the machine's leaves [`Entry::with`], and no code of the host's runs inside, but through E1.
 //!     Between two of those, values are in roots or on the transfer stack, so a collection may come at any time.
 //! E3. Handles keep the shell alive but not the machine. So those that the machine itself holds make no cycle.
+//! E4. Entries and host functions end in the reverse order of their start. Only a host's own fibers can break that, and
+//!     it is too late to unwind by then, so the process stops.
 
 use crate::fiber::Unpaused;
 use crate::guard::{has_postponed, resume};
@@ -17,7 +19,8 @@ use parking_lot::Mutex;
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::{NonNull, null_mut};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Weak};
 use std::task::Waker;
 
@@ -29,6 +32,8 @@ pub struct Shell {
     /// What could not be done at once, because the machine was in use or is another thread's.
     chores: Mutex<Vec<Chore>>,
     has_chores: AtomicBool,
+    /// How many [`Loan`]s there are. It grows only under the lock.
+    loans: AtomicU32,
     pub owner: Weak<Owner>,
     /// The one thread that may enter a [`LocalLua`](crate::LocalLua).
     pub home: Option<u64>,
@@ -43,11 +48,21 @@ enum Chore {
     },
 }
 
+/// Tells one entry from all others that have not ended.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Ticket(usize);
+
+impl Ticket {
+    const OUTSIDE: Ticket = Ticket(0);
+    /// The isolate is running the host's code on its own account.
+    pub const OWN: Ticket = Ticket(1);
+}
+
 pub struct State {
     call: Cell<*mut Call<'static>>,
     /// The machine, and the call that stands for it while nothing runs. `None` once it has been dropped.
     machine: Cell<Option<(NonNull<Vm>, NonNull<Call<'static>>)>>,
-    pub depth: Cell<u32>,
+    pub innermost: Cell<Ticket>,
     /// The last owner went while the isolate was in use.
     is_closing: Cell<bool>,
     /// Closing leaves the machine to whoever asked for it.
@@ -68,6 +83,34 @@ pub struct State {
 // the thread that put them there holds the lock.
 unsafe impl Send for State {}
 
+impl State {
+    fn is_entered(&self) -> bool {
+        self.innermost.get() != Ticket::OUTSIDE
+    }
+
+    #[inline(always)]
+    fn check_innermost(&self, expected: Ticket) {
+        #[cold]
+        fn stop() -> ! {
+            eprintln!("fatal: fibers have left an isolate out of turn; inside one, wait only with Lua::wait");
+            std::process::abort()
+        }
+        if self.innermost.get() != expected {
+            stop();
+        }
+    }
+}
+
+/// Keeps the heap from being freed, for one who reads it without the lock.
+pub struct Loan(Arc<Owner>);
+
+impl Drop for Loan {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.0.loans.fetch_sub(1, Release);
+    }
+}
+
 /// Drops the machine when the last owning [`Lua`] goes.
 pub struct Owner(Arc<Shell>);
 
@@ -79,7 +122,7 @@ impl Drop for Owner {
         let (lua, _unpaused) = (Lua { shell: self.0.clone(), owner: None }, Unpaused::new());
         let state = self.0.state.lock();
         state.is_closing.set(true);
-        if state.depth.get() == 0 && state.machine.get().is_some() {
+        if !state.is_entered() && state.machine.get().is_some() {
             Entry { lua: &lua, state: &state }.leave();
         }
     }
@@ -127,7 +170,7 @@ impl Lua {
         let state = Lock::new(State {
             call: Cell::new(call.as_ptr()),
             machine: Cell::new(Some((vm, call))),
-            depth: Cell::new(0),
+            innermost: Cell::new(Ticket::OUTSIDE),
             is_closing: Cell::new(false),
             spares_machine: Cell::new(false),
             may_collect: Cell::new(false),
@@ -137,8 +180,9 @@ impl Lua {
             lent: Cell::new(None),
             sink: OnceCell::new(),
         });
-        let (chores, has_chores) = Default::default();
-        let owner = Arc::new_cyclic(|me| Owner(Arc::new(Shell { state, chores, has_chores, home, owner: me.clone() })));
+        let (chores, has_chores, loans) = Default::default();
+        let owner =
+            Arc::new_cyclic(|me| Owner(Arc::new(Shell { state, chores, has_chores, loans, home, owner: me.clone() })));
         Lua { shell: owner.0.clone(), owner: Some(owner) }
     }
 
@@ -151,13 +195,24 @@ impl Lua {
     /// Takes the lock. What `run` leaves on the transfer stack is dropped.
     #[inline]
     pub(crate) fn enter<R>(&self, run: impl FnOnce(Entry<'_>) -> Result<R>) -> Result<R> {
-        struct Exit<'a>(Entry<'a>, usize);
+        struct Exit<'a> {
+            entry: Entry<'a>,
+            top: usize,
+            outer: Ticket,
+        }
+        impl Exit<'_> {
+            #[inline(always)]
+            fn ticket(&self) -> Ticket {
+                Ticket(std::ptr::from_ref(self).addr())
+            }
+        }
         impl Drop for Exit<'_> {
             #[inline]
             fn drop(&mut self) {
-                self.0.state.depth.update(|depth| depth - 1);
-                if !self.0.state.call.get().is_null() {
-                    self.0.truncate(self.1);
+                self.entry.state.check_innermost(self.ticket());
+                self.entry.state.innermost.set(self.outer);
+                if !self.entry.state.call.get().is_null() {
+                    self.entry.truncate(self.top);
                 }
             }
         }
@@ -169,11 +224,12 @@ impl Lua {
             return Err(if state.machine.get().is_some() { Error::IsolateBusy } else { Error::IsolateDropped });
         }
         let entry = Entry { lua: self, state: &state };
-        state.depth.update(|depth| depth + 1);
-        let exit = Exit(entry, entry.top());
-        let result = run(entry);
-        drop(exit);
-        if state.depth.get() == 0 && entry.has_chores() {
+        let result = {
+            let exit = Exit { entry, top: entry.top(), outer: state.innermost.get() };
+            state.innermost.set(exit.ticket());
+            run(entry)
+        };
+        if !state.is_entered() && entry.has_chores() {
             entry.leave();
         }
         result
@@ -182,13 +238,14 @@ impl Lua {
     /// Leaves the isolate as if it had been dropped. Not from inside it.
     pub(crate) fn take_machine(&self) -> Box<Vm> {
         let state = self.shell.state.lock();
-        assert_eq!(state.depth.get(), 0, "the isolate is in use");
-        Entry { lua: self, state: &state }.take_machine()
+        let entry = Entry { lua: self, state: &state };
+        assert!(!entry.is_in_use(), "the isolate is in use, or one of its strings is borrowed");
+        entry.take_machine()
     }
 
     /// Closes the isolate, as dropping its last owner does, and gives its heap to be freed a step at a time. Any other
-    /// owner then gets [`Error::IsolateDropped`]. Not from inside a host function, and not for a
-    /// [`LocalLua`](crate::LocalLua), whose data must stay on its thread.
+    /// owner then gets [`Error::IsolateDropped`]. Not from inside a host function, not while the bytes of
+    /// one of its strings are borrowed, and not for a [`LocalLua`](crate::LocalLua), whose data must stay on its thread.
     ///
     /// ```
     /// let lua = neap::Lua::new();
@@ -207,12 +264,12 @@ impl Lua {
             return Err(Error::runtime("a LocalLua is freed in one go"));
         }
         let (_unpaused, state) = (Unpaused::new(), self.shell.state.lock());
+        let entry = Entry { lua: &self, state: &state };
         if state.machine.get().is_none() {
             return Err(Error::IsolateDropped);
-        } else if state.depth.get() > 0 || state.call.get().is_null() {
+        } else if entry.is_in_use() {
             return Err(Error::IsolateBusy);
         }
-        let entry = Entry { lua: &self, state: &state };
         state.is_closing.set(true);
         state.spares_machine.set(true);
         entry.leave();
@@ -275,9 +332,27 @@ impl Entry<'_> {
     #[inline(always)]
     pub(crate) fn lend<R>(self, call: &mut Call<'_>, run: impl FnOnce() -> R) -> R {
         self.state.call.set(std::ptr::from_mut(call).cast());
+        let innermost = self.state.innermost.get();
         let result = run();
+        self.state.check_innermost(innermost);
         self.state.call.set(null_mut());
         result
+    }
+
+    /// `None` once the isolate has begun to close.
+    #[inline]
+    pub(crate) fn loan(self) -> Option<Loan> {
+        let shell = &self.lua.shell;
+        if self.state.is_closing.get() || shell.loans.load(Relaxed) == u32::MAX {
+            return None;
+        }
+        let owner = shell.owner.upgrade()?;
+        shell.loans.fetch_add(1, Relaxed);
+        Some(Loan(owner))
+    }
+
+    fn is_in_use(self) -> bool {
+        self.state.is_entered() || self.state.call.get().is_null() || self.lua.shell.loans.load(Acquire) > 0
     }
 
     /// Whether no task is running.
@@ -333,7 +408,7 @@ impl Entry<'_> {
     #[cold]
     fn leave(self) {
         // What is dropped meanwhile must not come here again.
-        self.state.depth.set(1);
+        self.state.innermost.set(Ticket::OWN);
         // SAFETY: no task is running, and by E2 nobody holds a value.
         self.with(|call| unsafe { call.catch_up_with_collection() });
         while self.lua.shell.has_chores.load(Relaxed) {
@@ -354,7 +429,7 @@ impl Entry<'_> {
         if self.state.is_closing.get() {
             self.close();
         }
-        self.state.depth.set(0);
+        self.state.innermost.set(Ticket::OUTSIDE);
         resume(panic);
     }
 

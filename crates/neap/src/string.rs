@@ -1,21 +1,26 @@
 //! Lua strings, read in place.
 
 use crate::root::Root;
-use crate::shell::Owner;
+use crate::shell::Loan;
 use crate::{Error, IntoLua, Lua, Result, Value};
 use std::fmt;
 use std::ops::Deref;
-use std::sync::Arc;
 
 /// Any bytes, which need not be UTF-8.
 #[derive(Clone)]
 pub struct String(pub(crate) Root);
 
 /// A string's bytes. It keeps the isolate alive, but does not lock it.
-pub struct BorrowedBytes<'a> {
-    bytes: *const [u8],
-    _string: &'a String,
-    _owner: Option<Arc<Owner>>,
+pub struct BorrowedBytes<'a>(Bytes<'a>);
+
+enum Bytes<'a> {
+    InHeap {
+        bytes: *const [u8],
+        _string: &'a String,
+        _loan: Loan,
+    },
+    /// From an isolate that is closing, which nothing can keep alive.
+    Copied(Box<[u8]>),
 }
 
 // SAFETY: the bytes never change or move, and the other fields keep them alive.
@@ -28,14 +33,18 @@ pub struct BorrowedStr<'a>(BorrowedBytes<'a>);
 
 impl String {
     fn borrow(&self) -> Result<BorrowedBytes<'_>> {
-        let bytes = self.0.with(|_, value| std::ptr::from_ref(value.as_string().map_or(&[][..], |own| own.bytes())))?;
-        let owner = self.0.lua.shell.owner.upgrade().ok_or(Error::IsolateDropped)?;
-        Ok(BorrowedBytes { bytes, _string: self, _owner: Some(owner) })
+        self.0.lua.enter(|entry| {
+            let loan = entry.loan();
+            Ok(BorrowedBytes(entry.with(|call| {
+                let bytes = self.0.get(call).as_string().map_or(&[][..], |own| own.bytes());
+                loan.map_or_else(|| Bytes::Copied(bytes.into()), |_loan| Bytes::InHeap { bytes, _string: self, _loan })
+            })))
+        })
     }
 
-    /// Empty once the isolate has been dropped.
+    /// Empty where [`String::to_str`] would find that the isolate cannot be used, as once it has been dropped.
     pub fn as_bytes(&self) -> BorrowedBytes<'_> {
-        self.borrow().unwrap_or(BorrowedBytes { bytes: &[], _string: self, _owner: None })
+        self.borrow().unwrap_or(BorrowedBytes(Bytes::Copied(Box::default())))
     }
 
     pub fn to_str(&self) -> Result<BorrowedStr<'_>> {
@@ -63,8 +72,11 @@ impl Deref for BorrowedBytes<'_> {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        // SAFETY: the string is rooted and its machine has an owner, or else the slice is empty.
-        unsafe { &*self.bytes }
+        match &self.0 {
+            // SAFETY: the string is rooted, and the loan keeps its heap.
+            Bytes::InHeap { bytes, .. } => unsafe { &**bytes },
+            Bytes::Copied(bytes) => bytes,
+        }
     }
 }
 

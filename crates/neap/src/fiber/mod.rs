@@ -16,7 +16,7 @@ use crate::guard::{Guarded, Panic, catch, postpone_panic};
 use crate::local::{AtHome, once};
 use crate::multi::Values;
 use crate::root::Root;
-use crate::shell::Entry;
+use crate::shell::{Entry, Ticket};
 use crate::{AsyncCall, FromLuaMulti, Function, IntoLuaMulti, LocalLua, Lua, Result, error};
 use neap_fiber::stack::{Fixed, Stack};
 use neap_vm::api::{self, Call, Flow, Foreign, Machine, Native, Step, Value};
@@ -40,8 +40,8 @@ struct Worker {
     /// `None` only while it is dropped.
     fiber: Option<neap_fiber::Fiber<Answer, Request, Result<()>>>,
     lua: Lua,
-    /// How many times its frames have entered the isolate.
-    depth: u32,
+    /// The last entry that its frames have made into the isolate (E4).
+    innermost: Ticket,
 }
 
 // SAFETY: only a `LocalLua` makes one, so L1 keeps it on its thread.
@@ -55,10 +55,9 @@ impl Worker {
     ) -> R {
         // SAFETY: the machine runs and drops a worker only under its lock.
         let (state, _unpaused) = (unsafe { self.lua.entered() }.state, Unpaused::new());
-        let (outer, could_collect) = (state.depth.get(), state.may_collect.replace(true));
-        state.depth.set(outer + self.depth);
+        let (outer, could_collect) = (state.innermost.replace(self.innermost), state.may_collect.replace(true));
         let result = run(&mut self.fiber);
-        self.depth = state.depth.replace(outer) - outer;
+        self.innermost = state.innermost.replace(outer);
         state.may_collect.set(could_collect);
         result
     }
@@ -87,6 +86,10 @@ impl Future for Turn {
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Stop> {
         let answer = Answer { waker: context.waker(), failure: self.failure.take() };
         let mut worker = self.worker.take().expect("it is not polled again once it has stopped");
+        if !worker.fiber.as_ref().is_some_and(neap_fiber::Fiber::can_resume) {
+            let error = crate::Error::runtime("a host function cannot go on, since its thread is exiting");
+            return Poll::Ready(Stop::Ended(Ok(Err(error))));
+        }
         match worker.with_fiber(|fiber| catch(|| fiber.as_mut().expect("it has one").resume(answer))) {
             Ok(neap_fiber::Step::Yielded(Request::Wait)) => {
                 self.worker = Some(worker);
@@ -209,7 +212,7 @@ fn start(call: &mut Call<'_>) -> api::Result<Flow> {
     let made = Fixed::with_size(STACK_BYTES)
         .and_then(|stack| Ok((stack.bounds().top, neap_fiber::Fiber::with_stack(stack, run)?)));
     let (stack_top, fiber) = made.map_err(|error| call.error(format!("no stack for a host function: {error}")))?;
-    let stage = Stage::New(Worker { fiber: Some(fiber), lua: lua.unowned(), depth: 0 });
+    let stage = Stage::New(Worker { fiber: Some(fiber), lua: lua.unowned(), innermost: Ticket::OWN });
     call.foreign_thread().expect_foreign_frames();
     call.run(FiberCall { lua, stage, stack_top, arguments })
 }

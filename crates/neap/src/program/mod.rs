@@ -135,6 +135,9 @@ impl Program {
     }
 
     /// For freeing a large heap a step at a time.
+    ///
+    /// # Panics
+    /// If the bytes of one of its strings are borrowed.
     pub fn into_remains(self) -> Remains {
         self.lua.take_machine().into_remains()
     }

@@ -21,6 +21,7 @@ mod recovery;
 mod sandbox;
 mod scopes;
 mod serde;
+mod soundness;
 mod userdata;
 mod values;
 
