@@ -60,3 +60,10 @@ fn the_heartbeat_example_stays_on_time() {
     assert_eq!(stdout.lines().filter(|line| line.starts_with("beat") && line.contains(", 0.")).count(), 5, "{stdout}");
     assert!(stdout.contains("1000000 tasks added up to 333333833333500000"), "{stdout}");
 }
+
+#[test]
+fn a_call_blocks_in_place_when_the_system_gives_no_thread() {
+    let code = "task.spawn(task.sleep, 0.01) print(os.execute 'exit 3')";
+    let (stdout, _) = neap([TASK, "-e", code]).variable("RUST_MIN_STACK", &(1_u64 << 60).to_string()).exits(0);
+    assert_eq!(stdout, "nil\texit\t3\n");
+}

@@ -190,8 +190,15 @@ impl Backend {
         };
         match self.read_once(buffer, most, only_cached) {
             Err(error) if only_cached || error.kind() == ErrorKind::Interrupted => Ok(None),
+            // Linux 5.9 and 5.10 may give nothing, rather than fail, when the data is not in the cache.
+            Ok(0) if only_cached && self.is_before_end() => Ok(None),
             read => read.map(Some),
         }
+    }
+
+    fn is_before_end(&self) -> bool {
+        let (position, metadata) = (self.file().stream_position(), self.file().metadata());
+        position.is_ok_and(|position| metadata.is_ok_and(|metadata| position < metadata.len()))
     }
 
     pub fn read_patiently(&self, buffer: &mut Vec<u8>, most: usize) -> io::Result<usize> {
