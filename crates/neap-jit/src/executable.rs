@@ -22,10 +22,30 @@ impl Executable {
         let start = COUNT.fetch_add(23, Relaxed) % (spare_lines + 1) * CACHE_LINE;
         let mut memory = MmapMut::map_anon(start + code.len()).or(Err(Refusal::NoExecutableMemory))?;
         memory[start..].copy_from_slice(code);
-        Ok(Executable { memory: memory.make_exec().or(Err(Refusal::NoExecutableMemory))?, start, len: code.len() })
+        let memory = memory.make_exec().or(Err(Refusal::NoExecutableMemory))?;
+        #[cfg(all(target_os = "linux", not(target_arch = "x86_64")))]
+        show_to_every_core(&memory[start..]);
+        Ok(Executable { memory, start, len: code.len() })
     }
 
     pub fn address(&self) -> usize {
         self.memory[self.start..].as_ptr() as usize
+    }
+}
+
+/// Only x86-64 keeps its instruction fetches in step with stores by itself.
+#[cfg(all(target_os = "linux", not(target_arch = "x86_64")))]
+fn show_to_every_core(code: &[u8]) {
+    use rustix::thread::{MembarrierCommand, membarrier};
+    unsafe extern "C" {
+        fn __clear_cache(start: *const u8, end: *const u8);
+    }
+    static CAN_INTERRUPT: std::sync::LazyLock<bool> =
+        std::sync::LazyLock::new(|| membarrier(MembarrierCommand::RegisterPrivateExpeditedSyncCore).is_ok());
+    // SAFETY: the range is mapped, and cleaning its cache lines changes nothing in it.
+    unsafe { __clear_cache(code.as_ptr_range().start, code.as_ptr_range().end) };
+    // Another core may still hold instructions that it fetched from an earlier mapping at this address.
+    if *CAN_INTERRUPT {
+        let _ = membarrier(MembarrierCommand::PrivateExpeditedSyncCore);
     }
 }
