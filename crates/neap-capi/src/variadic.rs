@@ -1,7 +1,5 @@
 //! C's variable arguments. Stable Rust cannot define a variadic function, so each starts in assembly, which saves the
 //! argument registers as a C compiler's `va_start` would.
-//!
-//! It uses nothing else of the crate, so that `.ci/fiber` can test it alone on another processor.
 
 #[cfg(target_arch = "x86_64")]
 mod abi {

@@ -3,7 +3,9 @@
 //! The first touch of a huge page stalls every task, for up to 5 ms in a virtual machine whose host has to supply it.
 //! There a million tasks also take over twice as long to spawn on huge pages as on small ones.
 
-#[global_allocator]
+/// AddressSanitizer sees only the system's.
+#[cfg_attr(not(address_sanitizer), global_allocator)]
+#[cfg_attr(address_sanitizer, expect(dead_code))]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Must come before the first allocation.

@@ -9,6 +9,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 const NEAP: &str = env!("CARGO_BIN_EXE_neap");
+const STOCK: &str = "/usr/bin/lua5.4";
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/c_modules");
 const MODES: [&[&str]; 4] = [&[], &["--slice=1"], &["--stress=collect"], &["--stress=stack"]];
 
@@ -49,7 +50,7 @@ fn api_symbols(file: impl AsRef<Path>, which: &str) -> BTreeSet<String> {
 
 #[test]
 fn every_function_is_exported_and_probed() {
-    let stock = api_symbols("/usr/bin/lua5.4", "--defined-only");
+    let stock = api_symbols(STOCK, "--defined-only");
     assert!(stock.len() >= 154);
     for ours in [api_symbols(NEAP, "--defined-only"), api_symbols(MODULES.join("probe.so"), "--undefined-only")] {
         assert_eq!(stock.difference(&ours).next(), None);
@@ -58,8 +59,9 @@ fn every_function_is_exported_and_probed() {
 
 #[test]
 fn the_api_behaves_as_in_stock_lua() {
+    let stock = std::env::var("STOCK_LUA").unwrap_or(STOCK.into());
     for script in scripts("same") {
-        let expected = output(lua("/usr/bin/lua5.4").arg(&script));
+        let expected = output(lua(&stock).arg(&script));
         for mode in MODES {
             let actual = output(lua(NEAP).args(mode).arg(&script));
             let difference = actual.lines().zip(expected.lines()).find(|(ours, stock)| ours != stock);
