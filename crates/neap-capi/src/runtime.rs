@@ -6,8 +6,6 @@ use crate::types::{CFunction, Call, Out, Text};
 use neap_std::COLLECT_GARBAGE;
 use std::ffi::{c_int, c_void};
 
-pub const MAIN_THREAD: i64 = 1;
-const GLOBALS: i64 = 2;
 /// What `lua_setcstacklimit` has given since it stopped doing anything.
 const C_CALL_LIMIT: c_int = 200;
 
@@ -21,11 +19,8 @@ static lua_ident: [u8; 25] = *b"$LuaVersion: neap, 5.4 $\0";
 
 /// Before a module is opened.
 pub fn prepare(call: &mut Call) {
-    let (registry, thread) = (call.registry(), call.running_thread().outermost());
-    if registry.get_item(MAIN_THREAD).is_nil() {
-        registry.set_item(call, MAIN_THREAD, thread);
-        registry.set_item(call, GLOBALS, call.globals());
-    }
+    neap_std::public_registry(call);
+    let thread = call.running_thread().outermost();
     // A module may keep the state that opened it for ever, taking it for the main thread's.
     weak_table(call, "_COPENERS").set_item(call, Lua::of(thread).extra_space().addr() as i64, thread);
 }

@@ -26,7 +26,7 @@ fn control(lua: Lua, name: &str, at: usize) -> Option<c_int> {
 exports! {
     fn lua_newthread(lua: Lua) -> Lua {
         let thread = frame().empty_coroutine();
-        if let Some(main) = frame().registry().get_item(crate::runtime::MAIN_THREAD).as_thread() {
+        if let Some(main) = frame().registry().get_item(neap_std::MAIN_THREAD_KEY).as_thread() {
             // SAFETY: both threads are alive, and their states have this word.
             unsafe { Lua::of(thread).extra_space().write(Lua::of(main).extra_space().read()) };
         }

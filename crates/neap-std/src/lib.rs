@@ -18,6 +18,7 @@ mod os;
 mod output;
 mod package;
 mod position;
+mod registry;
 mod rights;
 mod signal;
 mod string;
@@ -28,6 +29,7 @@ mod utf8;
 pub use base::{COLLECT_GARBAGE, TO_STRING};
 pub use needs::Needs;
 pub use package::set_host_searcher;
+pub use registry::{MAIN_THREAD_KEY, public_registry};
 pub use rights::{Granted, Rights};
 
 use neap_vm::Commons;

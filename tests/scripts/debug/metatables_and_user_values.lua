@@ -9,4 +9,4 @@ print(pcall(debug.setmetatable, {})) --> false	bad argument #2 to 'debug.setmeta
 
 print(debug.getuservalue({}), debug.getuservalue(io.stdin, 10), debug.setuservalue(io.stdin, 1, 10)) --> nil	nil	nil
 print(pcall(debug.setuservalue, {}, 1)) --> false	bad argument #1 to 'debug.setuservalue' (userdata expected, got table)
-print(type(debug.getregistry())) --> table
+print(debug.getregistry()[1] == coroutine.running(), debug.getregistry()[2] == _G) --> true	true

@@ -72,8 +72,8 @@ fn search_paths() {
 
 #[test]
 fn the_environment_can_be_ignored() {
-    neap(["-E", "-e", "print(package.path == 'a')"])
+    neap(["-E", "-e", "print(package.path == 'a', debug.getregistry().LUA_NOENV)"])
         .variable("LUA_INIT", "error()")
         .variable("LUA_PATH", "a")
-        .prints("false\n");
+        .prints("false\ttrue\n");
 }

@@ -25,7 +25,7 @@ static FUNCTIONS: [Native; 17] = [
     native!("debug.getmetatable", get_metatable),
     native!("debug.setmetatable", set_metatable),
     native!("debug.getregistry", |call| {
-        let registry = call.registry();
+        let registry = crate::public_registry(call);
         call.ret(registry)
     }),
     native!("debug.setcstacklimit", set_stack_limit),

@@ -52,6 +52,8 @@ fn start(call: &mut Call<'_>) -> Result<Flow> {
     let (words, script) = std::mem::take(&mut agenda.arguments);
     if agenda.uses_environment {
         environment::set_search_paths(call);
+    } else {
+        call.registry().set_field(call, "LUA_NOENV", true);
     }
     let arg = call.table(0, words.len().saturating_sub(script + 1));
     for (key, word) in (-(script as i64)..).zip(words) {
