@@ -27,6 +27,9 @@ static CRANELIFT: LazyLock<Result<Cranelift, Refusal>> = LazyLock::new(|| {
         // Tail calls need them.
         ("preserve_frame_pointers", "true"),
         ("unwind_info", "false"),
+        // A frame of more than a page must not jump a thread's guard.
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
     ] {
         flags.set(name, value).expect("Cranelift has this setting");
     }
