@@ -128,7 +128,7 @@ impl TableLayout {
 
     #[inline(always)]
     pub fn new(fields: usize, items: usize) -> TableLayout {
-        let field_room = if fields | items == 0 { SPARE_ROOM } else { fields.min(Self::MAX_INLINE) };
+        let field_room = if fields == 0 && items == 0 { SPARE_ROOM } else { fields.min(Self::MAX_INLINE) };
         TableLayout { field_room, item_room: if field_room + items <= Self::MAX_INLINE { items } else { 0 }, items }
     }
 }
