@@ -30,15 +30,7 @@ impl Lua {
                 if !lua.with(|call| call.can_wait())? {
                     return function(arguments);
                 }
-                #[cfg(feature = "tokio")]
-                let runtime = tokio::runtime::Handle::try_current().ok();
-                let work = move || {
-                    // The pool's own runtime has no timers or sockets, and would never run what is spawned on it.
-                    #[cfg(feature = "tokio")]
-                    let _entered = runtime.as_ref().map(tokio::runtime::Handle::enter);
-                    catch(|| function(arguments))
-                };
-                let outcome = neap_std::host::pool::run(work).await;
+                let outcome = neap_std::host::pool::run(move || catch(|| function(arguments))).await;
                 outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             }
         })

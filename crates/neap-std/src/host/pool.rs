@@ -23,11 +23,17 @@ pub fn spawn(work: impl FnOnce() + Send + 'static) {
 fn try_spawn(work: impl FnOnce() + Send + 'static) -> bool {
     use std::panic::{AssertUnwindSafe, catch_unwind};
     use std::sync::LazyLock;
-    use tokio::runtime::{Builder, Runtime};
+    use tokio::runtime::{Builder, Handle, Runtime};
     static POOL: LazyLock<Runtime> = LazyLock::new(|| {
         let pool = Builder::new_current_thread().max_blocking_threads(MAX_THREADS).thread_name("neap-pool").build();
         pool.expect("a runtime with no drivers asks nothing of the system")
     });
+    // A host's function expects the host's runtime. The pool's own would never run what is spawned on it.
+    let runtime = Handle::try_current().ok();
+    let work = move || {
+        let _entered = runtime.as_ref().map(Handle::enter);
+        work();
+    };
     // Tokio has no other way to say so. The work may stay in its queue.
     catch_unwind(AssertUnwindSafe(|| POOL.spawn_blocking(work))).is_ok()
 }
