@@ -1,4 +1,4 @@
--- flags: --slice 500
+-- flags: --slice 500 --clock virtual
 local beside = dofile("support/beside.lua")
 local source = ("x = 1 "):rep(2000) .. "return 42"
 local dumped = string.dump(load(source))
