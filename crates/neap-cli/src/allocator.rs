@@ -14,10 +14,11 @@ pub fn refuse_huge_pages() {
     unsafe { mimalloc::sys::mi_option_set(mimalloc::sys::mi_option_allow_thp, 0) }
 }
 
-/// The command leaves its heap to the system at exit, and tests start it with an empty environment.
+/// The command leaves its heap to the system at exit, and a script may ask for any size. Tests start it with an empty
+/// environment.
 // SAFETY: the sanitizer's own definition is weak.
 #[cfg(address_sanitizer)]
 #[unsafe(no_mangle)]
 extern "C" fn __asan_default_options() -> *const std::ffi::c_char {
-    c"detect_leaks=0".as_ptr()
+    c"detect_leaks=0:allocator_may_return_null=1".as_ptr()
 }
