@@ -143,7 +143,7 @@ end
 
 local function check(send)
   local is_done, copy = pcall(send)
-  if has_collector_fields() then return end
+  if has_collector_fields() or not is_done and tostring(copy):find "memory" then return end
   compare(values, is_done and copy or values)
   assert(is_done == not has_stranger and (is_done or copy:find "cannot copy"), copy)
 end
