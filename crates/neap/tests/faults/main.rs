@@ -45,6 +45,7 @@ fn sweep(name: &'static str, source: &str) {
         }
         assert!(problems.is_empty(), "{}", problems.join("\n"));
     }
+    let _ = std::fs::remove_file(trial::socket_path());
     println!("{name}: {trials} trials");
 }
 

@@ -99,6 +99,10 @@ impl UserData for Guard {
     }
 }
 
+pub fn socket_path() -> String {
+    format!("{}/neap-faults-{}", std::env::temp_dir().display(), std::process::id())
+}
+
 fn require(condition: bool, problem: impl FnOnce() -> String) -> Verdict {
     if condition { Ok(()) } else { Err(problem().into()) }
 }
@@ -119,6 +123,7 @@ impl Rig {
         neap::Lua::set_output(&lua, 0, |_| {})?;
         let (own, for_tokens, for_futures, for_fibers) =
             (guards.clone(), tokens.clone(), tokens.clone(), tokens.clone());
+        globals.set("socket_path", socket_path())?;
         globals.set("guard", lua.create_function(move |_, ()| Ok(own.guard()))?)?;
         globals.set("token", lua.create_function(move |_, ()| Ok(for_tokens.guard()))?)?;
         globals.set("plainly", lua.create_function(|_, function: Function| function.call::<String>(()))?)?;

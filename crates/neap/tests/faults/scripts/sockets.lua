@@ -1,12 +1,14 @@
 local net = require "neap.net"
-local listener <close> = assert(net.listen("127.0.0.1", 0))
+-- Not TCP, since so many runs would use up the ports.
+os.remove(socket_path)
+local listener <close> = assert(net.listen_unix(socket_path))
 task.scope(function(scope)
   scope:spawn(function()
     local held <close> = guard()
     local served <close> = assert(listener:accept())
     for line in served:lines() do served:write(line:upper(), "\n") end
   end)
-  local client <close> = assert(net.connect("127.0.0.1", listener:port()))
+  local client <close> = assert(net.connect_unix(socket_path))
   assert(client:write("hello\n", ("x"):rep(3000), "\n"))
   note(client:read "l")
   assert(client:shutdown())
