@@ -55,14 +55,20 @@ pub struct Ticket(usize);
 impl Ticket {
     const OUTSIDE: Ticket = Ticket(0);
     /// The isolate is running the host's code on its own account.
-    pub const OWN: Ticket = Ticket(1);
+    const OWN: Ticket = Ticket(1);
+
+    /// For a host function's fiber that has made no entry. No entry lies at the very top of a stack.
+    #[cfg(feature = "fiber")]
+    pub fn of_stack(top: usize) -> Ticket {
+        Ticket(top)
+    }
 }
 
 pub struct State {
     call: Cell<*mut Call<'static>>,
     /// The machine, and the call that stands for it while nothing runs. `None` once it has been dropped.
     machine: Cell<Option<(NonNull<Vm>, NonNull<Call<'static>>)>>,
-    pub innermost: Cell<Ticket>,
+    innermost: Cell<Ticket>,
     /// The last owner went while the isolate was in use.
     is_closing: Cell<bool>,
     /// Closing leaves the machine to whoever asked for it.
@@ -90,15 +96,29 @@ impl State {
 
     #[inline(always)]
     fn check_innermost(&self, expected: Ticket) {
-        #[cold]
-        fn stop() -> ! {
-            eprintln!("fatal: fibers have left an isolate out of turn; inside one, wait only with Lua::wait");
-            std::process::abort()
-        }
         if self.innermost.get() != expected {
-            stop();
+            stop_out_of_turn();
         }
     }
+
+    /// Counts the entries of a host function's fiber, of which `own` is the last, only while `run` runs it.
+    #[cfg(feature = "fiber")]
+    pub fn with_entries_of<R>(&self, own: &mut Ticket, run: impl FnOnce() -> R) -> R {
+        let (outer, lent_frame) = (self.innermost.replace(*own), self.call.get());
+        let result = run();
+        // It may stop inside any of its entries, so only the frame can show that another function is still running (E4).
+        if self.call.get() != lent_frame {
+            stop_out_of_turn();
+        }
+        *own = self.innermost.replace(outer);
+        result
+    }
+}
+
+#[cold]
+fn stop_out_of_turn() -> ! {
+    eprintln!("fatal: fibers have left an isolate out of turn; inside one, wait only with Lua::wait");
+    std::process::abort()
 }
 
 /// Keeps the heap from being freed, for one who reads it without the lock.

@@ -55,9 +55,8 @@ impl Worker {
     ) -> R {
         // SAFETY: the machine runs and drops a worker only under its lock.
         let (state, _unpaused) = (unsafe { self.lua.entered() }.state, Unpaused::new());
-        let (outer, could_collect) = (state.innermost.replace(self.innermost), state.may_collect.replace(true));
-        let result = run(&mut self.fiber);
-        self.innermost = state.innermost.replace(outer);
+        let could_collect = state.may_collect.replace(true);
+        let result = state.with_entries_of(&mut self.innermost, || run(&mut self.fiber));
         state.may_collect.set(could_collect);
         result
     }
@@ -212,7 +211,7 @@ fn start(call: &mut Call<'_>) -> api::Result<Flow> {
     let made = Fixed::with_size(STACK_BYTES)
         .and_then(|stack| Ok((stack.bounds().top, neap_fiber::Fiber::with_stack(stack, run)?)));
     let (stack_top, fiber) = made.map_err(|error| call.error(format!("no stack for a host function: {error}")))?;
-    let stage = Stage::New(Worker { fiber: Some(fiber), lua: lua.unowned(), innermost: Ticket::OWN });
+    let stage = Stage::New(Worker { fiber: Some(fiber), lua: lua.unowned(), innermost: Ticket::of_stack(stack_top) });
     call.foreign_thread().expect_foreign_frames();
     call.run(FiberCall { lua, stage, stack_top, arguments })
 }

@@ -60,9 +60,9 @@ impl Serialize for Reader<'_> {
             Seen::Number(Number::Float(float)) => serializer.serialize_f64(float),
             Seen::Bytes(bytes) => {
                 let bytes = self.bytes(bytes).map_err(blame::<S>)?;
-                match str::from_utf8(bytes) {
+                match str::from_utf8(&bytes) {
                     Ok(text) => serializer.serialize_str(text),
-                    Err(_) => serializer.serialize_bytes(bytes),
+                    Err(_) => serializer.serialize_bytes(&bytes),
                 }
             }
             Seen::Table if self.is_list() => {

@@ -7,6 +7,7 @@ use crate::{Error, Lua, Nil, Result, Value};
 use ::serde::de::value::MapAccessDeserializer;
 use ::serde::de::{self, DeserializeSeed, Error as _, IntoDeserializer, Visitor};
 use neap_vm::api::{self, Type};
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 
@@ -92,12 +93,14 @@ impl<'a> Reader<'a> {
         self.reading.entry.with(|call| classify(call.transferred(self.index)))
     }
 
+    /// A fiber gets a copy: once it has paused, it may be unwound after its values have been freed.
     #[inline]
-    pub fn bytes(&self, unread: Unread) -> Result<&[u8]> {
+    pub fn bytes(&self, unread: Unread) -> Result<Cow<'_, [u8]>> {
         self.spend(unread.0.len())?;
         // SAFETY: strings never move, and this one stays on the transfer stack while it is being read: others only take off
-        // what they have put on. The machine is not dropped while it is entered.
-        Ok(unsafe { &*unread.0 })
+        // what they have put on. The machine is not dropped while it is entered by code that cannot pause.
+        let bytes = unsafe { &*unread.0 };
+        Ok(if crate::fiber::may_pause() { bytes.to_vec().into() } else { bytes.into() })
     }
 
     #[inline(always)]
@@ -307,9 +310,9 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
             Seen::Number(api::Number::Float(float)) => visitor.visit_f64(float),
             Seen::Bytes(bytes) => {
                 let bytes = self.bytes(bytes)?;
-                match str::from_utf8(bytes) {
+                match str::from_utf8(&bytes) {
                     Ok(text) => visitor.visit_str(text),
-                    Err(_) => visitor.visit_bytes(bytes),
+                    Err(_) => visitor.visit_bytes(&bytes),
                 }
             }
             Seen::Table if self.is_list() => visitor.visit_seq(self.open_list()?),

@@ -1,11 +1,13 @@
 //! Safe code that would reach freed memory, if it were let.
 
 use crate::fails;
-use neap::{Error, LocalLua, Lua, LuaOptions, Result, Rights};
-use neap_fiber::Fiber;
-use std::cell::Cell;
+use neap::{Error, LocalLua, Lua, LuaOptions, LuaSerdeExt, Result, Rights};
+use neap_fiber::{Fiber, FiberFuture};
+use std::cell::{Cell, RefCell};
+use std::pin::Pin;
 use std::process::Command;
 use std::sync::mpsc::channel;
+use std::task::{Context, Waker};
 
 #[test]
 fn a_borrowed_string_keeps_its_heap_from_being_freed() -> Result<()> {
@@ -61,15 +63,108 @@ fn finalizers_meet_fibers_as_the_thread_exits() {
 }
 
 #[test]
-fn fibers_that_leave_an_isolate_out_of_turn_stop_the_process() {
+fn text_that_serde_lends_to_a_fiber_outlasts_the_heap() -> Result<()> {
+    thread_local! {
+        static LUA: Cell<Option<Lua>> = const { Cell::new(None) };
+        static WAS_WHOLE: Cell<bool> = const { Cell::new(false) };
+    }
+    struct Lent<'a>(&'a str);
+    impl Drop for Lent<'_> {
+        fn drop(&mut self) {
+            WAS_WHOLE.set(self.0.bytes().all(|byte| byte == b'x'));
+        }
+    }
+    struct Waiter;
+    impl serde::de::Visitor<'_> for Waiter {
+        type Value = Waiter;
+        fn expecting(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            out.write_str("text")
+        }
+        fn visit_str<E>(self, text: &str) -> std::result::Result<Waiter, E> {
+            let _lent = Lent(text);
+            LUA.take().unwrap().wait(std::future::pending()).unwrap()
+        }
+    }
+    impl<'de> serde::Deserialize<'de> for Waiter {
+        fn deserialize<D: serde::Deserializer<'de>>(from: D) -> std::result::Result<Waiter, D::Error> {
+            from.deserialize_str(Waiter)
+        }
+    }
+    let lua = LocalLua::new();
+    LUA.set(Some(Lua::clone(&lua)));
+    let read = lua.create_fiber_function(|lua, text| lua.from_value::<Waiter>(text).map(drop))?;
+    let _call = read.spawn::<()>(lua.create_string("x".repeat(4 << 20))?)?;
+    while lua.step(10_000)? {}
+    drop(lua);
+    assert!(WAS_WHOLE.get());
+    Ok(())
+}
+
+/// Runs the test again in a child, which must be stopped before its script goes on. False in that child.
+fn is_stopped_in_child() -> bool {
     const MARK: &str = "NEAP_TEST_CHILD";
-    if std::env::var_os(MARK).is_none() {
-        let runner = format!("CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_RUNNER", std::env::consts::ARCH.to_uppercase());
-        let mut child = Command::new("sh");
-        child.args(["-c", &format!("ulimit -c 0; exec ${runner} \"$@\""), "sh"]).arg(std::env::current_exe().unwrap());
-        child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]).env(MARK, "1");
-        let stderr = String::from_utf8(child.output().unwrap().stderr).unwrap();
-        return assert!(stderr.contains("fatal: fibers have left an isolate out of turn"), "{stderr}");
+    if std::env::var_os(MARK).is_some() {
+        return false;
+    }
+    let runner = format!("CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_RUNNER", std::env::consts::ARCH.to_uppercase());
+    let mut child = Command::new("sh");
+    child.args(["-c", &format!("ulimit -c 0; exec ${runner} \"$@\""), "sh"]).arg(std::env::current_exe().unwrap());
+    child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]).env(MARK, "1");
+    let stderr = String::from_utf8(child.output().unwrap().stderr).unwrap();
+    assert!(stderr.contains("fatal: fibers have left an isolate out of turn"), "{stderr}");
+    assert!(!stderr.contains("went on") && !stderr.contains("panicked"), "{stderr}");
+    true
+}
+
+/// Runs `body` on a fiber until it calls `leave_fiber`, and gives a function that resumes it.
+fn resumer(body: impl FnOnce() + 'static) -> impl Fn() -> bool {
+    let fiber = RefCell::new(FiberFuture::new(body).unwrap());
+    let resume = move || Pin::new(&mut *fiber.borrow_mut()).poll(&mut Context::from_waker(Waker::noop())).is_ready();
+    assert!(!resume());
+    resume
+}
+
+fn leave_fiber(_: &LocalLua, (): ()) -> Result<()> {
+    neap_fiber::wait(tokio::task::yield_now());
+    Ok(())
+}
+
+fn say_went_on(_: &LocalLua, (): ()) -> Result<()> {
+    eprintln!("went on");
+    Ok(())
+}
+
+#[test]
+fn a_fiber_function_that_ends_out_of_turn_stops_the_process() -> Result<()> {
+    if is_stopped_in_child() {
+        return Ok(());
+    }
+    let lua = LocalLua::new();
+    let (leave, say) = (lua.create_fiber_function(leave_fiber)?, lua.create_function(say_went_on)?);
+    let script = lua.load("local leave, say = ... leave() say()").into_function()?;
+    let resume = resumer(move || script.call((leave, say)).unwrap());
+    let resume = lua.create_function(move |_, ()| Ok(resume()))?;
+    lua.scope(|_| resume.call(()))
+}
+
+#[test]
+fn a_finalizer_that_ends_under_a_fiber_function_stops_the_process() -> Result<()> {
+    if is_stopped_in_child() {
+        return Ok(());
+    }
+    let lua = LocalLua::new();
+    let (leave, say) = (lua.create_function(leave_fiber)?, lua.create_function(say_went_on)?);
+    let script = "local leave, say = ... kept = setmetatable({}, { __gc = function() leave() say() end })";
+    lua.load(script).call::<()>((leave, say))?;
+    let closing = lua.as_local()?;
+    let resume = resumer(move || drop(lua));
+    closing.create_fiber_function(move |_, ()| Ok(resume()))?.call(())
+}
+
+#[test]
+fn fibers_that_leave_an_isolate_out_of_turn_stop_the_process() {
+    if is_stopped_in_child() {
+        return;
     }
     let lua = Lua::new();
     let inner = lua.clone();
