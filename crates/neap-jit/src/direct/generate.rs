@@ -17,8 +17,10 @@ const ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 const SPARE: [Register; 3] = [R12, R13, R15];
 /// The most that ending a frame takes.
 const DEPARTURE_BYTES: usize = 19;
-/// Well within a stack's guard region.
+/// A small part of the native stack that a driver allows itself.
 const MAX_FRAME_BYTES: i32 = 16 << 10;
+/// The least guard that a thread's stack has. A larger frame is touched as it is made, so that it cannot jump that.
+const GUARD_BYTES: i64 = 4096;
 
 struct Generator<'p> {
     program: &'p Program<'p>,
@@ -73,10 +75,10 @@ impl Generator<'_> {
         let spare = SPARE.into_iter().filter(|register| used & register.bit() != 0);
         let preserved: Vec<Register> = HOMES.into_iter().flatten().chain(spare).collect();
         let above = 8 * (preserved.len() + 1);
-        let size = Source::Constant(((frame_bytes as usize + above).next_multiple_of(16) - above) as i64);
+        let size = ((frame_bytes as usize + above).next_multiple_of(16) - above) as i64;
         let [on_return, on_tail_call] = [false, true].map(|is_tail_call| {
             let mut end = Assembler::new(0, DEPARTURE_BYTES);
-            end.arithmetic(Arithmetic::Add, Width::Word, RSP.into(), size);
+            end.arithmetic(Arithmetic::Add, Width::Word, RSP.into(), Source::Constant(size));
             preserved.iter().rev().for_each(|&register| end.pop(register));
             if is_tail_call {
                 end.jump_to(RAX)
@@ -92,7 +94,11 @@ impl Generator<'_> {
         }
         let mut start = Assembler::new(0, DEPARTURE_BYTES + body.len());
         preserved.iter().for_each(|&register| start.push(register));
-        start.arithmetic(Arithmetic::Subtract, Width::Word, RSP.into(), size);
+        for _ in 0..size / GUARD_BYTES {
+            start.arithmetic(Arithmetic::Subtract, Width::Word, RSP.into(), Source::Constant(GUARD_BYTES));
+            start.store(Width::Word, Place::Memory(RSP, 0), Source::Constant(0));
+        }
+        start.arithmetic(Arithmetic::Subtract, Width::Word, RSP.into(), Source::Constant(size % GUARD_BYTES));
         let mut code = start.finish();
         code.extend(body);
         (frame_bytes <= MAX_FRAME_BYTES).then_some(code)

@@ -40,3 +40,35 @@ pub fn assemble(function: &Function) -> Option<Vec<u8>> {
     let program = select::select(function)?;
     generate::generate(&program, &liveness::Liveness::of(&program))
 }
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use crate::emit::{Address, Emitter, compiled_signature};
+    use crate::executable::Executable;
+    use cranelift_codegen::ir::{Function, InstBuilder, StackSlotData, StackSlotKind, UserFuncName, types::I64};
+
+    #[test]
+    fn a_large_frame_is_touched_in_each_page() {
+        const PAGE: usize = 4096;
+        let mut function = Function::with_name_signature(UserFuncName::default(), compiled_signature());
+        let area = StackSlotData::new(StackSlotKind::ExplicitSlot, 3 * PAGE as u32 + 2048, 3);
+        let area = function.create_sized_stack_slot(area);
+        let mut emit = Emitter::new(&mut function, super::HOST);
+        let [offset, new, _, _] = emit.parameters();
+        let start = emit.ins().stack_addr(I64, area, 0);
+        let place = emit.ins().iadd(start, offset);
+        let old = emit.load(place, 0);
+        emit.store(Address(place, 0), new);
+        emit.ins().return_(&[old]);
+
+        let code = Executable::new(&super::assemble(&function).unwrap()).unwrap();
+        // SAFETY: it follows C's convention, and is given only offsets in its area.
+        let swap = unsafe { std::mem::transmute::<usize, extern "C" fn(usize, u64) -> u64>(code.address()) };
+        // Between two calls, only the making of the frame writes this far down.
+        let is_touched = |offset: usize| {
+            swap(offset, 1);
+            swap(offset, 1) != 1
+        };
+        assert!((0..3).all(|page| (page * PAGE..(page + 1) * PAGE).step_by(8).any(is_touched)));
+    }
+}
