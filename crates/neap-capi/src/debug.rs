@@ -3,7 +3,7 @@
 use crate::Lua;
 use crate::function::{c_function, closure};
 use crate::state::{Activation, frame, or_throw, pause, string, weak_table};
-use crate::types::{Text, Value};
+use crate::types::{CFunction, Text, Value};
 use crate::values::push_string;
 use neap_compiler::{Function, short_source};
 use neap_vm::api::{self, HookEvents, Variable};
@@ -95,6 +95,9 @@ fn forget_compiled_state() {
     pause();
 }
 
+/// One address for it, which the function's name alone does not promise.
+static RUN_HOOK: CFunction = run_hook;
+
 /// What the machine calls for a C hook, which is its upvalue.
 extern "C" fn run_hook(lua: Lua) -> c_int {
     let (name, line) = (lua.get(1).as_string(), lua.get(2).as_integer());
@@ -113,9 +116,11 @@ extern "C" fn run_hook(lua: Lua) -> c_int {
 extern "C" fn script_hook(_: Lua, _: *mut Record) {}
 
 fn hook_in(function: Value) -> Option<Hook> {
-    let hook = c_function(function).and_then(|_| c_function(function.upvalue(0)?.get()))?;
+    // A script may set any C function as a hook, and that may have another as its upvalue.
+    c_function(function).filter(|&own| std::ptr::fn_addr_eq(own, RUN_HOOK))?;
+    let hook = c_function(function.upvalue(0)?.get())?;
     // SAFETY: `lua_sethook` made that value from a hook.
-    Some(unsafe { std::mem::transmute::<crate::types::CFunction, Hook>(hook) })
+    Some(unsafe { std::mem::transmute::<CFunction, Hook>(hook) })
 }
 
 fn hook_events(lua: Lua) -> HookEvents {
@@ -221,8 +226,8 @@ exports! {
         let events = HookEvents { calls, returns, lines, count: if counts { count.max(0) as u32 } else { 0 } };
         let function = hook.filter(|_| mask != 0).map(|hook| {
             // SAFETY: only the address is kept, and `hook_in` turns it back.
-            frame().push(closure(unsafe { std::mem::transmute::<Hook, crate::types::CFunction>(hook) }, 0));
-            closure(run_hook, 1)
+            frame().push(closure(unsafe { std::mem::transmute::<Hook, CFunction>(hook) }, 0));
+            closure(RUN_HOOK, 1)
         });
         lua.thread().set_hook(frame(), function.zip(Some(events)));
         forget_compiled_state();

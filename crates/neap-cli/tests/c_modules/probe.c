@@ -421,6 +421,8 @@ F(hooked) {
   SAY("%s%d", events, lua_gethook(L) == NULL);
   return 2;
 }
+F(wrapping) { lua_pushcfunction(L, nothing), lua_pushcclosure(L, hooked, 1); return 1; }
+F(is_hook_wrapped) { lua_pushboolean(L, (void *)lua_gethook(L) == (void *)nothing); return 1; }
 F(where) { luaL_where(L, 1), luaL_where(L, 0), luaL_traceback(L, lua_tothread(L, 1), "message", 1); return 3; }
 
 /* Has static state, as many libraries do. Gives how many calls were inside it at once. */
@@ -442,7 +444,8 @@ int luaopen_probe(lua_State *L) {
       E(live_boxes), E(box), E(unbox), E(write_stream), E(counters), E(call), E(protect), E(call_k), E(protect_k),
       E(yield), E(yield_k), E(thread), E(resume), E(reset), E(self), E(call_on_opener), E(extra), E(closing), E(deep),
       E(churn), E(load), E(dump), E(collect), E(isolate), E(modules), E(host_only), E(info), E(lines), E(swap_local),
-      E(parameter), E(upvalues), E(hooked), E(where), E(exclusive), E(report_stack), {NULL, NULL}};
+      E(parameter), E(upvalues), E(hooked), E(wrapping), E(is_hook_wrapped), E(where), E(exclusive), E(report_stack),
+      {NULL, NULL}};
   opener = L;
   luaL_newlib(L, list);
   return 1;

@@ -23,3 +23,7 @@ local thread = coroutine.create(function() coroutine.yield() end)
 coroutine.resume(thread)
 print(c.info(1, thread))
 print(c.where(thread))
+
+debug.sethook(c.wrapping(), "", 1000000)
+print(c.is_hook_wrapped())
+debug.sethook()
