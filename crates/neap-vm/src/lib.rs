@@ -1,6 +1,6 @@
 //! neap's virtual machine: values, heap, stacks, interpreter and scheduler.
 //!
-//! Built-ins are written against [`api`], which is safe. A compiler to machine code plugs in through [`tier`].
+//! Built-ins are written against [`api`]. A compiler to machine code plugs in through [`tier`].
 
 pub mod api;
 pub mod builtins;

@@ -42,7 +42,7 @@ const STRESS_STEP_BYTES: usize = 1024;
 const STRESS_STACK_SLOTS: u64 = 256;
 
 impl Vm {
-    /// Called only by the outermost driver, with the running thread saved.
+    /// Called only by the driver of a task or of a synchronous call, with the running thread saved.
     #[inline(never)]
     pub(crate) fn serve_trap(&mut self) {
         self.heap.meter.end_trap();
@@ -127,7 +127,8 @@ impl Vm {
             scheduler.mark_roots(heap);
             host.mark_roots(heap);
         };
-        // SAFETY: only `serve_trap` and the host come here, so no native frame is left, and these are all the roots.
+        // SAFETY: only a host while no task runs comes here, and `serve_trap` if `may_collect`. So no native frame holds
+        // an object, and these are all the roots.
         unsafe { heap.step(work, &roots) };
         self.note_event(|vm| TraceEvent::CollectorStepEnded { cycles: vm.heap.pacing.cycles });
     }

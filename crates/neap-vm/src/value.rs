@@ -279,40 +279,40 @@ impl<T: Tagged> From<Option<Gc<T>>> for Value {
 
 /// Points at a value in a stack, a table or an upvalue.
 ///
-/// V1. Whoever makes or offsets a slot keeps it inside its block, and drops it before the block can move. This type
-/// never leaves the crate; `api` checks every index that comes from outside.
+/// V1. Whoever makes or offsets a slot keeps it inside its block, and drops it before the block can move. Other crates
+/// can only hand a built-in's base back; `api` checks every index that comes from outside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(transparent)]
 pub struct Slot(*mut Value);
 
 impl Slot {
-    pub const NULL: Slot = Slot(std::ptr::null_mut());
+    pub(crate) const NULL: Slot = Slot(std::ptr::null_mut());
 
     /// A nil that must never be written.
     #[inline(always)]
-    pub fn absent() -> Slot {
+    pub(crate) fn absent() -> Slot {
         Slot((&raw const NIL).cast_mut())
     }
 
     #[inline(always)]
-    pub fn new(pointer: *mut Value) -> Slot {
+    pub(crate) fn new(pointer: *mut Value) -> Slot {
         Slot(pointer)
     }
 
     #[inline(always)]
-    pub fn pointer(self) -> *mut Value {
+    pub(crate) fn pointer(self) -> *mut Value {
         self.0
     }
 
     #[inline(always)]
-    pub fn get(self) -> Value {
+    pub(crate) fn get(self) -> Value {
         // SAFETY: V1.
         unsafe { Value { bits: (*self.0).bits, tag: (*self.0).tag } }
     }
 
     /// Leaves the seven bytes after the tag alone: dictionaries use them.
     #[inline(always)]
-    pub fn set(self, value: impl Into<Value>) {
+    pub(crate) fn set(self, value: impl Into<Value>) {
         let value = value.into();
         // SAFETY: V1.
         unsafe {
@@ -322,37 +322,37 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub fn clear(self) {
+    pub(crate) fn clear(self) {
         // SAFETY: V1.
         unsafe { (*self.0).tag = Tag::Nil }
     }
 
     #[inline(always)]
-    pub fn at(self, index: impl Into<usize>) -> Slot {
+    pub(crate) fn at(self, index: impl Into<usize>) -> Slot {
         Slot(self.0.wrapping_add(index.into()))
     }
 
     #[inline(always)]
-    pub fn below(self, count: usize) -> Slot {
+    pub(crate) fn below(self, count: usize) -> Slot {
         Slot(self.0.wrapping_sub(count))
     }
 
     /// How many slots this one is above `lower`.
     #[inline(always)]
-    pub fn above(self, lower: Slot) -> usize {
+    pub(crate) fn above(self, lower: Slot) -> usize {
         (self.0 as usize - lower.0 as usize) / size_of::<Value>()
     }
 
     /// Makes `count` slots nil, whatever they held, even if they were never written.
     #[inline(always)]
-    pub fn initialise(self, count: usize) {
+    pub(crate) fn initialise(self, count: usize) {
         // SAFETY: V1, and all zeroes is a nil.
         unsafe { self.0.write_bytes(0, count) }
     }
 
     /// Makes the slots at `from..to` nil. For the few that a call leaves unfilled.
     #[inline(always)]
-    pub fn clear_range(self, from: usize, to: usize) {
+    pub(crate) fn clear_range(self, from: usize, to: usize) {
         for index in from..to {
             self.at(index).clear();
             keep_as_written();
@@ -361,7 +361,7 @@ impl Slot {
 
     /// Copies a few values to a lower address or to another block.
     #[inline(always)]
-    pub fn copy_down(self, to: Slot, count: usize) {
+    pub(crate) fn copy_down(self, to: Slot, count: usize) {
         for index in 0..count {
             to.at(index).set(self.at(index).get());
             keep_as_written();
@@ -370,7 +370,7 @@ impl Slot {
 
     /// Copies a few whole slots to another block. Unlike after a call of memmove, they can be read back without a stall.
     #[inline(always)]
-    pub fn copy_few(self, to: Slot, count: usize) {
+    pub(crate) fn copy_few(self, to: Slot, count: usize) {
         for index in 0..count {
             self.at(index).copy_to(to.at(index), 1);
             keep_as_written();
@@ -379,13 +379,13 @@ impl Slot {
 
     /// Copies whole slots, which may overlap.
     #[inline(always)]
-    pub fn copy_to(self, to: Slot, count: usize) {
+    pub(crate) fn copy_to(self, to: Slot, count: usize) {
         // SAFETY: V1.
         unsafe { self.0.copy_to(to.0, count) }
     }
 
     #[inline(always)]
-    pub fn values(self, count: usize) -> impl DoubleEndedIterator<Item = Value> + Clone {
+    pub(crate) fn values(self, count: usize) -> impl DoubleEndedIterator<Item = Value> + Clone {
         (0..count).map(move |index| self.at(index).get())
     }
 }

@@ -56,7 +56,7 @@ struct HostFunction<B> {
 #[inline(always)]
 unsafe fn own<'h, T>(call: &Call<'h>) -> &'h T {
     // SAFETY: it is sealed, and nothing changes or moves a `HostFunction`. That lives until the next collection, and
-    // `run` roots it before allowing one.
+    // `run_on_transfer` roots it before allowing one.
     unsafe { &*call.sealed_data().cast() }
 }
 

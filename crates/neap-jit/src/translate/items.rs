@@ -224,7 +224,7 @@ impl Translator<'_, '_> {
         Ok(())
     }
 
-    /// Ends the instruction if it replaces one value with another at `address` (T4). Otherwise it goes on.
+    /// Ends the instruction if it replaces one value with another at `address` (neap-vm's T4). Otherwise it goes on.
     pub(super) fn overwrite_found(&mut self, table: Value, place: Place, address: Value, value: Val) -> Emitted {
         let mut others = Vec::new();
         // Removing a key takes no more than that either, unless it is in the array.

@@ -121,7 +121,7 @@ impl Translator<'_, '_> {
         activation.analysis.captured[activation.pc].iter().for_each(|register| self.store_slot(base + register));
     }
 
-    /// Makes memory hold every frame, the budget and the end of the open list (F1).
+    /// Makes memory hold every frame, the budget and the end of the open list (neap-vm's F1).
     pub(super) fn flush(&mut self) {
         self.store_slots(0..self.state.cells.len());
         self.store_top();

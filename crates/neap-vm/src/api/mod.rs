@@ -1,4 +1,4 @@
-//! What built-ins are written against. It is safe, but for a few functions that only `neap` and `neap-capi` need.
+//! What built-ins are written against. It needs no `unsafe`, but for a few functions that only `neap` and `neap-capi` use.
 //!
 //! A built-in is a `fn(&mut Call<'_>) -> Result<Flow>`. Its frame starts with its arguments, and it pushes its results.
 //!
@@ -6,6 +6,10 @@
 //!     keeps it from being stored. What must outlast a call or a pause goes in the frame.
 //! A2. A built-in that calls Lua code or pauses does so as its last act, with a continuation, or is a [`Machine`].
 //! A3. What a built-in charges depends only on its arguments: never on where it paused, or on the collector.
+//! A4. Memory safety also rests on four things that no type checks. Bytecode is as the compiler or its verifier left
+//!     it. [`Native::known_as`] is true. An [`Activation`] or a [`Variable`] is not used after a call. A
+//!     [`Console`](crate::Console)'s functions neither run nor collect the isolate. So programs use `neap`, which
+//!     exposes none of this.
 
 mod arguments;
 mod call;

@@ -1,7 +1,8 @@
 //! An isolate's objects, and the collector that frees them: non-moving, incremental mark and lazy sweep.
 //!
-//! H1. Marking runs only in the outermost driver, when no native frame holds an object. Allocation may sweep, but
-//!     never marks: it asks for a trap. So a `Gc` in a Rust local is valid until its holder returns.
+//! H1. Marking runs only when no native frame holds an object: at a trap, or for a host while no task runs. Allocation
+//!     may sweep, but never marks: it asks for a trap. So a `Gc` in a Rust local is valid until its holder returns, or
+//!     calls a host function that lets the collector run.
 //! H2. While marking, a marked object that has been traced points at no unmarked one. Every store into an object goes
 //!     through [`Heap::barrier`]. Stacks have no barrier: one that runs is queued to be traced again instead.
 //! H3. A new object is unmarked, and sits in a page that this cycle has already swept.
