@@ -95,6 +95,27 @@ impl<R: FromLuaMulti> AsyncCall<R> {
         self.usage().reductions
     }
 
+    /// Cancels its tasks, as dropping it does, but keeps the call. So the host can learn when the clean-up is over, and
+    /// [kill](AsyncCall::kill) one that takes too long. Its outcome is [`Error::Cancelled`], unless its function had
+    /// already returned or its clean-up fails.
+    ///
+    /// ```
+    /// let lua = neap::Lua::new();
+    /// let mut call = lua.load("require('neap.task').sleep(60)").exec_async().start()?;
+    /// lua.step(1000)?;
+    /// call.cancel();
+    /// lua.step(1000)?;
+    /// assert!(matches!(call.try_take(), Some(Err(neap::Error::Cancelled))));
+    /// # Ok::<(), neap::Error>(())
+    /// ```
+    pub fn cancel(&mut self) {
+        match self.stage {
+            Stage::New(_) => self.stage = Stage::New(Err(Error::Cancelled)),
+            Stage::Started(id) => self.lua.cancel(id),
+            Stage::Over(_) => {}
+        }
+    }
+
     /// Ends it with none of its clean-up run.
     pub fn kill(mut self) {
         self.abandon(true);
@@ -126,6 +147,7 @@ impl Stage {
             return Ok(None);
         }
         *self = Stage::Over(entry.with_vm(|vm| vm.call_usage(id)));
+        entry.forget_cancellation(id);
         let (first, outcome) = (entry.top(), entry.with_vm(|vm| vm.end_call(id)));
         entry.wake_driver();
         outcome.map_err(|failure| entry.explain(failure))?;
@@ -138,6 +160,16 @@ impl<R> AsyncCall<R> {
         if let Stage::Started(id) = std::mem::replace(&mut self.stage, Stage::Over(Usage::default())) {
             self.lua.abandon(id, kills);
         }
+    }
+}
+
+impl<R> std::fmt::Debug for AsyncCall<R> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self.stage {
+            Stage::New(_) => "AsyncCall(new)",
+            Stage::Started(_) => "AsyncCall(started)",
+            Stage::Over(_) => "AsyncCall(taken)",
+        })
     }
 }
 

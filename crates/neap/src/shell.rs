@@ -46,6 +46,8 @@ enum Chore {
         call: CallId,
         kills: bool,
     },
+    /// So does this.
+    Cancel(CallId),
 }
 
 /// Tells one entry from all others that have not ended.
@@ -313,6 +315,12 @@ impl Lua {
         let _ = self.enter(|_| Ok(()));
     }
 
+    /// Cancels a call that the host keeps, as soon as no task is running.
+    pub(crate) fn cancel(&self, call: CallId) {
+        self.shell.add_chore(Chore::Cancel(call));
+        let _ = self.enter(|_| Ok(()));
+    }
+
     /// For a host function that the machine has called.
     ///
     /// # Safety
@@ -408,6 +416,14 @@ impl Entry<'_> {
         }
     }
 
+    /// For a call that has ended, whose number may go to another.
+    #[inline]
+    pub(crate) fn forget_cancellation(self, ended: CallId) {
+        if self.lua.shell.has_chores.load(Relaxed) {
+            self.lua.shell.take_chores(|chore| matches!(chore, Chore::Cancel(call) if *call == ended));
+        }
+    }
+
     /// Has a future that is asleep look at the isolate again.
     pub(crate) fn wake_driver(self) {
         if self.with_vm(|vm| vm.has_tasks()) {
@@ -435,6 +451,10 @@ impl Entry<'_> {
             for chore in self.lua.shell.take_chores(|_| true) {
                 match chore {
                     Chore::RemoveRoot(root) => self.with(|call| call.remove_root(root)),
+                    Chore::Cancel(call) => {
+                        self.with_vm(|vm| vm.cancel_call(call));
+                        self.wake_driver();
+                    }
                     Chore::Abandon { call, kills } => {
                         self.with_vm(|vm| vm.abandon_call(call, kills));
                         self.wake_driver();

@@ -135,6 +135,76 @@ fn dropping_a_call_drops_its_futures_at_once_and_cleans_up_later() -> Result<()>
 }
 
 #[test]
+fn a_cancelled_call_tells_when_its_clean_up_is_over() -> Result<()> {
+    each(|lua| {
+        let lua = with_tasks(lua)?;
+        let drops = add_hang(&lua)?;
+        let code = "gate = task.channel() task.spawn(hang)
+            local _ <close> = setmetatable({}, { __close = function() log = gate:recv() end }) hang()";
+        let mut call = lua.load(code).exec_async().start()?;
+        lua.step(1000)?;
+        call.cancel();
+        assert_eq!(drops.count(), 2);
+        lua.step(1000)?;
+        call.cancel();
+        assert!(call.try_take().is_none());
+        lua.load("gate:send 'closed'").exec()?;
+        lua.step(1000)?;
+        assert!(matches!(call.try_take(), Some(Err(Error::Cancelled))));
+        assert_eq!((lua.load("log").eval::<String>()?, lua.dump_tasks()?), ("closed".into(), "".into()));
+        Ok(())
+    })
+}
+
+#[test]
+fn endless_clean_up_can_still_be_killed() -> Result<()> {
+    each(|lua| {
+        let lua = with_tasks(lua)?;
+        let code = "local _ <close> = setmetatable({}, { __close = function() while true do end end }) task.sleep(99)";
+        let mut call = lua.load(code).exec_async().start()?;
+        lua.step(1000)?;
+        call.cancel();
+        assert!(lua.step(1000)?);
+        call.kill();
+        assert!(!lua.step(1000)?);
+        Ok(())
+    })
+}
+
+#[tokio::test]
+async fn a_call_may_be_cancelled_before_its_start_or_after_its_end() -> Result<()> {
+    let lua = with_tasks(Lua::new())?;
+    let mut early = lua.load("log = 'ran'").exec_async();
+    early.cancel();
+    assert!(matches!(early.await, Err(Error::Cancelled)));
+    let mut late = lua.load("log").eval_async::<String>().start()?;
+    lua.step(1000)?;
+    late.cancel();
+    assert_eq!(late.await?, "");
+    Ok(())
+}
+
+#[test]
+fn a_cancellation_from_a_host_function_spares_the_next_call() -> Result<()> {
+    each(|lua| {
+        let lua = with_tasks(lua)?;
+        let mut kept = lua.load("return 1").eval_async::<i64>().start()?;
+        lua.step(1000)?;
+        let replace = lua.create_function(|lua, next: Function| {
+            lua.with_lent(|kept: &mut AsyncCall<i64>| {
+                kept.cancel();
+                assert_eq!(kept.try_take().unwrap()?, 1);
+                next.spawn(()).map(|call| *kept = call)
+            })?
+        })?;
+        lua.lend(&mut kept, || lua.load("(...)(function() return 2 end)").call::<()>(replace))?;
+        lua.step(1000)?;
+        assert_eq!(kept.try_take().unwrap()?, 2);
+        Ok(())
+    })
+}
+
+#[test]
 fn a_synchronous_call_cannot_wait() -> Result<()> {
     each(|lua| {
         let lua = with_tasks(lua)?;

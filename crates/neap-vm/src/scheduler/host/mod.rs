@@ -345,6 +345,11 @@ impl Vm {
         self.hand_over(id, main)
     }
 
+    /// Cancels the call's tasks, and keeps its outcome for the host. No task may be running.
+    pub fn cancel_call(&mut self, id: CallId) {
+        self.scheduler.calls.get(id).all_tasks().into_iter().for_each(|task| self.cancel(task, Vm::wake));
+    }
+
     /// Cancels or kills the call's tasks, and forgets it. No task may be running.
     pub fn abandon_call(&mut self, id: CallId, kills: bool) {
         let call = self.scheduler.calls.get(id);
