@@ -41,6 +41,12 @@ pub struct CompiledChunk {
     needs: Needs,
 }
 
+impl std::fmt::Debug for CompiledChunk {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("CompiledChunk").finish_non_exhaustive()
+    }
+}
+
 impl CompiledChunk {
     /// As with `load`, messages show a name that starts with `=` or `@` as it is. This is under no limit, so take a
     /// stranger's source through [`Lua::load`] and [`Function::to_compiled`].

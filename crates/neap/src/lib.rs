@@ -41,6 +41,7 @@ mod modules;
 mod multi;
 mod object;
 mod options;
+mod pretty;
 pub mod program;
 mod registry;
 mod root;
@@ -118,6 +119,8 @@ pub mod prelude {
 /// Runs the examples in the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/embedding.md")]
+#[doc = include_str!("../../../docs/services.md")]
+#[doc = include_str!("../../../docs/games.md")]
 #[doc = include_str!("../../../docs/sandbox.md")]
 #[doc = include_str!("../../../docs/mlua.md")]
 #[doc = include_str!("../../../docs/c-modules.md")]

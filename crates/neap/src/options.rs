@@ -2,11 +2,13 @@
 
 use crate::guard::{Guarded, postpone_panic};
 use crate::{ClockKind, Limits, Lua, Preemption, Result, Rights};
+use bstr::BStr;
 use neap_std::Granted;
 use neap_std::console::{Connect, Diversion, Upbringing};
 use neap_vm::tier::{JitReport, Warmup};
 use neap_vm::{Console, Options, Stress, Vm};
 use parking_lot::Mutex;
+use std::fmt;
 use std::io::Write;
 use std::sync::Arc;
 
@@ -161,8 +163,8 @@ impl LuaOptions {
     }
 }
 
-/// Something that an isolate has to say.
-#[derive(Clone, Copy, Debug)]
+/// Something that an isolate has to say. `Display` shows its text, with U+FFFD for bytes that are not UTF-8.
+#[derive(Clone, Copy)]
 #[non_exhaustive]
 pub enum Output<'a> {
     /// A piece of what `print` or `io.write` writes.
@@ -171,6 +173,33 @@ pub enum Output<'a> {
     Failure(&'a [u8]),
     /// A piece of a warning.
     Warning { text: &'a [u8], is_continued: bool },
+}
+
+impl<'a> Output<'a> {
+    /// Its text, of whichever kind. A piece may end in the middle of a line or of a character.
+    pub fn as_bytes(&self) -> &'a [u8] {
+        let (Output::Text(text) | Output::Failure(text) | Output::Warning { text, .. }) = *self;
+        text
+    }
+}
+
+impl fmt::Display for Output<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(BStr::new(self.as_bytes()), formatter)
+    }
+}
+
+impl fmt::Debug for Output<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = BStr::new(self.as_bytes());
+        match self {
+            Output::Text(_) => write!(formatter, "Text({text:?})"),
+            Output::Failure(_) => write!(formatter, "Failure({text:?})"),
+            Output::Warning { is_continued, .. } => {
+                write!(formatter, "Warning {{ text: {text:?}, is_continued: {is_continued} }}")
+            }
+        }
+    }
 }
 
 struct Sink {

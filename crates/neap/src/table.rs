@@ -18,7 +18,7 @@ use std::marker::PhantomData;
 /// assert_eq!(scores.pairs::<String, i64>().map(|pair| pair.unwrap().1).sum::<i64>(), 12);
 /// # Ok::<(), neap::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Table(pub(crate) Root);
 
 pub(crate) fn finish<'h>(call: &mut Call<'h>, access: Access<api::Value<'h>>) -> api::Result<Flow> {

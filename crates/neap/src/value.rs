@@ -12,7 +12,9 @@ pub type Number = f64;
 pub use Value::Nil;
 
 /// Objects are handles, which keep them from the collector but do not keep their isolate alive.
-#[derive(Clone, Debug, Default)]
+///
+/// `{:#?}` shows a value as Lua would write it, with up to about 1 MiB of a table's contents.
+#[derive(Clone, Default)]
 pub enum Value {
     #[default]
     Nil,

@@ -92,3 +92,15 @@ async fn granted_sockets_wait_on_the_hosts_executor() -> Result<()> {
     assert_eq!(lua.load(code).eval_async::<String>().await?, "hello");
     Ok(())
 }
+
+#[test]
+fn output_is_shown_as_text_and_a_new_sink_has_a_new_cap() -> Result<()> {
+    let (lua, (sender, receiver)) = (Lua::new(), channel());
+    for _ in 0..2 {
+        let sender = sender.clone();
+        lua.set_output(3, move |output| sender.send(format!("{output} {output:?}")).unwrap())?;
+        lua.load("io.write('a\\xffbc') print 'dropped'").exec()?;
+        assert_eq!(receiver.try_iter().collect::<Vec<_>>(), ["a\u{fffd}b Text(\"a\\xffb\")"]);
+    }
+    Ok(())
+}

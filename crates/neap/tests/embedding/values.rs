@@ -107,3 +107,34 @@ fn errors_say_what_and_where() -> Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn the_alternate_format_shows_what_a_table_holds() -> Result<()> {
+    each(|lua| {
+        let code = "local t = { 1, 2.0, name = 'a', ['two words'] = { true }, [0.5] = {} } t.itself = t
+            return setmetatable(t, { __pairs = error, __tostring = error })";
+        let table: Table = lua.load(code).eval()?;
+        let lines = [r#"1,|2.0,|name = "a",|["two words"] = {|  true,|},|[0.5] = {},"#, "itself = table: "];
+        let address = table.to_pointer();
+        let expected = format!("{{\n  {}{address:p},\n}}", lines.join("|").replace('|', "\n  "));
+        assert_eq!(
+            (format!("{table:#?}"), format!("{:#?}", Value::Table(table.clone()))),
+            (expected.clone(), expected)
+        );
+        assert_eq!(format!("{:?}", [Nil, Value::Table(table.clone())]), format!("[Nil, Table({address:p})]"));
+        drop(lua);
+        assert_eq!(format!("{table:#?}"), format!("table: {address:p}"));
+        Ok(())
+    })
+}
+
+#[test]
+fn the_alternate_format_is_bounded() -> Result<()> {
+    let lua = Lua::new();
+    for body in ["t = { t }", "t = { t, t }", "t[i] = long"] {
+        let code = format!("local t, long = {{}}, ('x'):rep(1e5) for i = 1, 1e5 do {body} end return t");
+        let length = format!("{:#?}", lua.load(code).eval::<Value>()?).len();
+        assert!((1000..2 << 20).contains(&length), "{body}: {length}");
+    }
+    Ok(())
+}
