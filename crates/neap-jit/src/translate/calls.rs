@@ -176,7 +176,7 @@ impl Translator<'_, '_> {
     }
 
     /// Flushes for a call, and gives its base and its count.
-    fn lay_out(&mut self, call: CallSite, link: FrameLink) -> (Value, Value) {
+    pub(super) fn lay_out(&mut self, call: CallSite, link: FrameLink) -> (Value, Value) {
         self.set_content(call.callee + 1, Content::Link(link));
         if let Arguments::Fixed(_) = call.arguments {
             self.state.top = Top::Closed;
@@ -190,15 +190,16 @@ impl Translator<'_, '_> {
             self.close_upvalues(0);
         }
         self.charge();
+        if let (Some(Intrinsic::Resume { is_wrapped }), Arguments::Fixed(given)) = (native.intrinsic(), call.arguments)
+            && (is_wrapped || given > 0)
+            && call.wanted != MULTI
+            && self.has_room()
+        {
+            return self.resume_coroutine(call, native, is_wrapped, given);
+        }
         let (base, count) = self.lay_out(call, self.link_for(call));
-        match (native.intrinsic(), call.arguments) {
-            (Some(Intrinsic::Yield), Arguments::Fixed(1)) => self.yield_one(call, base),
-            (Some(Intrinsic::Resume { is_wrapped }), Arguments::Fixed(given))
-                if (is_wrapped || given > 0) && call.wanted != MULTI && self.has_room() =>
-            {
-                return self.resume_coroutine(call, native, is_wrapped, given);
-            }
-            _ => {}
+        if let (Some(Intrinsic::Yield), Arguments::Fixed(1)) = (native.intrinsic(), call.arguments) {
+            self.yield_one(call, base);
         }
         let outcome = self.emit.call(abi::native_entry(native), &[self.vm, base, count]);
         self.take_results(call, outcome);
@@ -317,14 +318,23 @@ impl Translator<'_, '_> {
         let mut edge = self.park();
         self.drop_dead(&mut edge.state);
         self.resume(edge);
+        // A value of no known type that is in registers stays there, and the way loads it.
+        let is_closed = self.state.top == Top::Closed;
+        let is_loose = |cell: &Cell| is_closed && cell.is_dirty && matches!(cell.value(), Some(Val::Boxed { .. }));
+        let loose: Vec<_> = self.state.cells.iter().copied().enumerate().filter(|(_, cell)| is_loose(cell)).collect();
+        loose.iter().for_each(|(slot, _)| self.state.cells[*slot] = Cell::UNKNOWN);
         self.flush();
         self.release_stored();
         let keeps = |cell: &Cell| if cell.types().single().is_some() { *cell } else { Cell::UNKNOWN };
         let (expected, top): (Vec<_>, _) = (self.state.cells.iter().map(keeps).collect(), self.state.top);
         self.state.cells.clone_from(&expected);
+        loose.iter().for_each(|(slot, cell)| self.state.cells[*slot] = *cell);
         self.go_to(call + 1);
         if self.open_way([call], &expected, top).is_ok() {
             self.state.cells = expected;
+            for (slot, _) in loose {
+                self.get_slot(slot);
+            }
             self.go_to(call + 1);
         }
         self.current_mut().pc = call;

@@ -51,9 +51,12 @@ fn stay_if_byte_lacks(emit: &mut Emitter, object: Value, offset: i32, mask: u8, 
 fn save(emit: &mut Emitter, thread: Value, base: Value, count: usize, next: NextKind, operand: Value) {
     let stack = emit.load(thread, offset::THREAD_STACK);
     let from = emit.ins().isub(base, stack);
+    // Stores bound a switch, so one writes both the base and the top.
+    const { assert!(offset::THREAD_TOP == offset::THREAD_BASE + 4) };
     let to = emit.add(from, count as i64 * i64::from(VALUE_BYTES));
-    emit.store_u32(Address(thread, offset::THREAD_BASE), from);
-    emit.store_u32(Address(thread, offset::THREAD_TOP), to);
+    let to = emit.shift_left(to, u32::BITS);
+    let both = emit.ins().iadd(from, to);
+    emit.store(Address(thread, offset::THREAD_BASE), both);
     emit.store(Address(thread, offset::THREAD_NEXT_OPERAND), operand);
     set_byte(emit, thread, offset::THREAD_NEXT_KIND, next as u8);
 }
@@ -101,7 +104,7 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// The call has been laid out, with `given` arguments. Leaves all but a shortcut to the built-in.
+    /// A call with `given` arguments. Leaves all but a shortcut to the built-in.
     pub(super) fn resume_coroutine(
         &mut self,
         call: CallSite,
@@ -110,7 +113,10 @@ impl Translator<'_, '_> {
         given: usize,
     ) -> Emitted {
         let (first, own) = (call.callee + HEADER, usize::from(!is_wrapped));
-        let passed = if given > own { self.get_slot(first + own) } else { Val::NIL };
+        // Only the built-in wants these in memory.
+        let passed: Vec<Val> = (first + own..first + given).map(|slot| self.get_allocated(slot)).collect();
+        self.state.cells.truncate(first + own);
+        self.lay_out(call, self.link_for(call));
         let coroutine = if is_wrapped {
             let closure = self.get_slot(call.callee);
             let closure = self.bits_of(closure);
@@ -124,7 +130,8 @@ impl Translator<'_, '_> {
         self.emit.stay_if(is_thread, refused, &[]);
 
         let [continuation, go_on] = switching::ends_of_resume(is_wrapped);
-        let outcome = self.take_shortcut(coroutine, passed, (first, own, continuation), refused);
+        let wanted = passed.first().copied().unwrap_or(Val::NIL);
+        let outcome = self.take_shortcut(coroutine, wanted, (first, own, continuation), refused);
         let (has_yielded, other) = (self.emit.is(outcome, switching::YIELDED_ONE), self.emit.new_block(true));
         self.emit.stay_if(has_yielded, other, &[]);
         let before = self.state.clone();
@@ -140,12 +147,17 @@ impl Translator<'_, '_> {
         let outcome = self.emit.call(go_on, &[self.vm, base, outcome, coroutine]);
         self.emit.jump(ended, &[outcome]);
         self.emit.enter(refused);
+        (first + own..).zip(passed).for_each(|(slot, value)| self.store_value(self.address(slot), value, None));
         let (base, count) = (self.pointer_to(first), self.emit.word(given as i64));
         let outcome = self.emit.call(abi::native_entry(native), &[self.vm, base, count]);
         self.emit.jump(ended, &[outcome]);
         self.emit.enter(ended);
         let outcome = self.emit.add_parameter(ended, I64);
         self.take_results(call, outcome);
+        // With the results in registers on both edges, the merge stores neither.
+        for slot in (call.callee..).take(usize::from(call.wanted).min(own + 1)) {
+            self.get_slot(slot);
+        }
         let by_built_in = self.park();
         self.merge(vec![direct, by_built_in])
     }
@@ -171,7 +183,6 @@ impl Translator<'_, '_> {
         emit.store(Address(coroutine, offset::THREAD_DEPTH), depth);
         emit.store(Address(coroutine, offset::THREAD_PARENT), parent);
         set_byte(emit, coroutine, offset::THREAD_STATUS, Status::Active as u8);
-        set_byte(emit, vm, offset::IS_RESUMING, 1);
         switch_to(emit, vm, coroutine, stack);
 
         let yielded = emit.ins().iadd(stack, actual);

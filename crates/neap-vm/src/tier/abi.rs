@@ -54,7 +54,6 @@ pub mod offset {
         BLAME = Vm.blame;
         FOUND = Vm.found;
         PAUSE = Vm.pause;
-        IS_RESUMING = Vm.is_resuming;
         HAS_UNSEEN_ASSIGNMENTS = Vm.has_unseen_assignments;
         WATCHES_RETURNS = Vm.scheduler.holding.watches_returns;
         THREAD_STACK = Thread.stack;
