@@ -22,6 +22,8 @@ const SHUFFLED: usize = 4;
 const PIECE: usize = 16 << 10;
 /// In a queue that long, tasks have left the cache, and are fetched this far ahead.
 const LOOKAHEAD: usize = 12;
+/// The stacks of this many woken sleepers are fetched at once, so that the walks of the page table overlap.
+const DUE_BATCH: usize = 16;
 
 #[derive(Default)]
 pub struct RunQueue {
@@ -46,6 +48,14 @@ struct Exceptions {
     /// A stack, and the reductions spent when it was begun.
     forward: Vec<Gc<Task>>,
     forward_since: u64,
+}
+
+#[inline(always)]
+fn pop_due(due: &mut VecDeque<Gc<Task>>) -> Option<Gc<Task>> {
+    if due.len().is_multiple_of(DUE_BATCH) {
+        due.iter().skip(DUE_BATCH / 2).take(DUE_BATCH).for_each(|task| task.prefetch_stack());
+    }
+    due.pop_front()
 }
 
 impl RunQueue {
@@ -195,7 +205,7 @@ impl RunQueue {
         }
         if !due.is_empty() && spent >= *due_again {
             if spent - *due_since.get_or_insert(spent) < slice {
-                return due.pop_front();
+                return pop_due(due);
             }
             *due_again = spent + slice;
         }
@@ -207,6 +217,6 @@ impl RunQueue {
         }
         let Exceptions { due, forward, earlier, .. } = &mut *self.exceptions;
         self.has_exceptions = !due.is_empty() || !forward.is_empty() || !earlier.is_empty();
-        forward.pop().or_else(|| self.pop_front()).or_else(|| self.exceptions.due.pop_front())
+        forward.pop().or_else(|| self.pop_front()).or_else(|| pop_due(&mut self.exceptions.due))
     }
 }

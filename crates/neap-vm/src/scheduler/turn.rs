@@ -18,7 +18,10 @@ impl Vm {
                 self.scheduler.queue.shuffle(&mut self.scheduler.random);
             }
             let task = self.scheduler.queue.pop(spent, self.options.slice.into())?;
-            task.set(flag::RESERVED, false);
+            // Storing only if need be spares the turn's many tests of the flags a wait for the store.
+            if task.has(flag::RESERVED) {
+                task.set(flag::RESERVED, false);
+            }
             match task.state.get() {
                 state if state < State::Running => return Some(task),
                 state if state.has_ended() => self.heap.tasks.remove(task),

@@ -125,8 +125,7 @@ pub struct Task {
     flags: Cell<u8>,
     /// Roughly how many switches there had been when it last began to wait.
     pub waited_at: Cell<u8>,
-    packed_base: Cell<u8>,
-    packed_top: Cell<u8>,
+    packed_bounds: Cell<u16>,
 }
 
 const _: () = assert!(size_of::<Task>() == 64);
@@ -150,8 +149,7 @@ impl Heap {
             id: Cell::new(id),
             flags: Cell::new(0),
             waited_at: Cell::new(0),
-            packed_base: Cell::new(0),
-            packed_top: Cell::new(0),
+            packed_bounds: Cell::new(0),
         })
     }
 
@@ -229,8 +227,7 @@ impl Gc<Task> {
             Body::Nothing => return self.form.set(Form::Nothing),
             Body::Function(closure) => (Form::Function, closure.address()),
             Body::Packed(packed) => {
-                self.packed_base.set(packed.base);
-                self.packed_top.set(packed.top);
+                self.packed_bounds.set(packed.bounds);
                 (Form::Packed, packed.block as usize)
             }
             Body::Thread(thread) => (Form::Thread, thread.address()),
@@ -255,11 +252,7 @@ impl Gc<Task> {
             match self.form.get() {
                 Form::Nothing => Body::Nothing,
                 Form::Function => Body::Function(Gc::from_address(address)),
-                Form::Packed => Body::Packed(Packed {
-                    block: address as _,
-                    base: self.packed_base.get(),
-                    top: self.packed_top.get(),
-                }),
+                Form::Packed => Body::Packed(Packed { block: address as _, bounds: self.packed_bounds.get() }),
                 Form::Thread => Body::Thread(Gc::from_address(address)),
                 Form::Value => Body::Value,
                 Form::Results => Body::Results(Slot::new(address as _), self.awaited.get() as usize),

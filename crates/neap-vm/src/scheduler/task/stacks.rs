@@ -25,15 +25,14 @@ const LONG_WAIT: u8 = 3;
 #[derive(Clone, Copy)]
 pub struct Packed {
     pub block: *mut Gc<Closure>,
-    /// As indices into the stack.
-    pub base: u8,
-    pub top: u8,
+    /// The base and the top, as indices into the stack. In one word, because a load of two fresh bytes stalls.
+    pub bounds: u16,
 }
 
 impl Packed {
     #[inline(always)]
     fn new(heap: &mut Heap, function: Gc<Closure>, slots: Slot, base: usize, top: usize) -> Packed {
-        let mut packed = Packed { block: std::ptr::null_mut(), base: base as u8, top: top as u8 };
+        let mut packed = Packed { block: std::ptr::null_mut(), bounds: (base | top << 8) as u16 };
         packed.block = heap.allocate_warm_buffer(packed.bytes()).cast();
         // SAFETY: the block starts with room for it.
         unsafe { packed.block.write(function) };
@@ -42,8 +41,18 @@ impl Packed {
     }
 
     #[inline(always)]
+    fn base(self) -> usize {
+        usize::from(self.bounds as u8)
+    }
+
+    #[inline(always)]
+    fn top(self) -> usize {
+        usize::from(self.bounds >> 8)
+    }
+
+    #[inline(always)]
     fn len(self) -> usize {
-        usize::from(self.top) - HEADER
+        self.top() - HEADER
     }
 
     #[inline(always)]
@@ -86,7 +95,7 @@ impl Gc<Task> {
     #[inline(never)]
     fn packed_frame(self) -> Slot {
         let Body::Packed(packed) = self.body() else { unreachable!("a task that waits has frames") };
-        packed.slots().at(usize::from(packed.base) - HEADER)
+        packed.slots().at(packed.base() - HEADER)
     }
 
     /// It will run soon, and its stack has probably left the cache.
@@ -274,7 +283,7 @@ impl Vm {
         let thread = self.thread_for(packed.function(), packed.len());
         let (stack, bottom) = (thread.stack.get(), thread.base());
         packed.slots().copy_few(bottom, packed.len());
-        thread.save(stack.at(packed.base), stack.at(packed.top), Next::Call);
+        thread.save(stack.at(packed.base()), stack.at(packed.top()), Next::Call);
         let (mut base, mut end) = (thread.base(), thread.top());
         while base != bottom {
             let link = base.link();

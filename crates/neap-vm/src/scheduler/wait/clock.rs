@@ -110,7 +110,7 @@ impl Vm {
             (Clock::Real { start }, Some(cycles)) => self.scheduler.timers.reading.at_least_now(start, cycles),
             _ => self.now(),
         };
-        let deadline = start.saturating_add((seconds * 1e9) as u64);
+        let deadline = start + ((seconds * 1e9) as i64).max(0) as u64;
         if deadline < END_OF_TIME { deadline + u64::from(self.options.clock != ClockKind::Manual) } else { NEVER }
     }
 }

@@ -23,6 +23,7 @@ const CACHED_TICKS: usize = 256;
 /// How many sleepers ahead are fetched, and for how many of a tick's at most.
 const LOOKAHEAD: usize = 12;
 const MAX_HINTS: usize = 8192;
+const RADIX_SORTED_FROM: usize = 128;
 
 #[derive(Default)]
 struct Tick {
@@ -127,11 +128,15 @@ impl Vm {
             let mut hints = tick.hints.iter();
             for sleeper in tick.sleepers.iter() {
                 hints.next().into_iter().for_each(|address| prefetch(*address));
-                sleeper.prefetch_stack();
                 // One timer may withdraw another, which must then be found in no queue.
                 sorted.push((sleeper.awaited.replace(NEVER), sleeper));
             }
-            sorted.sort_by_key(|(deadline, _)| *deadline);
+            if sorted.len() < RADIX_SORTED_FROM {
+                sorted.sort_by_key(|(deadline, _)| *deadline);
+            } else {
+                const { assert!(TICK_SHIFT == u16::BITS) };
+                radsort::sort_by_key(&mut sorted, |(deadline, _)| *deadline as u16);
+            }
             sorted.drain(..).for_each(|(_, sleeper)| self.ring(sleeper));
             has_served = true;
         }
