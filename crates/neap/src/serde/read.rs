@@ -12,6 +12,8 @@ use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 
 const MAX_DEPTH: usize = 128;
+const MAX_PLACED_BYTES: usize = 256;
+const MAX_SHOWN_KEY_BYTES: usize = 64;
 
 const WHOLE_RANGE: std::ops::Range<f64> = i64::MIN as f64..u64::MAX as f64;
 
@@ -76,6 +78,18 @@ fn classify(value: api::Value<'_>) -> Seen {
 #[cold]
 fn refuse(why: &str) -> Error {
     Error::custom(why)
+}
+
+/// Each table on the way out adds a place, until the message is long enough.
+#[cold]
+fn placed(mut error: Error, place: impl FnOnce() -> Option<String>) -> Error {
+    if let Error::DeserializeError(message) = &mut error
+        && message.len() < MAX_PLACED_BYTES
+        && let Some(place) = place()
+    {
+        *message += &format!(", in {place}");
+    }
+    error
 }
 
 fn compare_keys<'h>(a: api::Value<'h>, b: api::Value<'h>) -> Ordering {
@@ -210,6 +224,20 @@ impl<'a> Parts<'a> {
         Ok(Reader { index: self.first + offset, depth: self.table.depth + 1, ..self.table })
     }
 
+    /// The key that was read last.
+    fn describe_key(&self) -> Option<String> {
+        let key = self.part(0).ok()?;
+        match key.look() {
+            Seen::Number(api::Number::Integer(integer)) => Some(format!("item {integer}")),
+            Seen::Bytes(name) => {
+                let name = key.bytes(name).ok()?;
+                let shown = String::from_utf8_lossy(&name[..name.len().min(MAX_SHOWN_KEY_BYTES)]);
+                Some(format!("field `{}`", shown.escape_debug()))
+            }
+            _ => None,
+        }
+    }
+
     /// How many items are left, if that is known.
     pub fn len(&self) -> Option<usize> {
         (!self.may_skip).then(|| self.len.saturating_sub(self.position))
@@ -256,7 +284,8 @@ impl<'de> de::SeqAccess<'de> for Parts<'_> {
     type Error = Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        self.next_item()?.map(|item| seed.deserialize(item)).transpose()
+        let item = self.next_item()?.map(|item| seed.deserialize(item)).transpose();
+        item.map_err(|error| placed(error, || Some(format!("item {}", self.position))))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -272,7 +301,7 @@ impl<'de> de::MapAccess<'de> for Parts<'_> {
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
-        seed.deserialize(self.part(1)?)
+        seed.deserialize(self.part(1)?).map_err(|error| placed(error, || self.describe_key()))
     }
 }
 

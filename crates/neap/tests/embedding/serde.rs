@@ -52,3 +52,12 @@ fn what_cannot_be_read_is_an_error() -> Result<()> {
     fails(lua.from_value::<Scene>(lua.load("{}").eval()?), "missing field `shapes`");
     Ok(())
 }
+
+#[test]
+fn an_error_says_where_it_is() -> Result<()> {
+    let lua = Lua::new();
+    let scene = lua.load("{ shapes = { 'Dot', { Box = { wide = 1 } } } }").eval()?;
+    fails(lua.from_value::<Scene>(scene), "a boolean, in field `wide`, in field `Box`, in item 2, in field `shapes`");
+    fails(lua.from_value::<Tree>(lua.load("{ ['a\\n'] = { [7] = print } }").eval()?), "in item 7, in field `a\\n`");
+    Ok(())
+}
