@@ -49,3 +49,13 @@ end
 print(nested(20)()) --> 20
 local ok, message = pcall(nested(210))
 print(ok, message:match("C stack overflow")) --> false	C stack overflow
+
+-- A resume that leaves the shortcut still passes all of its arguments, new tables among them.
+local function feed(target, i)
+  local point = { x = i }
+  local _, first, second = resume(target, point, i, point)
+  return first, second
+end
+generator = coroutine.create(function(point) while true do point = yield(point.x) end end)
+for i = 1, 60 do assert(feed(generator, i) == i) end
+print(feed(coroutine.create(function(a, i, b) return a == b, a.x + i end), 4)) --> true	8
