@@ -47,6 +47,9 @@ impl Courtesy {
             return false;
         }
         self.next_look = Some(now + PERIOD);
+        if !super::alarm::has_timers() {
+            return false;
+        }
         let patience = if self.request.is_some() { PATIENCE } else { FIRST_PATIENCE };
         self.backstop.take_if(|(set, _)| *set != patience);
         while Pin::new(&mut self.backstop.get_or_insert_with(|| (patience, Delay::new(patience))).1)

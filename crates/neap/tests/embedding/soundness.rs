@@ -100,16 +100,19 @@ fn text_that_serde_lends_to_a_fiber_outlasts_the_heap() -> Result<()> {
     Ok(())
 }
 
-/// Runs the test again in a child, which must be stopped before its script goes on. False in that child.
-fn is_stopped_in_child() -> bool {
+/// A command that runs the test again. `None` in that child.
+fn rerun() -> Option<Command> {
     const MARK: &str = "NEAP_TEST_CHILD";
-    if std::env::var_os(MARK).is_some() {
-        return false;
-    }
     let runner = format!("CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_RUNNER", std::env::consts::ARCH.to_uppercase());
     let mut child = Command::new("sh");
     child.args(["-c", &format!("ulimit -c 0; exec ${runner} \"$@\""), "sh"]).arg(std::env::current_exe().unwrap());
     child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]).env(MARK, "1");
+    std::env::var_os(MARK).is_none().then_some(child)
+}
+
+/// Runs the test again in a child, which must be stopped before its script goes on. False in that child.
+fn is_stopped_in_child() -> bool {
+    let Some(mut child) = rerun() else { return false };
     let stderr = String::from_utf8(child.output().unwrap().stderr).unwrap();
     assert!(stderr.contains("fatal: fibers have left an isolate out of turn"), "{stderr}");
     assert!(!stderr.contains("went on") && !stderr.contains("panicked"), "{stderr}");
@@ -185,5 +188,20 @@ fn a_blocking_function_finds_the_hosts_runtime() -> Result<()> {
         Ok(receiver.recv_timeout(std::time::Duration::from_secs(20)).ok())
     })?;
     assert_eq!(crate::block_on(ask.call_async::<Option<i64>>(()))?, Some(7));
+    Ok(())
+}
+
+#[test]
+fn timers_go_on_when_the_system_gives_no_thread() -> Result<()> {
+    if let Some(mut child) = rerun() {
+        // The harness then runs the test on its main thread.
+        let output = child.arg("--test-threads=1").env("RUST_MIN_STACK", (1_u64 << 60).to_string()).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+        return Ok(());
+    }
+    assert!(std::thread::Builder::new().spawn(|| ()).is_err());
+    let (lua, start) = (Lua::new(), std::time::Instant::now());
+    crate::block_on(lua.load("for _ = 1, 1e6 do end require('neap.task').sleep(0.02)").exec_async())?;
+    assert!(start.elapsed().as_millis() >= 20);
     Ok(())
 }
