@@ -47,10 +47,12 @@ pub struct Activation {
     /// The state whose values are on top of the frame, from `floor` up.
     mounted: Lua,
     floor: usize,
-    /// It is a hook, so its own frame is no level of the stack.
+    /// It is a hook or a warning function, so its own frame is no level of the stack.
     pub is_hook: bool,
-    /// It has had a guest, or marked a slot to be closed.
+    /// It has had a guest, marked a slot to be closed, or lost its place.
     pub needs_tidying: bool,
+    /// Its worker was the thread's ready one, until a host's fiber was suspended with it.
+    pub has_lost_place: bool,
 }
 
 thread_local! {
@@ -72,6 +74,7 @@ impl Activation {
             mounted: Lua::NULL,
             floor: 0,
             is_hook: false,
+            has_lost_place: false,
         }
     }
 

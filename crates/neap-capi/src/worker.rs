@@ -3,7 +3,7 @@
 use crate::Lua;
 use crate::machine::{Request, Sequel};
 use crate::stack::close_slots;
-use crate::state::{Activation, RUNNING};
+use crate::state::{Activation, RUNNING, pause};
 use crate::types::Call;
 use neap_fiber::StackError;
 use neap_fiber::stack::Growable;
@@ -64,6 +64,10 @@ fn serve(suspender: &Suspender, (): ()) {
             std::hint::cold_path();
             lua.stack();
             close_slots(0);
+            // Only a call that has made a request releases its worker.
+            if Activation::running().has_lost_place {
+                pause();
+            }
         }
         suspender.suspend(count);
     }
@@ -97,8 +101,10 @@ impl Worker {
     }
 
     #[inline(always)]
-    pub fn keep_ready(self) -> Worker {
-        READY.set(None);
+    pub fn keep_ready(mut self) -> Worker {
+        if !std::mem::take(&mut self.activation().has_lost_place) {
+            READY.set(None);
+        }
         self
     }
 
@@ -123,14 +129,22 @@ impl Worker {
     /// Runs the activation until it gives its count of results, or [`HAS_REQUEST`]. `outer` is the one that is running now.
     #[inline(always)]
     pub fn resume(&mut self, call: &mut Call, outer: *mut Activation) -> usize {
-        let parts = self.0.as_ptr();
+        let (parts, other) = (self.0.as_ptr(), Cell::new(outer));
+        // A host's sink or `Drop` may suspend a fiber of its own further out, and others may then call C.
+        let swap = || {
+            if READY.get() == Some(self.0) {
+                READY.set(None);
+                (Activation::running().has_lost_place, Activation::running().needs_tidying) = (true, true);
+            }
+            other.set(RUNNING.replace(other.get()));
+        };
         // SAFETY: it owns the parts, which have a fiber. That reaches only the activation, through `RUNNING`. It
         // never returns, and borrows no thread-local while it is suspended, so a finalizer may use it as the thread exits.
         unsafe {
             (*parts).activation.call = call;
             RUNNING.set(&raw mut (*parts).activation);
-            let step = (*parts).fiber.as_mut().unwrap_unchecked().resume_unchecked(());
-            RUNNING.set(outer);
+            let step = (*parts).fiber.as_mut().unwrap_unchecked().resume_swapping((), swap);
+            RUNNING.set(other.get());
             step.yielded().expect("it never returns")
         }
     }

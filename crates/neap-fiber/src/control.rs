@@ -130,10 +130,14 @@ unsafe fn leave_outer(fiber: *const Control, report: usize) -> usize {
 /// Passes on a `RELAY` from a fiber that the caller resumed, and returns the order to give it (C2).
 ///
 /// # Safety
-/// `relay` is the report that has just arrived.
-pub(crate) unsafe fn pass_on(relay: usize) -> usize {
+/// `relay` is the report that has just arrived. `swap`, which is called before and after, does not unwind.
+pub(crate) unsafe fn pass_on(relay: usize, swap: &dyn Fn()) -> usize {
+    let report = RELAYED_REPORT.get();
+    swap();
     // SAFETY: the sender promised `leave` that this fiber is running.
-    unsafe { leave((relay & !report::KIND) as *const Control, RELAYED_REPORT.get()) }
+    let order = unsafe { leave((relay & !report::KIND) as *const Control, report) };
+    swap();
+    order
 }
 
 /// Deals with an order other than `RESUME`, and those after it, until the fiber is resumed or is to act on `CANCEL`.

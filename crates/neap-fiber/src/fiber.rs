@@ -100,13 +100,26 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
     /// The fiber is not done, and borrows no thread-local that has been destroyed.
     #[inline(always)]
     pub unsafe fn resume_unchecked(&mut self, input: Input) -> Step<Yield, Return> {
+        // SAFETY: the caller's promise.
+        unsafe { self.resume_swapping(input, || ()) }
+    }
+
+    /// As [`resume_unchecked`](Fiber::resume_unchecked), for a caller that has set a thread-local for the fiber.
+    ///
+    /// The fiber's code may suspend an outer fiber, as [`wait`](crate::wait) does, and the caller with it. `swap` is
+    /// called just before that, to take the value away, and again afterwards, to put it back.
+    ///
+    /// # Safety
+    /// As for `resume_unchecked`, and `swap` neither unwinds nor suspends.
+    #[inline(always)]
+    pub unsafe fn resume_swapping(&mut self, input: Input, swap: impl Fn()) -> Step<Yield, Return> {
         let block = self.block;
         // SAFETY: the fiber is not done, and by F1 not running. It takes the input, and its report says what it left.
         unsafe {
             block.as_ref().suspender.input().write(input);
             let mut report = Self::enter(block, order::RESUME);
             if report > report::RETURNED {
-                report = Self::relay(block, report);
+                report = Self::relay(block, report, swap);
             }
             Self::take_step(block, report).unwrap_or_else(|panic| resume_unwind(panic))
         }
@@ -127,8 +140,8 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
         self.cancel_with(|| ())
     }
 
-    /// Holds the result of `while_running` each time that the fiber runs.
-    fn cancel_with<Guard>(&mut self, while_running: impl Fn() -> Guard) -> bool {
+    /// Calls `swap` before and after each time that the fiber runs.
+    fn cancel_with(&mut self, swap: impl Fn()) -> bool {
         let block = self.block;
         if self.control().state.get() == State::Fresh {
             self.control().state.set(State::Done);
@@ -139,10 +152,10 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
             if !self.can_resume() {
                 break;
             }
-            let guard = while_running();
+            swap();
             // SAFETY: the fiber is suspended.
-            let report = unsafe { Self::relay(block, Self::enter(block, order::CANCEL)) };
-            drop(guard);
+            let report = unsafe { Self::relay(block, Self::enter(block, order::CANCEL), &swap) };
+            swap();
             if report == report::REFUSED {
                 break;
             }
@@ -168,7 +181,7 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
         let bounds = Box::new(spare.bounds()); // off the stack, by C3
         // SAFETY: the fiber is suspended, and answers this order with a box.
         unsafe {
-            let report = Self::relay(self.block, Self::enter(self.block, &raw const *bounds as usize));
+            let report = Self::relay(self.block, Self::enter(self.block, &raw const *bounds as usize), || ());
             Some(*Box::from_raw((report & !report::KIND) as *mut Backtrace))
         }
     }
@@ -261,7 +274,7 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
 
     #[cold]
     #[track_caller]
-    fn refuse_resume(&self) -> ! {
+    pub(crate) fn refuse_resume(&self) -> ! {
         let reason = if self.is_done() { "it is done" } else { "its thread is exiting" };
         panic!("cannot resume fiber '{}': {reason}", self.name())
     }
@@ -288,12 +301,12 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
     /// Passes on each `RELAY`, and returns the first report that is meant for the caller.
     ///
     /// # Safety
-    /// `report` has just arrived from this fiber.
+    /// `report` has just arrived from this fiber, and `swap` neither unwinds nor suspends.
     #[cold]
-    unsafe fn relay(block: NonNull<Block<Input, Yield, S>>, mut report: usize) -> usize {
+    unsafe fn relay(block: NonNull<Block<Input, Yield, S>>, mut report: usize, swap: impl Fn()) -> usize {
         while report & report::KIND == report::RELAY {
             // SAFETY: the fiber waits for exactly this order, and any input is in the outer fiber's slot.
-            report = unsafe { Self::enter(block, control::pass_on(report)) };
+            report = unsafe { Self::enter(block, control::pass_on(report, &swap)) };
         }
         report
     }
@@ -314,7 +327,7 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
 
     /// Cancels the fiber as `cancel_with` does, and then frees or leaks it (F2).
     #[cold]
-    pub(crate) fn drop_with<Guard>(self, while_running: impl Fn() -> Guard) {
+    pub(crate) fn drop_with(self, swap: impl Fn()) {
         let block = ManuallyDrop::new(self).block;
         let handle = || ManuallyDrop::new(Self { block, _result: PhantomData });
         // A guard, since cancelling may panic.
@@ -327,7 +340,7 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
                 crate::abort(format_args!("scoped fiber '{}' could not be cancelled, and may borrow", fiber.name()));
             }
         });
-        handle().cancel_with(while_running);
+        handle().cancel_with(swap);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Both bridges to async Rust: a fiber as a future, and waiting for a future on a fiber.
 //!
-//! W1. `TASK` is the innermost [`FiberFuture`] that is being polled or dropped, so its fiber is running.
+//! W1. `TASK` is the innermost [`FiberFuture`] whose fiber is running. One that is suspended along with an outer fiber
+//!     takes its task away meanwhile.
 //! W2. A waited-for future never sees the executor's own `&Waker`. Its `poll` may suspend, and so outlast the outer poll
 //!     that lent the waker. It gets a clone, which is kept alive by a count.
 
@@ -31,20 +32,18 @@ thread_local! {
 
 fn current_task() -> Option<Rc<Task>> {
     let task = TASK.get();
-    // SAFETY: the caller of `as_task` holds a count for as long as the pointer is there.
+    // SAFETY: the caller of `swapper` holds a count for as long as the pointer is there.
     (!task.is_null()).then(|| unsafe {
         Rc::increment_strong_count(task);
         Rc::from_raw(task)
     })
 }
 
-/// Makes `task` the current one, until the result is dropped.
-fn as_task(task: &Rc<Task>, budget: u32) -> impl Drop {
-    let outer = (TASK.replace(Rc::as_ptr(task)), BUDGET.replace(budget));
-    crate::on_drop(move || {
-        TASK.set(outer.0);
-        BUDGET.set(outer.1);
-    })
+/// Each call of the result makes `task` the current one, or else puts back the one that it replaced.
+#[inline]
+fn swapper(task: &Rc<Task>, budget: u32) -> impl Fn() {
+    let other = Cell::new((Rc::as_ptr(task), budget));
+    move || other.update(|(task, budget)| (TASK.replace(task), BUDGET.replace(budget)))
 }
 
 /// A closure on a fiber, as a future. Its code can call [`wait`] and [`checkpoint`] at any depth.
@@ -131,8 +130,14 @@ impl<Return, S: Stack> Future for FiberFuture<Return, S> {
             Some(task) if task.waker.will_wake(context.waker()) => task,
             _ => task.insert(Rc::new(Task { suspender: fiber.suspender(), waker: context.waker().clone() })),
         };
-        let _current = as_task(task, *budget);
-        match fiber.resume(()) {
+        if !fiber.can_resume() {
+            fiber.refuse_resume();
+        }
+        let swap = swapper(task, *budget);
+        swap();
+        let _put_back = crate::on_drop(&swap);
+        // SAFETY: it can be resumed, and `swap` only moves values.
+        match unsafe { fiber.resume_swapping((), &swap) } {
             Step::Yielded(()) => Poll::Pending,
             Step::Returned(result) => Poll::Ready(result),
         }
@@ -142,9 +147,9 @@ impl<Return, S: Stack> Future for FiberFuture<Return, S> {
 impl<Return, S: Stack> Drop for FiberFuture<Return, S> {
     fn drop(&mut self) {
         // A destructor that waits must find this fiber, and not an outer one.
-        let while_running = || self.task.as_ref().map(|task| as_task(task, u32::MAX));
+        let swap = self.task.as_ref().map(|task| swapper(task, u32::MAX));
         // SAFETY: the field is not used again.
-        unsafe { ManuallyDrop::take(&mut self.fiber) }.drop_with(while_running);
+        unsafe { ManuallyDrop::take(&mut self.fiber) }.drop_with(|| swap.iter().for_each(|swap| swap()));
     }
 }
 

@@ -83,6 +83,8 @@ pub struct State {
     /// Those who drive the isolate without a call of their own.
     pub runners: RefCell<Vec<Waker>>,
     pub lent: Cell<Option<NonNull<dyn Any>>>,
+    /// How many calls have changed that, and will put it back.
+    pub lending_depth: Cell<usize>,
     /// Once the host has set one.
     pub sink: OnceCell<SharedSink>,
 }
@@ -94,6 +96,11 @@ unsafe impl Send for State {}
 impl State {
     fn is_entered(&self) -> bool {
         self.innermost.get() != Ticket::OUTSIDE
+    }
+
+    /// Whether the machine is there, and neither in use nor lent to a host function.
+    fn is_idle(&self) -> bool {
+        self.machine.get().is_some_and(|(_, outside)| outside.as_ptr() == self.call.get())
     }
 
     #[inline(always)]
@@ -118,7 +125,7 @@ impl State {
 }
 
 #[cold]
-fn stop_out_of_turn() -> ! {
+pub fn stop_out_of_turn() -> ! {
     eprintln!("fatal: fibers have left an isolate out of turn; inside one, wait only with Lua::wait");
     std::process::abort()
 }
@@ -200,6 +207,7 @@ impl Lua {
             call_limits: Cell::new(call_limits),
             runners: RefCell::default(),
             lent: Cell::new(None),
+            lending_depth: Cell::new(0),
             sink: OnceCell::new(),
         });
         let (chores, has_chores, loans) = Default::default();
@@ -380,7 +388,7 @@ impl Entry<'_> {
     }
 
     fn is_in_use(self) -> bool {
-        self.state.is_entered() || self.state.call.get().is_null() || self.lua.shell.loans.load(Acquire) > 0
+        self.state.is_entered() || !self.state.is_idle() || self.lua.shell.loans.load(Acquire) > 0
     }
 
     /// Whether no task is running.
@@ -443,6 +451,10 @@ impl Entry<'_> {
     /// Does what had to wait until the thread was out of the machine.
     #[cold]
     fn leave(self) {
+        // An entry that a host's own fiber has made under a fiber function is not counted once that has stopped (E4).
+        if !self.state.is_idle() {
+            stop_out_of_turn();
+        }
         // What is dropped meanwhile must not come here again.
         self.state.innermost.set(Ticket::OWN);
         // SAFETY: no task is running, and by E2 nobody holds a value.

@@ -1,22 +1,37 @@
 //! Driving an isolate with no executor.
 
 use crate::fiber::Unpaused;
+use crate::shell::{State, stop_out_of_turn};
 use crate::{Error, Lua, Result};
 use neap_vm::Progress;
 use std::any::Any;
-use std::cell::Cell;
 use std::ptr::NonNull;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 type Loan = Option<NonNull<dyn Any>>;
 
-/// Puts back what the cell held, even after a panic.
-struct Restore<'a>(&'a Cell<Loan>, Loan);
+/// Puts back what was lent before, even after a panic.
+struct Restore<'a> {
+    state: &'a State,
+    outer: Loan,
+    depth: usize,
+}
+
+impl Restore<'_> {
+    fn replacing(state: &State, loan: Loan) -> Restore<'_> {
+        state.lending_depth.update(|depth| depth + 1);
+        Restore { state, outer: state.lent.replace(loan), depth: state.lending_depth.get() }
+    }
+}
 
 impl Drop for Restore<'_> {
     fn drop(&mut self) {
-        self.0.set(self.1);
+        // A suspended fiber may still be using the loan (E4).
+        if self.state.lending_depth.replace(self.depth - 1) != self.depth {
+            stop_out_of_turn();
+        }
+        self.state.lent.set(self.outer);
     }
 }
 
@@ -109,7 +124,7 @@ impl Lua {
     pub fn lend<T: Any, R>(&self, data: &mut T, run: impl FnOnce() -> Result<R>) -> Result<R> {
         self.enter(|entry| {
             let _unpaused = Unpaused::new();
-            let _restore = Restore(&entry.state.lent, entry.state.lent.replace(Some(NonNull::<T>::from(data))));
+            let _restore = Restore::replacing(entry.state, Some(NonNull::<T>::from(data)));
             run()
         })
     }
@@ -118,10 +133,10 @@ impl Lua {
     pub fn with_lent<T: Any, R>(&self, run: impl FnOnce(&mut T) -> R) -> Result<R> {
         self.enter(|entry| {
             let _unpaused = Unpaused::new();
-            let loan = Restore(&entry.state.lent, entry.state.lent.take());
+            let loan = Restore::replacing(entry.state, None);
             // SAFETY: `lend` holds the lock, so it is further down this stack with its borrow unused. The pointer is
             // out of the cell meanwhile, so there is no other reference.
-            let data = loan.1.and_then(|mut data| unsafe { data.as_mut() }.downcast_mut());
+            let data = loan.outer.and_then(|mut data| unsafe { data.as_mut() }.downcast_mut());
             data.map(run).ok_or_else(|| Error::runtime(format!("no {} is lent", std::any::type_name::<T>())))
         })
     }

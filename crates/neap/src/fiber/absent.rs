@@ -9,12 +9,17 @@ impl Unpaused {
         Unpaused
     }
 
-    pub fn unless_own(_: &Shell) -> Option<Unpaused> {
-        None
+    pub fn unless_own(_: &Shell) -> Unpaused {
+        Unpaused
     }
 }
 
 pub fn may_pause() -> bool {
+    false
+}
+
+#[cfg(feature = "serde")]
+pub fn is_on_fiber() -> bool {
     false
 }
 

@@ -10,9 +10,11 @@
 
 mod pausing;
 
+#[cfg(feature = "serde")]
+pub(crate) use pausing::is_on_fiber;
 pub(crate) use pausing::{Unpaused, may_pause};
 
-use crate::guard::{Guarded, Panic, catch, postpone_panic};
+use crate::guard::{Guarded, Panic, postpone_panic};
 use crate::local::{AtHome, once};
 use crate::multi::Values;
 use crate::root::Root;
@@ -21,7 +23,7 @@ use crate::{AsyncCall, FromLuaMulti, Function, IntoLuaMulti, LocalLua, Lua, Resu
 use neap_fiber::stack::{Fixed, Stack};
 use neap_vm::api::{self, Call, Flow, Foreign, Machine, Native, Step, Value};
 use neap_vm::{Failure, native};
-use pausing::{Answer, Request};
+use pausing::{Fiber, Link, Request};
 use std::ops::Range;
 use std::pin::Pin;
 use std::rc::Rc;
@@ -38,7 +40,8 @@ type FiberFunction = Guarded<AtHome<(LocalLua, Rc<Body>)>>;
 
 struct Worker {
     /// `None` only while it is dropped.
-    fiber: Option<neap_fiber::Fiber<Answer, Request, Result<()>>>,
+    fiber: Option<Fiber>,
+    link: Rc<Link>,
     lua: Lua,
     /// The last entry that its frames have made into the isolate (E4).
     innermost: Ticket,
@@ -49,14 +52,11 @@ unsafe impl Send for Worker {}
 
 impl Worker {
     /// Counts its frames as inside the isolate only while they run, so that the thread can leave without them.
-    fn with_fiber<R>(
-        &mut self,
-        run: impl FnOnce(&mut Option<neap_fiber::Fiber<Answer, Request, Result<()>>>) -> R,
-    ) -> R {
+    fn with_fiber<R>(&mut self, run: impl FnOnce(&mut Option<Fiber>, &Rc<Link>) -> R) -> R {
         // SAFETY: the machine runs and drops a worker only under its lock.
         let (state, _unpaused) = (unsafe { self.lua.entered() }.state, Unpaused::new());
         let could_collect = state.may_collect.replace(true);
-        let result = state.with_entries_of(&mut self.innermost, || run(&mut self.fiber));
+        let result = state.with_entries_of(&mut self.innermost, || run(&mut self.fiber, &self.link));
         state.may_collect.set(could_collect);
         result
     }
@@ -64,7 +64,7 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        self.with_fiber(|fiber| postpone_panic(|| *fiber = None));
+        self.with_fiber(|fiber, _| postpone_panic(|| *fiber = None));
     }
 }
 
@@ -83,13 +83,14 @@ impl Future for Turn {
     type Output = Stop;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Stop> {
-        let answer = Answer { waker: context.waker(), failure: self.failure.take() };
+        let answer = self.failure.take();
         let mut worker = self.worker.take().expect("it is not polled again once it has stopped");
-        if !worker.fiber.as_ref().is_some_and(neap_fiber::Fiber::can_resume) {
+        if !worker.fiber.as_ref().is_some_and(Fiber::can_resume) {
             let error = crate::Error::runtime("a host function cannot go on, since its thread is exiting");
             return Poll::Ready(Stop::Ended(Ok(Err(error))));
         }
-        match worker.with_fiber(|fiber| catch(|| fiber.as_mut().expect("it has one").resume(answer))) {
+        match worker.with_fiber(|fiber, link| link.resume(fiber.as_mut().expect("it has one"), answer, context.waker()))
+        {
             Ok(neap_fiber::Step::Yielded(Request::Wait)) => {
                 self.worker = Some(worker);
                 Poll::Pending
@@ -204,14 +205,16 @@ fn start(call: &mut Call<'_>) -> api::Result<Flow> {
         call.upvalue(0).as_userdata().and_then(|holder| Some(holder.borrow::<FiberFunction>()?.get().clone()));
     let (local, body) = function.ok_or_else(|| call.error("the host function has been replaced"))?;
     let (lua, arguments) = (local.unowned(), call.len());
-    let run = move |suspender: &pausing::Suspender, first| {
+    let link = Link::new(&lua);
+    let served = link.clone();
+    let run = move |suspender: &pausing::Suspender, _| {
         // SAFETY: as in `lend`.
-        pausing::linked(&local, suspender, first, || body(&local, unsafe { local.entered() }, arguments))
+        served.serve(suspender, || body(&local, unsafe { local.entered() }, arguments))
     };
-    let made = Fixed::with_size(STACK_BYTES)
-        .and_then(|stack| Ok((stack.bounds().top, neap_fiber::Fiber::with_stack(stack, run)?)));
+    let made = Fixed::with_size(STACK_BYTES).and_then(|stack| Ok((stack.bounds().top, Fiber::with_stack(stack, run)?)));
     let (stack_top, fiber) = made.map_err(|error| call.error(format!("no stack for a host function: {error}")))?;
-    let stage = Stage::New(Worker { fiber: Some(fiber), lua: lua.unowned(), innermost: Ticket::of_stack(stack_top) });
+    let stage =
+        Stage::New(Worker { fiber: Some(fiber), link, lua: lua.unowned(), innermost: Ticket::of_stack(stack_top) });
     call.foreign_thread().expect_foreign_frames();
     call.run(FiberCall { lua, stage, stack_top, arguments })
 }

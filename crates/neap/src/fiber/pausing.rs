@@ -1,15 +1,20 @@
 //! The fiber's side: how a call or a wait on it becomes a request to the machine.
 //!
-//! P1. `LINK` is set only while a host function's fiber runs, with nothing on it that relies on calls ending in reverse
-//!     order. So whatever lends a borrow to the machine, or enters another isolate, takes it away meanwhile.
-//! P2. Without it a call is synchronous, as under a plain host function, and a wait is an error.
+//! P1. `LINK` is that of the innermost host function whose fiber is running. Its resumer sets it, and takes it away
+//!     whenever the fiber stops, even along with a host's own fiber further out.
+//! P2. A fiber must not pause under code that relies on calls ending in reverse order. So whatever lends a borrow to the
+//!     machine, or enters another isolate, holds the link meanwhile. Holds are counted, and keep the link alive, since one
+//!     on a host's own fiber may end at any time.
+//! P3. Without a free link a call is synchronous, as under a plain host function, and a wait is an error.
 
+use crate::guard::catch;
 use crate::shell::{Entry, Shell};
 use crate::{Error, Limits, Lua, Result};
 use neap_vm::Failure;
 use std::cell::Cell;
 use std::pin::pin;
 use std::ptr;
+use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
 pub enum Request {
@@ -19,87 +24,137 @@ pub enum Request {
     Wait,
 }
 
-pub struct Answer {
-    /// Valid until the next request.
-    pub waker: *const Waker,
-    pub failure: Option<Box<Failure>>,
-}
+/// How a call has failed, if it has.
+pub type Answer = Option<Box<Failure>>;
 
 pub type Suspender = neap_fiber::Suspender<Answer, Request>;
+pub type Fiber = neap_fiber::Fiber<Answer, Request, Result<()>>;
+type Step = neap_fiber::Step<Request, Result<()>>;
 
-/// It is on the fiber's stack.
-struct Link {
+pub struct Link {
     shell: *const Shell,
-    suspender: *const Suspender,
+    /// Null before and after the function's body.
+    suspender: Cell<*const Suspender>,
+    /// Valid while the fiber runs.
     waker: Cell<*const Waker>,
+    holds: Cell<usize>,
 }
 
 thread_local! {
+    /// Points into an `Rc`, or is null.
     static LINK: Cell<*const Link> = const { Cell::new(ptr::null()) };
 }
 
-/// Keeps any fiber below from pausing, until it is dropped.
-pub struct Unpaused(*const Link);
+/// Keeps the fiber below, if there is one, from pausing until it is dropped (P2).
+pub struct Unpaused(Option<Rc<Link>>);
 
 impl Unpaused {
     #[inline]
     pub fn new() -> Unpaused {
-        Unpaused(LINK.replace(ptr::null()))
+        Unpaused(running_link().inspect(|link| link.holds.update(|holds| holds + 1)))
     }
 
     /// For entering an isolate, which may not be the running fiber's.
     #[inline(always)]
-    pub fn unless_own(shell: &Shell) -> Option<Unpaused> {
-        link().filter(|link| !ptr::eq(link.shell, shell)).map(|_| Unpaused::new())
+    pub fn unless_own(shell: &Shell) -> Unpaused {
+        if is_link(|link| !ptr::eq(link.shell, shell)) { Unpaused::new() } else { Unpaused(None) }
     }
 }
 
 impl Drop for Unpaused {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        LINK.set(self.0);
+        #[cold]
+        fn release(link: Rc<Link>) {
+            link.holds.update(|holds| holds - 1);
+        }
+        if let Some(link) = self.0.take() {
+            release(link);
+        }
     }
 }
 
 #[inline(always)]
-fn link<'f>() -> Option<&'f Link> {
-    // SAFETY: by P1 the caller is on the link's fiber, above the frame that holds it.
-    unsafe { LINK.get().as_ref() }
+fn is_link(test: impl FnOnce(&Link) -> bool) -> bool {
+    // SAFETY: by P1 its resumer has a count, and `test` switches no fiber.
+    unsafe { LINK.get().as_ref() }.is_some_and(test)
 }
 
-/// A fiber that paused while it unwinds could not be cancelled.
-fn usable_link<'f>() -> Option<&'f Link> {
-    link().filter(|_| !std::thread::panicking())
+#[inline]
+fn running_link() -> Option<Rc<Link>> {
+    let link = LINK.get();
+    // SAFETY: by P1 its resumer has a count.
+    (!link.is_null()).then(|| unsafe {
+        Rc::increment_strong_count(link);
+        Rc::from_raw(link)
+    })
 }
 
-/// The whole of a fiber's body. Its resumer must hold an [`Unpaused`].
-pub fn linked<R>(lua: &Lua, suspender: &Suspender, first: Answer, body: impl FnOnce() -> R) -> R {
-    let link = Link { shell: &raw const *lua.shell, suspender, waker: Cell::new(first.waker) };
-    let _unlink = Unpaused(ptr::null());
-    LINK.set(&link);
-    body()
+/// A fiber that paused while it unwinds could not be cancelled. A host's own fiber may have entered `lua` elsewhere.
+fn usable_link(lua: &Lua) -> Option<Rc<Link>> {
+    running_link().filter(|link| link.is_free() && ptr::eq(link.shell, &*lua.shell) && !std::thread::panicking())
 }
 
 impl Link {
-    /// Unwinds if the fiber is dropped instead.
-    fn request(&self, request: Request) -> Option<Box<Failure>> {
-        // SAFETY: the suspender lasts as long as the fiber.
-        let answer = unsafe { &*self.suspender }.suspend(request);
-        LINK.set(self);
-        self.waker.set(answer.waker);
-        answer.failure
+    pub fn new(lua: &Lua) -> Rc<Link> {
+        let (suspender, waker) = (Cell::new(ptr::null()), Cell::new(ptr::null()));
+        Rc::new(Link { shell: &raw const *lua.shell, suspender, waker, holds: Cell::new(0) })
+    }
+
+    /// The whole of its fiber's body.
+    pub fn serve<R>(&self, suspender: &Suspender, body: impl FnOnce() -> R) -> R {
+        struct Unlink<'a>(&'a Link);
+        impl Drop for Unlink<'_> {
+            fn drop(&mut self) {
+                self.0.suspender.set(ptr::null());
+            }
+        }
+        let _unlink = Unlink(self);
+        self.suspender.set(suspender);
+        body()
+    }
+
+    /// Runs the fiber that serves it (P1).
+    pub fn resume(self: &Rc<Link>, fiber: &mut Fiber, answer: Answer, waker: &Waker) -> std::thread::Result<Step> {
+        assert!(fiber.can_resume());
+        let other = Cell::new(Rc::as_ptr(self));
+        let swap = || other.set(LINK.replace(other.get()));
+        self.waker.set(waker);
+        swap();
+        // SAFETY: it can be resumed, and `swap` only moves values.
+        let step = catch(|| unsafe { fiber.resume_swapping(answer, swap) });
+        swap();
+        step
+    }
+
+    #[inline(always)]
+    fn is_free(&self) -> bool {
+        self.holds.get() == 0 && !self.suspender.get().is_null()
+    }
+
+    /// Only straight after [`usable_link`] has given it. Unwinds if the fiber is dropped instead.
+    fn request(&self, request: Request) -> Answer {
+        // SAFETY: by P1 the fiber is running, and the suspender lasts as long as that.
+        unsafe { &*self.suspender.get() }.suspend(request)
     }
 }
 
 #[inline(always)]
 pub fn may_pause() -> bool {
-    link().is_some()
+    is_link(Link::is_free)
+}
+
+/// Whether the caller could be suspended, by the machine or by the host.
+#[cfg(feature = "serde")]
+#[inline]
+pub fn is_on_fiber() -> bool {
+    neap_fiber::remaining_stack().is_some()
 }
 
 impl Entry<'_> {
     #[cold]
     pub(crate) fn call_from_fiber(self, first: usize, limits: Option<Limits>) -> std::result::Result<(), Box<Failure>> {
-        if let Some(link) = usable_link().filter(|_| limits.is_none()) {
+        if let Some(link) = usable_link(self.lua).filter(|_| limits.is_none()) {
             return link.request(Request::Call(first)).map_or(Ok(()), Err);
         }
         let _unpaused = Unpaused::new();
@@ -111,18 +166,23 @@ impl Lua {
     /// Waits for a future, anywhere under a [fiber function](crate::LocalLua::create_fiber_function), while the isolate's
     /// other tasks run. Elsewhere it is an error.
     pub fn wait<F: IntoFuture>(&self, future: F) -> Result<F::Output> {
-        let link = self.enter(|_| Ok(usable_link()))?;
-        let link = link.ok_or_else(|| Error::runtime("attempt to wait in Rust code that is not on a fiber"))?;
+        let find_link =
+            || usable_link(self).ok_or_else(|| Error::runtime("attempt to wait in Rust code that is not on a fiber"));
+        self.enter(|_| Ok(()))?;
         let mut future = pin!(future.into_future());
         loop {
-            let unpaused = Unpaused::new();
-            // SAFETY: the future can make no request while it has the waker.
-            let poll = future.as_mut().poll(&mut Context::from_waker(unsafe { &*link.waker.get() }));
-            drop(unpaused);
+            let link = find_link()?;
+            // SAFETY: its fiber is running. The future gets a clone, since its poll may suspend a host's own fiber, and so
+            // outlast that turn.
+            let (waker, unpaused) = (unsafe { &*link.waker.get() }.clone(), Unpaused::new());
+            let poll = future.as_mut().poll(&mut Context::from_waker(&waker));
+            drop((waker, unpaused));
             if let Poll::Ready(output) = poll {
                 return Ok(output);
             }
-            link.request(Request::Wait);
+            if Rc::ptr_eq(&link, &find_link()?) {
+                link.request(Request::Wait);
+            }
         }
     }
 }

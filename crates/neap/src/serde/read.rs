@@ -107,14 +107,14 @@ impl<'a> Reader<'a> {
         self.reading.entry.with(|call| classify(call.transferred(self.index)))
     }
 
-    /// A fiber gets a copy: once it has paused, it may be unwound after its values have been freed.
+    /// A fiber gets a copy: once it has been suspended, it may go on or be unwound after its values have been freed.
     #[inline]
     pub fn bytes(&self, unread: Unread) -> Result<Cow<'_, [u8]>> {
         self.spend(unread.0.len())?;
         // SAFETY: strings never move, and this one stays on the transfer stack while it is being read: others only take off
         // what they have put on. The machine is not dropped while it is entered by code that cannot pause.
         let bytes = unsafe { &*unread.0 };
-        Ok(if crate::fiber::may_pause() { bytes.to_vec().into() } else { bytes.into() })
+        Ok(if crate::fiber::is_on_fiber() { bytes.to_vec().into() } else { bytes.into() })
     }
 
     #[inline(always)]

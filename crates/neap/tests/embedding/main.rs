@@ -9,6 +9,7 @@ mod fibers;
 mod frozen;
 mod functions;
 mod hooks;
+mod host_fibers;
 mod isolates;
 mod library_rule;
 mod limits;

@@ -100,6 +100,32 @@ fn text_that_serde_lends_to_a_fiber_outlasts_the_heap() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn serde_lends_a_hosts_fiber_only_a_copy() -> Result<()> {
+    struct Address(usize);
+    impl serde::de::Visitor<'_> for Address {
+        type Value = Address;
+        fn expecting(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            out.write_str("text")
+        }
+        fn visit_str<E>(self, text: &str) -> std::result::Result<Address, E> {
+            Ok(Address(text.as_ptr().addr()))
+        }
+    }
+    impl<'de> serde::Deserialize<'de> for Address {
+        fn deserialize<D: serde::Deserializer<'de>>(from: D) -> std::result::Result<Address, D::Error> {
+            from.deserialize_str(Address(0))
+        }
+    }
+    let lua = Lua::new();
+    let text = lua.create_string("text")?;
+    let in_heap = text.as_bytes().as_ptr().addr();
+    let read = move || lua.from_value::<Address>(neap::Value::String(text.clone())).unwrap().0;
+    assert_eq!(read(), in_heap);
+    assert_ne!(crate::block_on(FiberFuture::new(read).unwrap()), in_heap);
+    Ok(())
+}
+
 /// A command that runs the test again. `None` in that child.
 fn rerun() -> Option<Command> {
     const MARK: &str = "NEAP_TEST_CHILD";
@@ -162,6 +188,54 @@ fn a_finalizer_that_ends_under_a_fiber_function_stops_the_process() -> Result<()
     let closing = lua.as_local()?;
     let resume = resumer(move || drop(lua));
     closing.create_fiber_function(move |_, ()| Ok(resume()))?.call(())
+}
+
+#[test]
+fn a_loan_that_ends_while_a_fiber_uses_it_stops_the_process() -> Result<()> {
+    if is_stopped_in_child() {
+        return Ok(());
+    }
+    let lua = LocalLua::new();
+    let borrow = lua.create_fiber_function(|lua, ()| {
+        let lua = lua.clone();
+        std::mem::forget(resumer(move || lua.with_lent(|_: &mut i32| leave_fiber(&lua, ())).unwrap().unwrap()));
+        Ok(())
+    })?;
+    lua.lend(&mut 1, || borrow.call::<()>(()))?;
+    say_went_on(&lua, ())
+}
+
+#[test]
+fn closing_under_a_call_that_outlasts_its_fiber_function_stops_the_process() -> Result<()> {
+    thread_local! {
+        static OWNER: Cell<Option<LocalLua>> = const { Cell::new(None) };
+        static RESUME: Cell<Option<Box<dyn Fn() -> bool>>> = const { Cell::new(None) };
+    }
+    /// It lies where the callee did, once the fiber function's values have gone.
+    struct Late(neap::Function);
+    impl neap::IntoLua for Late {
+        fn into_lua(self, _: &Lua) -> Result<neap::Value> {
+            neap_fiber::wait(tokio::task::yield_now());
+            Ok(neap::Value::Function(self.0))
+        }
+    }
+    if is_stopped_in_child() {
+        return Ok(());
+    }
+    let lua = LocalLua::new();
+    let close = lua.create_function(|lua, ()| {
+        drop(OWNER.take());
+        say_went_on(lua, ())
+    })?;
+    let start = lua.create_fiber_function(move |_, ()| {
+        let close = close.clone();
+        RESUME.set(Some(Box::new(resumer(move || close.call(Late(close.clone())).unwrap()))));
+        Ok(())
+    })?;
+    start.call::<()>(())?;
+    OWNER.set(Some(lua));
+    RESUME.take().unwrap()();
+    Ok(())
 }
 
 #[test]

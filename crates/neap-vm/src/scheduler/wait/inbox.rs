@@ -94,7 +94,10 @@ impl Bell {
     pub fn rings_during(address: *const Bell, poll: impl FnOnce()) -> bool {
         let outer = POLLED.replace(address);
         poll();
-        POLLED.replace(outer) != address
+        let has_rung = POLLED.get() != address;
+        // Or a host's fibers have ended polls out of turn, and the outer one is over. If not, it is only made again.
+        POLLED.set(if has_rung { std::ptr::null() } else { outer });
+        has_rung
     }
 
     /// After a poll that was pending. False if it has rung meanwhile.

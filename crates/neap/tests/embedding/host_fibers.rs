@@ -1,0 +1,171 @@
+//! A host's own fibers, around fiber functions and inside them.
+
+use crate::{block_on, fails};
+use neap::{Function, LocalLua, Lua, LuaOptions, Result, Rights};
+use neap_fiber::{Fiber, FiberFuture, can_wait};
+use std::cell::Cell;
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+use tokio::task::yield_now;
+
+const NO_FIBER: &str = "not on a fiber";
+
+fn poll<F: Future + Unpin>(future: &mut F) -> Poll<F::Output> {
+    Pin::new(future).poll(&mut Context::from_waker(Waker::noop()))
+}
+
+/// Runs `body` on a fiber under a fiber function, which ends once that has suspended.
+fn left_behind(lua: &LocalLua, body: impl FnOnce(&Lua, &dyn Fn()) + 'static) -> Result<Fiber<(), (), ()>> {
+    let own = lua.clone();
+    let place = Rc::new(Cell::new(Fiber::new(move |out, ()| body(&own, &|| out.suspend(()))).ok()));
+    let shared = place.clone();
+    let start = lua.spawn_fiber(move |_| {
+        let mut fiber = shared.take().unwrap();
+        fiber.resume(());
+        shared.set(Some(fiber));
+        Ok(())
+    })?;
+    block_on(start)?;
+    Ok(place.take().unwrap())
+}
+
+#[test]
+fn a_fiber_future_pauses_with_the_fiber_function_that_polls_it() -> Result<()> {
+    let lua = LocalLua::new();
+    let apply = lua.create_fiber_function(|_, function: Function| {
+        let mut inner = FiberFuture::new(move || (function.call::<i64>(()), can_wait())).unwrap();
+        let Poll::Ready((result, could_wait)) = poll(&mut inner) else { panic!("it does not wait by itself") };
+        assert!(could_wait && can_wait());
+        result
+    })?;
+    let resume: Function = lua.load("return coroutine.wrap(...)").call(apply)?;
+    resume.call::<()>(lua.load("return coroutine.yield()").into_function()?)?;
+    assert!(!can_wait());
+    let mut outer = FiberFuture::new(move || (resume.call::<i64>(7).unwrap(), can_wait())).unwrap();
+    assert_eq!(poll(&mut outer), Poll::Ready((7, true)));
+    assert!(!can_wait());
+    Ok(())
+}
+
+#[test]
+fn a_fiber_function_waits_with_the_fiber_future_that_calls_it() -> Result<()> {
+    let start = |lua: &LocalLua| {
+        let call = lua.spawn_fiber(|lua| {
+            neap_fiber::wait(yield_now());
+            lua.wait(yield_now()).map(|()| 7)
+        });
+        let mut outer = FiberFuture::new(move || neap_fiber::wait(call.unwrap()).unwrap()).unwrap();
+        assert!(poll(&mut outer).is_pending());
+        outer
+    };
+    let isolates = [LocalLua::new(), LocalLua::new(), LocalLua::new()];
+    let [first, dropped, last] = isolates.each_ref().map(|lua| {
+        let outer = start(lua);
+        fails(lua.wait(async {}), NO_FIBER);
+        assert_eq!(lua.load("1 + 1").eval::<i64>().unwrap(), 2);
+        outer
+    });
+    assert_eq!(block_on(first), 7);
+    drop(dropped);
+    assert_eq!(block_on(last), 7);
+    isolates.iter().for_each(|lua| fails(lua.wait(async {}), NO_FIBER));
+    Ok(())
+}
+
+#[test]
+fn no_wake_up_is_lost_after_polls_have_ended_out_of_turn() -> Result<()> {
+    let isolates = [LocalLua::new(), LocalLua::new()];
+    let mut calls = isolates.each_ref().map(|lua| {
+        let (sender, receiver) = tokio::sync::oneshot::channel();
+        let call = lua.spawn_fiber(|lua| {
+            neap_fiber::wait(yield_now());
+            lua.wait(receiver).map(drop)
+        });
+        let mut outer = FiberFuture::new(move || neap_fiber::wait(call.unwrap()).unwrap()).unwrap();
+        assert!(poll(&mut outer).is_pending());
+        (outer, sender)
+    });
+    calls.iter_mut().for_each(|(outer, _)| assert!(poll(outer).is_pending()));
+    for (mut outer, sender) in calls {
+        sender.send(()).unwrap();
+        assert!(poll(&mut outer).is_ready());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fiber_outlasts_the_fiber_function_under_which_it_entered_another_isolate() -> Result<()> {
+    let lua = LocalLua::new();
+    let mut fiber = left_behind(&lua, |lua, suspend| {
+        let run = || {
+            suspend();
+            Ok(())
+        };
+        Lua::new().lend(&mut (), run).unwrap();
+        fails(lua.wait(async {}), NO_FIBER);
+    })?;
+    assert!(fiber.next().is_none());
+    assert_eq!(lua.load("1 + 1").eval::<i64>()?, 2);
+    Ok(())
+}
+
+#[test]
+fn a_wait_that_outlasts_its_fiber_function_is_an_error() -> Result<()> {
+    let lua = LocalLua::new();
+    let mut fiber = left_behind(&lua, |lua, suspend| {
+        let straddle = poll_fn(|context| {
+            suspend();
+            context.waker().wake_by_ref();
+            Poll::<()>::Pending
+        });
+        fails(lua.wait(straddle), NO_FIBER);
+    })?;
+    assert!(fiber.next().is_none());
+    Ok(())
+}
+
+#[test]
+fn a_call_that_began_elsewhere_does_not_pause_a_fiber_function() -> Result<()> {
+    struct Late;
+    impl neap::IntoLua for Late {
+        fn into_lua(self, _: &Lua) -> Result<neap::Value> {
+            neap_fiber::wait(yield_now());
+            Ok(neap::Value::Integer(6))
+        }
+    }
+    let (lua, other) = (LocalLua::new(), Lua::new());
+    let add = other.load("return ... + 1").into_function()?;
+    let mut call = FiberFuture::new(move || add.call::<i64>(Late).unwrap()).unwrap();
+    assert!(poll(&mut call).is_pending());
+    block_on(lua.spawn_fiber(move |lua| {
+        assert_eq!(poll(&mut call), Poll::Ready(7));
+        lua.wait(yield_now())
+    })?)
+}
+
+#[test]
+fn sinks_wait_under_c_functions_in_any_order() -> Result<()> {
+    let source = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("warner.c");
+    let library = source.with_extension("so");
+    let code = "void lua_warning(void *, const char *, int); int lua_gettop(void *);
+        int echo(void *lua) { lua_warning(lua, \"text\", 0); return lua_gettop(lua); }";
+    std::fs::write(&source, code).unwrap();
+    let mut compiler = std::process::Command::new("cc");
+    assert!(compiler.args(["-shared", "-fPIC", "-o"]).args([&library, &source]).status().unwrap().success());
+    let calls = [1, 2, 3].map(|number| {
+        let lua = Lua::new_with(LuaOptions::new().grant(Rights::all()));
+        // SAFETY: the scripts are ours, and the isolate stays on this thread.
+        unsafe { lua.enable_c_modules() }.unwrap();
+        let echo: Function = lua.load("return package.loadlib(..., 'echo')").call(library.to_str()).unwrap();
+        lua.set_output(1000, |_| can_wait().then(yield_now).into_iter().for_each(neap_fiber::wait)).unwrap();
+        // So that the next call finds a worker ready.
+        echo.call::<()>(()).unwrap();
+        let mut call = FiberFuture::new(move || (echo.call::<i64>(number).unwrap(), lua).0).unwrap();
+        assert!(poll(&mut call).is_pending());
+        call
+    });
+    assert_eq!(calls.map(block_on), [1, 2, 3]);
+    Ok(())
+}
