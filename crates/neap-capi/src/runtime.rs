@@ -1,8 +1,11 @@
 //! The isolate as a whole: its registry, collector, warnings and libraries, and what only a host could do.
 
 use crate::Lua;
-use crate::state::{apply, fail, frame, weak_table};
+use crate::function::describe;
+use crate::stack::lua_gettop;
+use crate::state::{Activation, apply, fail, frame, weak_table};
 use crate::types::{CFunction, Call, Out, Text};
+use crate::values::lua_tolstring;
 use neap_std::COLLECT_GARBAGE;
 use std::ffi::{c_int, c_void};
 
@@ -11,6 +14,10 @@ const C_CALL_LIMIT: c_int = 200;
 
 type Allocator = extern "C" fn(*mut c_void, *mut c_void, usize, usize) -> *mut c_void;
 type Warner = extern "C" fn(usize, *const u8, c_int);
+
+/// The last that `lua_setwarnf` was given, with its data.
+#[derive(Default)]
+struct Warnings(Option<(Warner, usize)>);
 
 // SAFETY: as for the functions.
 #[unsafe(no_mangle)]
@@ -34,6 +41,21 @@ extern "C" fn allocate(_: *mut c_void, block: *mut c_void, _: usize, size: usize
         libc::free(block);
     }
     std::ptr::null_mut()
+}
+
+fn warn(piece: Text, is_continued: bool) {
+    match frame().state::<Warnings>().0.filter(|_| frame().has_warner()) {
+        Some((warner, data)) => warner(data, piece.0.cast(), is_continued.into()),
+        None => frame().warn(piece.bytes(), is_continued),
+    }
+}
+
+/// What the machine calls with the pieces of a warning, so that C's function can use the API.
+extern "C" fn run_warner(lua: Lua) -> c_int {
+    Activation::running().is_hook = true;
+    let count = lua_gettop(lua);
+    (1..=count).for_each(|index| warn(lua_tolstring(lua, index, Out::UNWANTED), index < count));
+    0
 }
 
 fn refuse(function: &str) -> ! {
@@ -93,14 +115,12 @@ exports! {
     }
 
     fn lua_setwarnf(_: Lua, warner: Option<Warner>, data: usize) {
-        frame().set_warning_sink(warner.map(|warner| {
-            Box::new(move |piece: &[u8], is_continued: bool| warner(data, [piece, b"\0"].concat().as_ptr(), is_continued.into()))
-                as _
-        }));
+        *frame().state() = Warnings(warner.zip(Some(data)));
+        frame().set_warner(warner.map(|_| describe(run_warner, || b"")));
     }
 
     fn lua_warning(_: Lua, piece: Text, is_continued: c_int) {
-        frame().warn(piece.bytes(), is_continued != 0);
+        warn(piece, is_continued != 0);
     }
 
     /// Variadic in C. Its integers arrive as named ones would, and it reads only those that the request has.

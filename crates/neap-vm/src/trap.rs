@@ -196,8 +196,18 @@ pub(crate) static FINALIZING: Native = native!("__gc", finalize_next).hidden();
 fn finalize_next(call: &mut Call<'_>) -> api::Result<Flow> {
     if call.has_failed() {
         let message = call.get(0).as_string().map_or(&b"error object is not a string"[..], |text| text.bytes());
-        call.warn(&[b"error in __gc (", message, b")"].concat(), false);
+        let warning = [b"error in __gc (", message, b")"].concat();
+        if let Some(at) = call.prepare_warning() {
+            let warning = call.string(warning);
+            call.push(warning);
+            return Ok(call.call_later(Caller::Protected, at, call_next_finalizer));
+        }
+        call.warn(&warning, false);
     }
+    call_next_finalizer(call)
+}
+
+fn call_next_finalizer(call: &mut Call<'_>) -> api::Result<Flow> {
     call.set_len(0);
     while let Some(raw) = call.vm.heap.finalizers.next_due() {
         if let Some(table) = raw.as_table() {

@@ -116,6 +116,8 @@ pub struct Vm {
     pub(crate) memory_traceback: Vec<u8>,
     pub(crate) host: crate::api::Host,
     pub(crate) warnings: Option<WarningSink>,
+    /// Takes the sink's place.
+    pub(crate) warner: Option<&'static crate::api::Foreign>,
     /// What libraries keep in Rust, one value of each type.
     pub(crate) library_state: Vec<(TypeId, Box<dyn Any + Send>)>,
     /// Which guard compiled code is leaving for, if it says.
@@ -182,6 +184,7 @@ impl Vm {
             memory_traceback: Vec::new(),
             host: Default::default(),
             warnings: None,
+            warner: None,
             library_state: Vec::new(),
             blame: 0,
             lately_noted: None,
@@ -195,7 +198,7 @@ impl Vm {
     }
 
     pub fn set_warning_sink(&mut self, sink: WarningSink) {
-        self.warnings = Some(sink);
+        (self.warnings, self.warner) = (Some(sink), None);
     }
 
     /// Runs [`Console::connect`], unless that has been done.

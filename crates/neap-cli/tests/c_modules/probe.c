@@ -347,6 +347,38 @@ F(isolate) {
   lua_pushstring(L, warnings);
   return ALL;
 }
+/* Gives each piece to the global `on_warning`, until that returns true. */
+static void pass_warning(void *data, const char *piece, int is_continued) {
+  lua_State *L = data;
+  luaL_checkstack(L, 3, NULL);
+  lua_getglobal(L, "on_warning"), lua_pushstring(L, piece), lua_pushboolean(L, is_continued);
+  lua_call(L, 2, 1);
+  if (lua_toboolean(L, -1)) lua_setwarnf(L, NULL, NULL);
+  lua_pop(L, 1);
+}
+F(pass_warnings) { lua_setwarnf(L, pass_warning, L); return 0; }
+F(warning) { lua_warning(L, STR(1), 0); return 0; }
+static const char *read_result(lua_State *L, void *data, size_t *len) {
+  (void)data, lua_settop(L, 3), lua_pushvalue(L, 3), lua_call(L, 0, 1);
+  return lua_tolstring(L, -1, len);
+}
+static int write_by_call(lua_State *L, const void *piece, size_t len, void *data) {
+  return (void)piece, (void)len, (void)data, lua_pushvalue(L, 3), lua_call(L, 0, 0), 0;
+}
+/* Each holds a copy of something, while it calls its third argument or makes too long a string. */
+F(copying) {
+  static char text[(4 << 20) + 1];
+  memset(text, 'x', sizeof text - 1);
+  switch (STR(1)[0]) {
+  case 'l': lua_load(L, read_result, NULL, "=reader", NULL); break;
+  case 'd': lua_pushvalue(L, 2), lua_dump(L, write_by_call, NULL, 0); break;
+  case 'g': luaL_gsub(L, text, "old", "new"); break;
+  case 'f': SAY("%s", text); break;
+  case 'e': luaL_error(L, "%s", text); break;
+  default: luaL_traceback(L, L, text, 0);
+  }
+  return 1;
+}
 F(open_small) { SAY("opened %s", STR(1)); return 1; }
 F(modules) {
   static const lua_CFunction openers[] = {luaopen_base, luaopen_coroutine, luaopen_debug, luaopen_io, luaopen_math,
@@ -445,7 +477,7 @@ int luaopen_probe(lua_State *L) {
       E(yield), E(yield_k), E(thread), E(resume), E(reset), E(self), E(call_on_opener), E(extra), E(closing), E(deep),
       E(churn), E(load), E(dump), E(collect), E(isolate), E(modules), E(host_only), E(info), E(lines), E(swap_local),
       E(parameter), E(upvalues), E(hooked), E(wrapping), E(is_hook_wrapped), E(where), E(exclusive), E(report_stack),
-      {NULL, NULL}};
+      E(pass_warnings), E(warning), E(copying), {NULL, NULL}};
   opener = L;
   luaL_newlib(L, list);
   return 1;

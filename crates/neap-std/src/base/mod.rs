@@ -105,6 +105,10 @@ fn warn(call: &mut Call<'_>) -> Result<Flow> {
     let count = call.len().max(1);
     (0..count).try_for_each(|index| call.check_string(index).map(drop))?;
     crate::io::flush_stdout(call);
+    if let Some(at) = call.prepare_warning() {
+        (0..count).for_each(|index| call.push(call.get(index)));
+        return call.call_then(at, |_| Ok(Flow::returning(0)));
+    }
     for index in 0..count {
         let piece = call.check_string(index)?.bytes();
         call.charge(1 + piece.len() / BYTES_PER_REDUCTION);

@@ -6,7 +6,6 @@ use crate::frame::{Frame, HEADER, Link};
 use crate::heap::Gc;
 use crate::thread::{self, Next, Role, Status, flag};
 use crate::value::{Tag, Value as Raw};
-use crate::vm::WarningSink;
 use crate::{Vm, native};
 use std::any::Any;
 
@@ -289,8 +288,18 @@ impl<'h> Call<'h> {
         self.vm.heap.meter.extend(-loan);
     }
 
-    pub fn set_warning_sink(&mut self, sink: Option<WarningSink>) {
-        self.vm.warnings = sink;
+    /// Replaces the sink for warnings with a function, which is called with the pieces of each.
+    pub fn set_warner(&mut self, warner: Option<&'static Foreign>) {
+        (self.vm.warnings, self.vm.warner) = (None, warner);
+    }
+
+    pub fn has_warner(&self) -> bool {
+        self.vm.warner.is_some()
+    }
+
+    /// Prepares a call of that function, if there is one.
+    pub fn prepare_warning(&mut self) -> Option<usize> {
+        self.vm.warner.map(|warner| self.prepare_call(warner.native()))
     }
 
     /// Puts a module's foreign functions under the library rule.
