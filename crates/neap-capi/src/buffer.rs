@@ -1,7 +1,7 @@
 //! `luaL_Buffer`. It takes one stack slot: a placeholder, and then the userdata that it has grown into.
 
 use crate::Lua;
-use crate::state::{fail, string};
+use crate::state::{fail, owned_string, string};
 use crate::types::{Text, Value};
 use crate::userdata::new_block;
 use crate::values::{push_string, to_string};
@@ -105,7 +105,7 @@ exports! {
     }
 
     fn luaL_gsub(lua: Lua, text: Text, old: Text, new: Text) -> Text {
-        let result = string(&replaced(text.bytes(), old.bytes(), new.bytes()).collect::<Vec<_>>().concat());
-        push_string(lua, result)
+        let result = replaced(text.bytes(), old.bytes(), new.bytes()).collect::<Vec<_>>().concat();
+        push_string(lua, owned_string(result))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::Lua;
 use crate::machine::Request;
-use crate::state::{frame, request, string};
+use crate::state::{Activation, frame, owned_string, request, string, with_buffer};
 use crate::types::{Text, Value, status};
 use neap_std::chunk::{ANY_MODE, Loaded, load_file_then, load_then};
 use neap_vm::api::{Call, Flow, Native, Result, Str};
@@ -49,18 +49,18 @@ fn load(lua: Lua, source: Option<Str<'static>>, name: Text, mode: Text) -> c_int
 
 exports! {
     fn lua_load(lua: Lua, reader: Reader, data: *mut c_void, name: Text, mode: Text) -> c_int {
-        let mut source = Vec::new();
+        // The reader may not come back (C3).
+        let buffers = || &mut Activation::running().buffers;
+        buffers().push(Vec::new());
         loop {
             let mut len = 0;
             let piece = reader(lua, data, &mut len);
             if piece.0.is_null() || len == 0 {
                 break;
             }
-            source.extend_from_slice(piece.first(len));
+            buffers().last_mut().expect("it was pushed").extend_from_slice(piece.first(len));
         }
-        let text = string(&source);
-        drop(source);
-        load(lua, Some(text), name, mode)
+        load(lua, buffers().pop().map(owned_string), name, mode)
     }
 
     fn luaL_loadbufferx(lua: Lua, source: Text, len: usize, name: Text, mode: Text) -> c_int {
@@ -78,6 +78,6 @@ exports! {
     fn lua_dump(lua: Lua, writer: Writer, data: *mut c_void, strips: c_int) -> c_int {
         let function: Value = lua.get(-1);
         let Some(dump) = frame().code_of(function).map(|code| neap_compiler::dump(&code, strips != 0)) else { return 1 };
-        writer(lua, dump.as_ptr(), dump.len(), data)
+        with_buffer(dump, |dump| writer(lua, dump.as_ptr(), dump.len(), data))
     }
 }

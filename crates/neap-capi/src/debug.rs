@@ -2,7 +2,7 @@
 
 use crate::Lua;
 use crate::function::{c_function, closure};
-use crate::state::{Activation, frame, or_throw, pause, string, weak_table};
+use crate::state::{Activation, frame, or_throw, owned_string, pause, weak_table};
 use crate::types::{CFunction, Text, Value};
 use crate::values::push_string;
 use neap_compiler::{Function, short_source};
@@ -259,7 +259,7 @@ exports! {
     fn luaL_traceback(lua: Lua, subject: Lua, message: Text, level: c_int) {
         let level = usize::try_from(level).map_or(usize::MAX, |level| true_level(subject, level));
         let heading = message.optional().map_or([&b""[..]; 2], |message| [message, b"\n"]);
-        let text = string(&[heading[0], heading[1], &frame().traceback_of(subject.thread(), level)].concat());
-        push_string(lua, text);
+        let text = [heading[0], heading[1], &frame().traceback_of(subject.thread(), level)].concat();
+        push_string(lua, owned_string(text));
     }
 }

@@ -1,7 +1,7 @@
 //! `lua_pushfstring` and its relatives.
 
 use crate::Lua;
-use crate::state::{fail, frame, string, throw};
+use crate::state::{fail, frame, owned_string, throw};
 use crate::types::{Str, Text};
 use crate::values::push_string;
 use crate::variadic::{List, spill_and_call};
@@ -37,9 +37,9 @@ fn expand(template: &[u8], list: &mut List) -> Result<Vec<u8>, u8> {
 
 fn format(template: Text, list: &mut List) -> Str {
     match expand(template.bytes(), list) {
-        Ok(text) => string(&text),
+        Ok(text) => owned_string(text),
         Err(letter) => {
-            let message = string(&[b"invalid conversion '%", &[letter][..], b"' to 'lua_pushfstring'"].concat());
+            let message = owned_string([b"invalid conversion '%", &[letter][..], b"' to 'lua_pushfstring'"].concat());
             throw(frame().raise(message))
         }
     }

@@ -53,6 +53,8 @@ pub struct Activation {
     pub needs_tidying: bool,
     /// Its worker was the thread's ready one, until a host's fiber was suspended with it.
     pub has_lost_place: bool,
+    /// What the frames own, which is freed if they are abandoned.
+    pub buffers: Vec<Vec<u8>>,
 }
 
 thread_local! {
@@ -75,6 +77,7 @@ impl Activation {
             floor: 0,
             is_hook: false,
             has_lost_place: false,
+            buffers: Vec::new(),
         }
     }
 
@@ -228,6 +231,21 @@ pub fn string(bytes: &[u8]) -> Str {
     /// Longer strings may be past a limit.
     const SURELY_FITS: usize = 4096;
     if bytes.len() <= SURELY_FITS { frame().string(bytes) } else { or_throw(frame().join(bytes.len(), [bytes])) }
+}
+
+pub fn owned_string(bytes: Vec<u8>) -> Str {
+    with_buffer(bytes, string)
+}
+
+/// Lends `bytes` to code that may raise, yield or be cancelled (C3).
+pub fn with_buffer<R>(bytes: Vec<u8>, run: impl FnOnce(&[u8]) -> R) -> R {
+    let buffers = &mut Activation::running().buffers;
+    let (start, len) = (bytes.as_ptr(), bytes.len());
+    buffers.push(bytes);
+    // SAFETY: the bytes stay where they are until they are popped, and calls inside pop only what they have pushed.
+    let result = run(unsafe { std::slice::from_raw_parts(start, len) });
+    Activation::running().buffers.pop();
+    result
 }
 
 impl Lua {

@@ -160,6 +160,7 @@ impl Worker {
 
     /// Leaves the C function that it is in, so that it can run another.
     pub fn abandon_frames(&mut self) {
+        self.activation().buffers.clear();
         let stack = self.take_stack();
         self.parts().fiber = Some(Fiber::with_stack(stack, serve).expect("the same was made before"));
     }

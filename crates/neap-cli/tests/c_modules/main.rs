@@ -80,6 +80,14 @@ fn tasks_stop_below_c_frames() {
 }
 
 #[test]
+fn an_abandoned_call_keeps_no_buffer() {
+    let mut command = lua(NEAP);
+    // The sanitizer would hold on to what has been freed.
+    command.env("ASAN_OPTIONS", "quarantine_size_mb=0").arg("--max-memory=3M");
+    output(command.arg(Path::new(SOURCES).join("buffers.lua")));
+}
+
+#[test]
 fn unsuitable_modules_say_why() {
     let cases = [
         ("old", "lua_newuserdata", "undefined symbol: lua_newuserdata (it was built for another version of Lua"),
