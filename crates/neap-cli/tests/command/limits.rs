@@ -6,6 +6,8 @@ const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command/limits.l
 
 /// The system kills it at these bytes of address space, or seconds of processor time.
 fn capped(bytes: u64, seconds: u32) -> Neap {
+    // The sanitizer reserves terabytes.
+    let bytes = if cfg!(address_sanitizer) { "unlimited".into() } else { bytes.to_string() };
     Neap::through("/usr/bin/prlimit", [&format!("--as={bytes}"), &format!("--cpu={seconds}"), NEAP, "--workers=2"])
 }
 
