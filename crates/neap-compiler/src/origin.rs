@@ -21,8 +21,9 @@ enum Source<'f> {
     Instruction(usize),
 }
 
+/// A name ends at a zero byte, as it does for stock Lua and for C.
 fn origin(kind: &'static str, name: &[u8]) -> Option<Origin> {
-    Some(Origin { kind, name: name.to_vec() })
+    Some(Origin { kind, name: name.split(|&byte| byte == 0).next()?.to_vec() })
 }
 
 impl Function {
