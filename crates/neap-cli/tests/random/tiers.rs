@@ -1,8 +1,10 @@
 //! Every tier, slice length and stress mode must print what stock Lua prints, and spend the same reductions.
 
 use crate::{NEAP, Run, generate, keep, seeds, shrink};
+use std::os::unix::process::ExitStatusExt;
 
 const STOCK: &str = "lua5.4";
+const SEGMENTATION_FAULT: i32 = 11;
 const USUAL_PROGRAMS: u64 = 12;
 /// Its calls cost reductions of their own.
 const HOOK: &str = "-edebug.sethook(function() end, 'crl', 5)";
@@ -47,9 +49,13 @@ fn difference(expected: &Run, actual: &Run) -> Option<String> {
     (actual != expected).then(|| format!("spent {actual} reductions instead of {expected}"))
 }
 
-/// What a mode is held to: stock Lua for the first mode and for hooks, and otherwise the first mode.
+fn is_held_to_stock(mode: &[&str]) -> bool {
+    mode == MODES[0] || mode.contains(&HOOK)
+}
+
+/// What a mode is held to: stock Lua, or else the first mode.
 fn reference(mode: &[&str], program: &str) -> Run {
-    if mode == MODES[0] || mode.contains(&HOOK) { Run::of(STOCK, &[], program) } else { run(MODES[0], program) }
+    if is_held_to_stock(mode) { Run::of(STOCK, &[], program) } else { run(MODES[0], program) }
 }
 
 fn fail(seed: u64, mode: &[&str], program: &str, problem: &str) -> ! {
@@ -74,6 +80,10 @@ fn all_modes_agree() {
         let modes = MODES.into_iter().chain([MORE_MODES[seed as usize % MORE_MODES.len()]]);
         for mode in modes.filter(|mode| cfg!(feature = "jit") || mode[0] == "--jit=off") {
             let (expected, actual) = (reference(mode, &program), run(mode, &program));
+            // Stock Lua 5.4.4 crashes on a rare program. The other modes are still compared.
+            if is_held_to_stock(mode) && expected.status.signal() == Some(SEGMENTATION_FAULT) {
+                continue;
+            }
             assert!(expected.status.success(), "seed {seed}: {} is no good: {}", path.display(), expected.stderr);
             if let Some(problem) = difference(&expected, &actual) {
                 fail(seed, mode, &program, &problem);
