@@ -3,5 +3,5 @@
 mod datum;
 mod engines;
 
-pub use datum::{Datum, decode};
+pub use datum::{Datum, decode, is_rare};
 pub use engines::{Answer, Script, options};
