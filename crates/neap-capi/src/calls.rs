@@ -5,7 +5,7 @@
 
 use crate::Lua;
 use crate::machine::Request;
-use crate::state::{Activation, frame, leave, request, throw};
+use crate::state::{Invocation, frame, leave, request, throw};
 use crate::types::{Continuation, MULTIPLE_RESULTS, Value, status};
 use neap_vm::api::{Call, Native};
 use neap_vm::native;
@@ -54,7 +54,7 @@ fn complete(
     then: Option<(Continuation, isize)>,
     make: impl FnOnce() -> bool,
 ) -> c_int {
-    let then = then.filter(|_| lua == Activation::running().owner && lua.thread().is_yieldable());
+    let then = then.filter(|_| lua == Invocation::running().owner && lua.thread().is_yieldable());
     let resumes = then.map(|_| lua.thread().watch_resumes());
     let status = if make() { error_status(frame().get(at)) } else { status::OK };
     if status == status::OK && results != MULTIPLE_RESULTS {

@@ -2,7 +2,7 @@
 
 use crate::Lua;
 use crate::machine::Request;
-use crate::state::{Activation, frame, owned_string, request, string, with_buffer};
+use crate::state::{Invocation, owned_string, request, string, with_buffer};
 use crate::types::{Text, Value, status};
 use neap_std::chunk::{ANY_MODE, Loaded, load_file_then, load_then};
 use neap_vm::api::{Call, Flow, Native, Result, Str};
@@ -50,7 +50,7 @@ fn load(lua: Lua, source: Option<Str<'static>>, name: Text, mode: Text) -> c_int
 exports! {
     fn lua_load(lua: Lua, reader: Reader, data: *mut c_void, name: Text, mode: Text) -> c_int {
         // The reader may not come back (C3).
-        let buffers = || &mut Activation::running().buffers;
+        let buffers = || &mut Invocation::running().buffers;
         buffers().push(Vec::new());
         loop {
             let mut len = 0;
@@ -77,7 +77,7 @@ exports! {
 
     fn lua_dump(lua: Lua, writer: Writer, data: *mut c_void, strips: c_int) -> c_int {
         let function: Value = lua.get(-1);
-        let Some(dump) = frame().code_of(function).map(|code| neap_compiler::dump(&code, strips != 0)) else { return 1 };
+        let Some(dump) = function.code().map(|code| neap_compiler::dump(code, strips != 0)) else { return 1 };
         with_buffer(dump, |dump| writer(lua, dump.as_ptr(), dump.len(), data))
     }
 }

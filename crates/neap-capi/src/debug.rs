@@ -2,7 +2,7 @@
 
 use crate::Lua;
 use crate::function::{c_function, closure};
-use crate::state::{Activation, frame, or_throw, owned_string, pause, weak_table};
+use crate::state::{Invocation, frame, or_throw, owned_string, pause, weak_table};
 use crate::types::{CFunction, Text, Value};
 use crate::values::push_string;
 use neap_compiler::{Function, short_source};
@@ -49,8 +49,8 @@ macro_rules! fill {
 
 /// A hook runs in a frame of its own, which C must not see.
 fn true_level(lua: Lua, level: usize) -> usize {
-    let running = Activation::running();
-    level + usize::from(running.is_hook && running.owner == lua)
+    let running = Invocation::running();
+    level + usize::from(running.hides_frame && running.owner == lua)
 }
 
 fn activation(lua: Lua, record: *const Record) -> Option<api::Activation<'static>> {
@@ -106,7 +106,7 @@ extern "C" fn run_hook(lua: Lua) -> c_int {
     let mut record = std::mem::MaybeUninit::<Record>::zeroed();
     let record = record.as_mut_ptr();
     fill!(record, event: event as c_int, line: line.unwrap_or(-1) as c_int, level: 1);
-    Activation::running().is_hook = true;
+    Invocation::running().hides_frame = true;
     lua.call().set_len(0);
     hook(lua, record);
     0
@@ -142,8 +142,7 @@ exports! {
                 (options, Some(activation), activation.function())
             }
         };
-        let code = frame().code_of(function);
-        let code = code.as_deref();
+        let code = function.code();
         for option in options {
             match option {
                 b'S' => {
@@ -162,8 +161,9 @@ exports! {
                 }
                 b'n' => {
                     let origin = activation.and_then(|own| own.name(frame()));
-                    fill!(record, name: origin.as_ref().map_or(Text::NULL, |origin| keep(function, &origin.name)));
-                    fill!(record, name_kind: keep(function, origin.map_or("", |origin| origin.kind).as_bytes()));
+                    let (name, kind) = origin.map(|origin| (frame().string(origin.name), origin.kind)).unzip();
+                    fill!(record, name: name.map_or(Text::NULL, |name| keep(function, name.bytes())));
+                    fill!(record, name_kind: keep(function, kind.unwrap_or("").as_bytes()));
                 }
                 b'r' => {
                     let (first, count) = activation.and_then(|own| own.transfer()).unwrap_or_default();
@@ -189,7 +189,7 @@ exports! {
     fn lua_getlocal(lua: Lua, record: *const Record, number: c_int) -> Text {
         if record.is_null() {
             let function = lua.get(-1);
-            let Some((code, position)) = frame().code_of(function).zip(usize::try_from(number - 1).ok()) else {
+            let Some((code, position)) = function.code().zip(usize::try_from(number - 1).ok()) else {
                 return Text::NULL;
             };
             let parameter = code.locals_at(0).nth(position).filter(|_| position < code.parameters.into());
@@ -249,7 +249,7 @@ exports! {
     fn luaL_where(lua: Lua, level: c_int) {
         let found = usize::try_from(level).ok().and_then(|level| frame().activation(lua.thread(), true_level(lua, level)));
         let position = found.and_then(|own| {
-            let source = frame().code_of(own.function())?.short_source();
+            let source = own.function().code()?.short_source();
             Some([source, format!(":{}: ", own.line()?).into_bytes()].concat())
         });
         let position = frame().string(position.unwrap_or_default());

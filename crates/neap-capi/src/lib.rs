@@ -9,7 +9,7 @@
 //! C2. The collector runs only while the fiber is suspended. A `Value` here claims to be `'static`, but across a call,
 //!     a pause or [`Lua::push_new`] it is valid only if the frame, or something else, holds it too.
 //! C3. An error or a yield abandons the fiber's frames, as `longjmp` would. No Rust frame on a fiber holds anything that
-//!     must be dropped for soundness, and a buffer that is held across either is the activation's
+//!     must be dropped for soundness, and a buffer that is held across either is the invocation's
 //!     (`with_buffer`).
 
 #![allow(non_snake_case)]

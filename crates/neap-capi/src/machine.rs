@@ -62,7 +62,7 @@ pub extern "C" fn enter(vm: &mut Vm, base: Base, count: usize) -> Outcome {
         }
         let mut worker = Worker::borrow_ready()?;
         // SAFETY: only `describe` uses this entry, with the address of such a function, and the call has just begun.
-        worker.activation().begin(lua, unsafe { std::mem::transmute::<usize, CFunction>(call.foreign_address()) });
+        worker.invocation().begin(lua, unsafe { std::mem::transmute::<usize, CFunction>(call.foreign_address()) });
         Some(match worker.resume(unbrand(call), std::ptr::null_mut()) {
             HAS_REQUEST => {
                 std::hint::cold_path();
@@ -84,7 +84,7 @@ extern "C" fn enter_generally(vm: &mut Vm, base: Base, count: usize) -> Outcome 
 fn start(call: &mut Call<'_>) -> Result<Flow> {
     let function = crate::function::c_function(call.callee()).expect("only C functions come here");
     let mut worker = Worker::take_idle().map_or_else(|| hire(call), Ok)?;
-    worker.activation().begin(Lua::of(unbrand(call).foreign_thread()), function);
+    worker.invocation().begin(Lua::of(unbrand(call).foreign_thread()), function);
     go_on(call, worker, Stage::Answered)
 }
 
@@ -120,7 +120,7 @@ impl Machine for CCall {
             return Err(call.error("a C function cannot go on, since its isolate has moved to another thread"));
         };
         if self.stage == Stage::Answered {
-            worker.activation().has_failed = call.has_failed();
+            worker.invocation().has_failed = call.has_failed();
             if let Some(at) = call.prepare_library_wait() {
                 self.stage = Stage::Admitted;
                 return Ok(Step::Call(at));
@@ -146,7 +146,7 @@ impl Machine for CCall {
                 Request::Yield(at, None, _) => (Sequel::Return(at), Some(at)),
             };
             worker.abandon_frames();
-            (worker.activation().function, worker.activation().sequel) = (crate::worker::go_on, sequel);
+            (worker.invocation().function, worker.invocation().sequel) = (crate::worker::go_on, sequel);
             if let Some(at) = call_first {
                 return Ok(Step::Call(at));
             }

@@ -3,7 +3,7 @@
 use crate::Lua;
 use crate::function::describe;
 use crate::stack::lua_gettop;
-use crate::state::{Activation, apply, fail, frame, weak_table};
+use crate::state::{Invocation, apply, fail, frame, weak_table};
 use crate::types::{CFunction, Call, Out, Text};
 use crate::values::lua_tolstring;
 use neap_std::COLLECT_GARBAGE;
@@ -52,7 +52,7 @@ fn warn(piece: Text, is_continued: bool) {
 
 /// What the machine calls with the pieces of a warning, so that C's function can use the API.
 extern "C" fn run_warner(lua: Lua) -> c_int {
-    Activation::running().is_hook = true;
+    Invocation::running().hides_frame = true;
     let count = lua_gettop(lua);
     (1..=count).for_each(|index| warn(lua_tolstring(lua, index, Out::UNWANTED), index < count));
     0

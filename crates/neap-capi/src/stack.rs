@@ -1,7 +1,7 @@
 //! Moving values about a stack, and slots that are to be closed.
 
 use crate::Lua;
-use crate::state::{Activation, apply, fail, frame};
+use crate::state::{Invocation, apply, fail, frame};
 use crate::types::{REGISTRY_INDEX, Text, Value};
 use neap_vm::api::Event;
 use std::ffi::c_int;
@@ -54,7 +54,7 @@ exports! {
         if (len as isize) < floor as isize {
             fail("a C function popped more values than it has");
         }
-        if Activation::running().needs_tidying {
+        if Invocation::running().needs_tidying {
             close_slots(len);
         }
         frame().set_len(len);
@@ -98,7 +98,7 @@ exports! {
 
     fn lua_toclose(lua: Lua, index: c_int) {
         let value = lua.get(index);
-        if lua != Activation::running().owner {
+        if lua != Invocation::running().owner {
             fail("neap can close only slots of the running thread");
         }
         if value.is_truthy() {
@@ -106,7 +106,7 @@ exports! {
                 let message = frame().string("variable '(C temporary)' got a non-closable value");
                 crate::state::throw(frame().raise(message));
             }
-            Activation::running().needs_tidying = true;
+            Invocation::running().needs_tidying = true;
             frame().mark_to_close(lua.position(index));
         }
     }

@@ -34,7 +34,7 @@ pub struct Lua(*const Thread);
 
 /// A C function that has been called and has not returned.
 #[repr(C)]
-pub struct Activation {
+pub struct Invocation {
     /// Valid while the fiber runs.
     pub call: *mut Call,
     pub suspender: *const Suspender,
@@ -48,7 +48,7 @@ pub struct Activation {
     mounted: Lua,
     floor: usize,
     /// It is a hook or a warning function, so its own frame is no level of the stack.
-    pub is_hook: bool,
+    pub hides_frame: bool,
     /// It has had a guest, marked a slot to be closed, or lost its place.
     pub needs_tidying: bool,
     /// Its worker was the thread's ready one, until a host's fiber was suspended with it.
@@ -58,13 +58,13 @@ pub struct Activation {
 }
 
 thread_local! {
-    /// The activation whose fiber is running, or null.
-    pub static RUNNING: Cell<*mut Activation> = const { Cell::new(ptr::null_mut()) };
+    /// The invocation whose fiber is running, or null.
+    pub static RUNNING: Cell<*mut Invocation> = const { Cell::new(ptr::null_mut()) };
 }
 
-impl Activation {
-    pub fn vacant() -> Activation {
-        Activation {
+impl Invocation {
+    pub fn vacant() -> Invocation {
+        Invocation {
             call: ptr::null_mut(),
             suspender: ptr::null(),
             function: crate::worker::go_on,
@@ -75,7 +75,7 @@ impl Activation {
             owner: Lua::NULL,
             mounted: Lua::NULL,
             floor: 0,
-            is_hook: false,
+            hides_frame: false,
             has_lost_place: false,
             buffers: Vec::new(),
         }
@@ -84,12 +84,12 @@ impl Activation {
     #[inline(always)]
     pub fn begin(&mut self, owner: Lua, function: CFunction) {
         (self.owner, self.mounted, self.floor) = (owner, owner, 0);
-        (self.function, self.needs_tidying, self.is_hook) = (function, false, false);
+        (self.function, self.needs_tidying, self.hides_frame) = (function, false, false);
     }
 
     /// Not to be kept across a suspension, when the machine uses it.
     #[inline(always)]
-    pub fn running() -> &'static mut Activation {
+    pub fn running() -> &'static mut Invocation {
         // SAFETY: the machine sets it for as long as it waits for the fiber, and does not touch it meanwhile.
         unsafe { RUNNING.get().as_mut() }.unwrap_or_else(|| refuse_stray_call())
     }
@@ -128,12 +128,12 @@ impl Activation {
     }
 }
 
-/// Gives the activation back, so that its callers keep nothing in registers for this rare call.
+/// Gives the invocation back, so that its callers keep nothing in registers for this rare call.
 #[cold]
 #[inline(never)]
-fn switch_to(state: Lua) -> &'static mut Activation {
-    Activation::running().mount(state);
-    Activation::running()
+fn switch_to(state: Lua) -> &'static mut Invocation {
+    Invocation::running().mount(state);
+    Invocation::running()
 }
 
 #[cold]
@@ -156,16 +156,16 @@ pub fn weak_table(call: &mut Call, name: &'static str) -> Table {
 /// The running frame, whichever state is on top of it.
 #[inline(always)]
 pub fn frame() -> &'static mut Call {
-    Activation::running().frame()
+    Invocation::running().frame()
 }
 
 /// Hands the machine a request. Tells whether a protected call has failed.
 #[inline(always)]
 pub fn request(request: Request) -> bool {
-    Activation::running().request = request;
+    Invocation::running().request = request;
     // SAFETY: the fiber's body stored its suspender, which lasts as long as the fiber.
-    unsafe { &*Activation::running().suspender }.suspend(HAS_REQUEST);
-    Activation::running().has_failed
+    unsafe { &*Invocation::running().suspender }.suspend(HAS_REQUEST);
+    Invocation::running().has_failed
 }
 
 /// Drops the native frames below and lets the collector run, but no other task: C does not expect one here.
@@ -186,7 +186,7 @@ pub fn leave(last: Request) -> ! {
 #[cold]
 pub fn throw(error: Error) -> ! {
     // A guest gets its values back.
-    Activation::running().owner.stack();
+    Invocation::running().owner.stack();
     leave(Request::Raise(error))
 }
 
@@ -239,12 +239,12 @@ pub fn owned_string(bytes: Vec<u8>) -> Str {
 
 /// Lends `bytes` to code that may raise, yield or be cancelled (C3).
 pub fn with_buffer<R>(bytes: Vec<u8>, run: impl FnOnce(&[u8]) -> R) -> R {
-    let buffers = &mut Activation::running().buffers;
+    let buffers = &mut Invocation::running().buffers;
     let (start, len) = (bytes.as_ptr(), bytes.len());
     buffers.push(bytes);
     // SAFETY: the bytes stay where they are until they are popped, and calls inside pop only what they have pushed.
     let result = run(unsafe { std::slice::from_raw_parts(start, len) });
-    Activation::running().buffers.pop();
+    Invocation::running().buffers.pop();
     result
 }
 
@@ -280,9 +280,9 @@ impl Lua {
     /// The frame, with this state's values on top, and the index of the first of them.
     #[inline(always)]
     pub fn stack(self) -> (&'static mut Call, usize) {
-        let activation = Activation::running();
-        let activation = if activation.mounted == self { activation } else { switch_to(self) };
-        (activation.frame(), activation.floor)
+        let invocation = Invocation::running();
+        let invocation = if invocation.mounted == self { invocation } else { switch_to(self) };
+        (invocation.frame(), invocation.floor)
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use crate::Lua;
 use crate::calls::{error_status, prepare_under};
 use crate::machine::Request;
 use crate::stack::{lua_xmove, remove};
-use crate::state::{Activation, frame, leave, request};
+use crate::state::{Invocation, frame, leave, request};
 use crate::types::{Continuation, Out, status};
 use neap_vm::api::{Native, Stage};
 use neap_vm::builtins::COROUTINE;
@@ -68,7 +68,7 @@ exports! {
     }
 
     fn lua_yieldk(lua: Lua, results: c_int, context: isize, then: Option<Continuation>) -> c_int {
-        let owner = Activation::running().owner;
+        let owner = Invocation::running().owner;
         lua_xmove(lua, owner, results);
         let at = owner.call().len() - results as usize;
         prepare_under(at, built_in("coroutine.yield"));

@@ -3,7 +3,7 @@
 use crate::Lua;
 use crate::machine::{Request, Sequel};
 use crate::stack::close_slots;
-use crate::state::{Activation, RUNNING, pause};
+use crate::state::{Invocation, RUNNING, pause};
 use crate::types::Call;
 use neap_fiber::StackError;
 use neap_fiber::stack::Growable;
@@ -15,14 +15,14 @@ use std::ptr::NonNull;
 const STACK_BYTES: usize = 8 << 20;
 /// Idle workers that keep their stacks as they are. The others' stacks are trimmed, and go to the fibers' own pool.
 const MAX_IDLE: usize = 16;
-/// Yielded in place of a count of results, when the activation holds a request.
+/// Yielded in place of a count of results, when the invocation holds a request.
 pub const HAS_REQUEST: usize = usize::MAX;
 
 type Fiber = neap_fiber::Fiber<(), usize, (), Growable>;
 pub type Suspender = neap_fiber::Suspender<(), usize>;
 
 struct Parts {
-    activation: Activation,
+    invocation: Invocation,
     /// `None` only while it is being replaced.
     fiber: Option<Fiber>,
     next_idle: Option<NonNull<Parts>>,
@@ -53,19 +53,19 @@ impl Drop for Janitor {
 }
 
 fn serve(suspender: &Suspender, (): ()) {
-    let activation = RUNNING.get();
-    Activation::running().suspender = suspender;
+    let invocation = RUNNING.get();
+    Invocation::running().suspender = suspender;
     loop {
-        // SAFETY: a worker always has the same activation, and it is running.
-        let (lua, function) = unsafe { ((*activation).owner, (*activation).function) };
+        // SAFETY: a worker always has the same invocation, and it is running.
+        let (lua, function) = unsafe { ((*invocation).owner, (*invocation).function) };
         let count = function(lua) as usize;
         // SAFETY: as above.
-        if unsafe { (*activation).needs_tidying } {
+        if unsafe { (*invocation).needs_tidying } {
             std::hint::cold_path();
             lua.stack();
             close_slots(0);
             // Only a call that has made a request releases its worker.
-            if Activation::running().has_lost_place {
+            if Invocation::running().has_lost_place {
                 pause();
             }
         }
@@ -75,7 +75,7 @@ fn serve(suspender: &Suspender, (): ()) {
 
 /// What a worker runs in place of a function whose frames have been abandoned.
 pub extern "C" fn go_on(lua: Lua) -> c_int {
-    match Activation::running().sequel {
+    match Invocation::running().sequel {
         Sequel::Continuation(continuation, status, context) => continuation(lua, status, context),
         Sequel::Return(first) => (lua.call().len() - first) as c_int,
     }
@@ -89,8 +89,8 @@ impl Worker {
     }
 
     #[inline(always)]
-    pub fn activation(&mut self) -> &mut Activation {
-        &mut self.parts().activation
+    pub fn invocation(&mut self) -> &mut Invocation {
+        &mut self.parts().invocation
     }
 
     /// It must be kept, or else be dropped between two functions. A host's `Drop` or sink may call into another isolate from
@@ -102,7 +102,7 @@ impl Worker {
 
     #[inline(always)]
     pub fn keep_ready(mut self) -> Worker {
-        if !std::mem::take(&mut self.activation().has_lost_place) {
+        if !std::mem::take(&mut self.invocation().has_lost_place) {
             READY.set(None);
         }
         self
@@ -122,27 +122,27 @@ impl Worker {
     pub fn new() -> Result<Worker, StackError> {
         let fiber = Some(Fiber::with_stack(Growable::with_size(STACK_BYTES)?, serve)?);
         let _ = JANITOR.try_with(|_| ());
-        let parts = Parts { activation: Activation::vacant(), fiber, next_idle: None, idle_count: 0 };
+        let parts = Parts { invocation: Invocation::vacant(), fiber, next_idle: None, idle_count: 0 };
         Ok(Worker(Box::leak(Box::new(parts)).into()))
     }
 
-    /// Runs the activation until it gives its count of results, or [`HAS_REQUEST`]. `outer` is the one that is running now.
+    /// Runs the invocation until it gives its count of results, or [`HAS_REQUEST`]. `outer` is the one that is running now.
     #[inline(always)]
-    pub fn resume(&mut self, call: &mut Call, outer: *mut Activation) -> usize {
+    pub fn resume(&mut self, call: &mut Call, outer: *mut Invocation) -> usize {
         let (parts, other) = (self.0.as_ptr(), Cell::new(outer));
         // A host's sink or `Drop` may suspend a fiber of its own further out, and others may then call C.
         let swap = || {
             if READY.get() == Some(self.0) {
                 READY.set(None);
-                (Activation::running().has_lost_place, Activation::running().needs_tidying) = (true, true);
+                (Invocation::running().has_lost_place, Invocation::running().needs_tidying) = (true, true);
             }
             other.set(RUNNING.replace(other.get()));
         };
-        // SAFETY: it owns the parts, which have a fiber. That reaches only the activation, through `RUNNING`. It
+        // SAFETY: it owns the parts, which have a fiber. That reaches only the invocation, through `RUNNING`. It
         // never returns, and borrows no thread-local while it is suspended, so a finalizer may use it as the thread exits.
         unsafe {
-            (*parts).activation.call = call;
-            RUNNING.set(&raw mut (*parts).activation);
+            (*parts).invocation.call = call;
+            RUNNING.set(&raw mut (*parts).invocation);
             let step = (*parts).fiber.as_mut().unwrap_unchecked().resume_swapping((), swap);
             RUNNING.set(other.get());
             step.yielded().expect("it never returns")
@@ -150,7 +150,7 @@ impl Worker {
     }
 
     pub fn take_request(&mut self) -> Request {
-        std::mem::replace(&mut self.activation().request, Request::Pause)
+        std::mem::replace(&mut self.invocation().request, Request::Pause)
     }
 
     fn take_stack(&mut self) -> Growable {
@@ -160,7 +160,7 @@ impl Worker {
 
     /// Leaves the C function that it is in, so that it can run another.
     pub fn abandon_frames(&mut self) {
-        self.activation().buffers.clear();
+        self.invocation().buffers.clear();
         let stack = self.take_stack();
         self.parts().fiber = Some(Fiber::with_stack(stack, serve).expect("the same was made before"));
     }

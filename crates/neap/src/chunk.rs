@@ -91,7 +91,7 @@ impl Function {
     }
 
     pub(crate) fn code(&self) -> Option<Arc<compiler::Function>> {
-        self.0.with(|call, function| call.code_of(function)).ok().flatten()
+        self.0.with(|call, function| call.shared_code_of(function)).ok().flatten()
     }
 }
 

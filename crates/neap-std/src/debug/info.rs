@@ -36,8 +36,7 @@ pub fn get_info(call: &mut Call<'_>) -> Result<Flow> {
     if !options.iter().all(|option| OPTIONS.contains(option)) {
         return Err(call.argument_error(first + 1, "invalid option"));
     }
-    let code = call.code_of(function);
-    let subject = Subject { function, code: code.as_deref(), activation };
+    let subject = Subject { function, code: function.code(), activation };
     let info = call.table(options.len().min(OPTIONS.len()) * 2 + 3, 0);
     for &option in OPTIONS.iter().filter(|option| options.contains(option)) {
         call.charge(REDUCTIONS_PER_OPTION);

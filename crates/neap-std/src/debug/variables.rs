@@ -18,7 +18,7 @@ pub fn get_local(call: &mut Call<'_>) -> Result<Flow> {
     let (thread, first) = thread_argument(call);
     let number = call.check_integer(first + 1)?;
     if call.get(first).type_of() == Type::Function {
-        let name = call.code_of(call.get(first)).and_then(|code| {
+        let name = call.get(first).code().and_then(|code| {
             let parameter = code.locals_at(0).nth(usize::try_from(number).ok()?.checked_sub(1)?)?;
             Some(call.string(&parameter.name))
         });
@@ -74,7 +74,7 @@ pub fn join_upvalues(call: &mut Call<'_>) -> Result<Flow> {
         |first| check_upvalue(call, first)?.ok_or_else(|| call.argument_error(first + 1, "invalid upvalue index"));
     let ((index, _), (_, source)) = (check(0)?, check(2)?);
     if !call.join_upvalue(call.get(0), index, &source) {
-        let culprit = if call.code_of(call.get(0)).is_none() { 0 } else { 2 };
+        let culprit = if call.get(0).code().is_none() { 0 } else { 2 };
         return Err(call.argument_error(culprit, "Lua function expected"));
     }
     return_after_change(call, [])

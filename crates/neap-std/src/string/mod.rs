@@ -52,8 +52,8 @@ fn len(call: &mut Call<'_>) -> Result<Flow> {
 
 fn dump(call: &mut Call<'_>) -> Result<Flow> {
     let function = call.check_function(0)?;
-    let code = call.code_of(function).ok_or_else(|| call.error("unable to dump given function"))?;
-    let bytes = neap_compiler::dump(&code, call.get(1).is_truthy());
+    let code = function.code().ok_or_else(|| call.error("unable to dump given function"))?;
+    let bytes = neap_compiler::dump(code, call.get(1).is_truthy());
     call.charge(bytes.len() / 4);
     let dumped = call.join(bytes.len(), [&bytes[..]])?;
     call.ret(dumped)

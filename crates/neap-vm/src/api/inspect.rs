@@ -130,6 +130,11 @@ impl<'h> Value<'h> {
         self.raw.as_closure().map_or_else(of_native, |closure| closure.count)
     }
 
+    /// The code of a Lua function.
+    pub fn code(self) -> Option<&'h Function> {
+        self.raw.as_closure().map(|closure| code_of(closure.proto))
+    }
+
     /// Those of a built-in have empty names.
     #[inline]
     pub fn upvalue(self, index: u8) -> Option<Variable<'h>> {

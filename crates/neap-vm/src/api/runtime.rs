@@ -57,8 +57,8 @@ impl<'h> Call<'h> {
         Value::new(closure.into())
     }
 
-    /// The code of a Lua function.
-    pub fn code_of(&self, function: Value<'h>) -> Option<Arc<Function>> {
+    /// The code of a Lua function, to outlast it.
+    pub fn shared_code_of(&self, function: Value<'h>) -> Option<Arc<Function>> {
         function.raw.as_closure().map(|closure| closure.proto.shared.function.clone())
     }
 
