@@ -56,7 +56,8 @@ impl<Input, Yield, S: Stack> Block<Input, Yield, S> {
         };
         let block = NonNull::new(address as *mut Self).ok_or(StackError::Memory)?;
         let context = Context::new(address, bounds, Body::<Input, Yield, Return, S, F>::entry);
-        let control = Control { context, operations, name: None.into(), state: Cell::new(State::Fresh), born, scoped };
+        let (resumer, tethers, state) = (Cell::new(std::ptr::null()), Cell::new(0), Cell::new(State::Fresh));
+        let control = Control { context, operations, name: None.into(), resumer, tethers, state, born, scoped };
         // SAFETY: the memory is ours, and fits `LAYOUT`: `Stack` promises more than twice `MOST_ON_STACK`.
         unsafe {
             block.write(Block { suspender: Suspender::new(control), stack });

@@ -1,6 +1,6 @@
 //! The part of a fiber that does not depend on its types, and the messages that cross a switch.
 //!
-//! C1. `CURRENT` is the innermost running fiber of this thread, or null.
+//! C1. `CURRENT` is the innermost running fiber of this thread, or null. The others follow from it by `resumer`.
 //! C2. A fiber only ever switches to its own resumer. To suspend an outer fiber it sends `RELAY`; each resumer in between
 //!     suspends in turn, and later passes the answer back in. A jump straight out would be shorter, but the stacks in
 //!     between could then not be copied or accounted for.
@@ -71,6 +71,10 @@ pub(crate) struct Control {
     pub operations: &'static Operations,
     /// Boxed to keep unnamed fibers small.
     pub name: UnsafeCell<Option<Box<Cow<'static, str>>>>,
+    /// Meaningful only while it runs (C1).
+    pub resumer: Cell<*const Control>,
+    /// How many [`Tether`](crate::Tether)s keep it from suspending.
+    pub tethers: Cell<u16>,
     pub state: Cell<State>,
     /// The thread's epoch when the fiber was made (X1).
     pub born: Epoch,
@@ -86,6 +90,16 @@ impl Control {
             None => (self.operations.body_name)(),
         }
     }
+
+    #[inline(always)]
+    pub fn is_tethered(&self) -> bool {
+        self.tethers.get() > 0
+    }
+
+    #[cold]
+    pub fn refuse_suspend(&self) -> ! {
+        panic!("cannot suspend fiber '{}': it is in a call that must end before one of its resumer's does", self.name())
+    }
 }
 
 #[inline(always)]
@@ -99,11 +113,13 @@ pub(crate) fn current() -> *const Control {
 /// The fiber is neither running nor done, and its stack is in place.
 #[inline(always)]
 pub(crate) unsafe fn enter(fiber: *const Control, order: usize) -> usize {
-    let resumer = CURRENT.replace(fiber);
     // SAFETY: the caller's promise.
-    let report = unsafe { (*fiber).context.switch(order) };
-    CURRENT.set(resumer);
-    report
+    unsafe {
+        (*fiber).resumer.set(CURRENT.replace(fiber));
+        let report = (*fiber).context.switch(order);
+        CURRENT.set((*fiber).resumer.get());
+        report
+    }
 }
 
 /// Suspends `fiber` with a report, and returns the next order.

@@ -9,7 +9,7 @@ use crate::block::Block;
 use crate::control::{self, Cancelled, Control, State, order, report};
 use crate::stack::{Fixed, Stack, StackError, Usage};
 use crate::suspender::Suspender;
-use crate::{Panic, checkers, thread};
+use crate::{Panic, Place, checkers, thread};
 use std::backtrace::Backtrace;
 use std::borrow::Cow;
 use std::fmt;
@@ -202,6 +202,11 @@ impl<Input, Yield, Return, S: Stack> Fiber<Input, Yield, Return, S> {
     #[inline]
     pub fn is_suspended(&self) -> bool {
         self.control().state.get() == State::Started
+    }
+
+    /// What [`Place::current`] gives while this is the innermost running fiber.
+    pub fn place(&self) -> Place {
+        Place::of(self.control())
     }
 
     /// The name in messages about this fiber. By default it is that of the closure's type.

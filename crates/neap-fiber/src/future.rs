@@ -158,7 +158,7 @@ impl<Return, S: Stack> Drop for FiberFuture<Return, S> {
 /// If that future is dropped instead, this unwinds.
 ///
 /// # Panics
-/// Outside a [`FiberFuture`].
+/// Outside a [`FiberFuture`], or if it has to suspend one that a [`Tether`](crate::Tether) holds.
 #[track_caller]
 pub fn wait<F: IntoFuture>(future: F) -> F::Output {
     drive(pin!(future.into_future()), cfg!(panic = "unwind")).unwrap_or_else(|cancelled| cancelled.unwind())
@@ -170,9 +170,10 @@ pub fn try_wait<F: IntoFuture>(future: F) -> Result<F::Output, Cancelled> {
     drive(pin!(future.into_future()), true)
 }
 
-/// Whether the caller is inside a [`FiberFuture`], and so may [`wait`].
+/// Whether the caller may [`wait`]: it is inside a [`FiberFuture`], which no [`Tether`](crate::Tether) holds.
 pub fn can_wait() -> bool {
-    !TASK.get().is_null()
+    // SAFETY: by W1 the task's fiber is running.
+    current_task().is_some_and(|task| !unsafe { &*task.suspender }.control.is_tethered())
 }
 
 #[track_caller]

@@ -29,8 +29,9 @@
 //! learns of the exit only after the thread-locals that were first used after its first fiber have gone.
 //!
 //! Two rules of the safe interface are left that nothing checks. **Do not suspend while you borrow a scoped
-//! thread-local**, such as those of `scoped_tls`, which rely on calls ending in the reverse order of their start. And do not
-//! let a thread exit while one of its suspended fibers has lent a thread-local to a scoped thread.
+//! thread-local**, such as those of `scoped_tls`, which rely on calls ending in the reverse order of their start; a [`Tether`]
+//! makes sure of that. And do not let a thread exit while one of its suspended fibers has lent a thread-local to a scoped
+//! thread.
 
 #![warn(missing_docs)]
 
@@ -52,6 +53,7 @@ mod overflow;
 mod scope;
 pub mod stack;
 mod suspender;
+mod tether;
 mod thread;
 
 pub use control::{Cancelled, remaining_stack};
@@ -62,6 +64,7 @@ pub use io::Blocking;
 pub use scope::{Scope, ScopedFiber, scope};
 pub use stack::{StackError, grow};
 pub use suspender::Suspender;
+pub use tether::{Place, Tether};
 
 type Panic = Box<dyn std::any::Any + Send>;
 

@@ -41,6 +41,9 @@ impl<Input, Yield> Suspender<Input, Yield> {
     /// Hands `value` to the caller of [`resume`](crate::Fiber::resume), and returns the input of the next one.
     ///
     /// If the fiber is [cancelled](crate::Fiber::cancel) instead, this unwinds.
+    ///
+    /// # Panics
+    /// If a [`Tether`](crate::Tether) holds the fiber.
     #[inline(always)]
     pub fn suspend(&self, value: Yield) -> Input {
         match self.exchange(value, cfg!(panic = "unwind")) {
@@ -58,6 +61,9 @@ impl<Input, Yield> Suspender<Input, Yield> {
 
     #[inline(always)]
     pub(crate) fn exchange(&self, value: Yield, can_cancel: bool) -> Result<Input, Cancelled> {
+        if self.control.is_tethered() {
+            self.control.refuse_suspend();
+        }
         let fiber = &raw const self.control;
         // SAFETY: the borrow of `self` cannot leave the fiber's closure or its thread, so the fiber is running. The
         // resumer takes the value, and leaves an input whenever it sends `RESUME`.

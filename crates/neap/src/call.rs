@@ -184,7 +184,7 @@ impl<R: FromLuaMulti> Future for AsyncCall<R> {
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<R>> {
         let AsyncCall { lua, stage, limits, alarm, .. } = self.get_mut();
-        let outcome = lua.enter(|entry| {
+        lua.poll_inside(context, |entry, context| {
             let id = stage.start(entry, *limits)?;
             // Inside a host function, whoever is running that function will run this call too.
             let drives = entry.is_outside();
@@ -200,8 +200,7 @@ impl<R: FromLuaMulti> Future for AsyncCall<R> {
                 progress.into_iter().for_each(|progress| alarm.follow(progress, context));
             }
             Ok(outcome)
-        });
-        outcome.transpose().map_or(Poll::Pending, Poll::Ready)
+        })
     }
 }
 
@@ -265,7 +264,7 @@ impl Lua {
         }
         let (mut alarm, _relay) = (Alarm::default(), Relay(self));
         let poll = |context: &mut Context<'_>| {
-            let is_done = self.enter(|entry| {
+            self.poll_inside(context, |entry, context| {
                 entry.check_outside()?;
                 let progress = entry.poll(context, POLL_BUDGET);
                 let mut runners = entry.state.runners.borrow_mut();
@@ -276,8 +275,7 @@ impl Lua {
                 let is_done = matches!(progress, Progress::Done(_));
                 alarm.follow(progress, context);
                 Ok(is_done.then_some(()))
-            });
-            is_done.transpose().map_or(Poll::Pending, Poll::Ready)
+            })
         };
         std::future::poll_fn(poll).await
     }

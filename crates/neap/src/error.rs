@@ -68,7 +68,7 @@ pub enum Error {
     WrongThread,
     IsolateDropped,
     /// The isolate was used from an output sink or from the `Drop` of one of its values, or driven from one of its host
-    /// functions.
+    /// functions, or a fiber of the host's is suspended inside it.
     IsolateBusy,
     SerializeError(String),
     DeserializeError(String),
@@ -107,6 +107,13 @@ impl Error {
     /// Itself, and then each cause in turn.
     pub fn chain(&self) -> impl Iterator<Item = &(dyn StdError + 'static)> {
         std::iter::successors(Some(self as &(dyn StdError + 'static)), |&error| error.source())
+    }
+
+    fn is_cancellation(&self) -> bool {
+        match self {
+            Error::CallbackError { cause, .. } | Error::WithContext { cause, .. } => cause.is_cancellation(),
+            _ => matches!(self, Error::Cancelled),
+        }
     }
 
     #[cold]
@@ -271,6 +278,7 @@ pub(crate) fn raise(call: &mut Call<'_>, error: Error) -> api::Error {
     let value = match error {
         Error::RuntimeError(message) => call.string(message).into(),
         Error::MemoryError(_) => return call.memory_error(),
+        _ if let Some(cancellation) = call.cancellation().filter(|_| error.is_cancellation()) => cancellation,
         Error::BadArgument { pos: pos @ 1.., ref cause } => match &**cause {
             Error::FromLuaConversionError { to, message: None, .. } => return call.type_error(pos - 1, to),
             Error::FromLuaConversionError { message: Some(text), .. } => return call.argument_error(pos - 1, text),

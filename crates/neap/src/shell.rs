@@ -5,10 +5,10 @@
 //! E2. No value of the machine's leaves [`Entry::with`], and no code of the host's runs inside, but through E1.
 //!     Between two of those, values are in roots or on the transfer stack, so a collection may come at any time.
 //! E3. Handles keep the shell alive but not the machine. So those that the machine itself holds make no cycle.
-//! E4. Entries and host functions end in the reverse order of their start. Only a host's own fibers can break that, and
-//!     it is too late to unwind by then, so the process stops.
+//! E4. Entries and host functions end in the reverse order of their start. A [`Footing`] holds a host's own fibers to
+//!     that. Another library's coroutines can still break it, and it is too late to unwind by then, so the process stops.
 
-use crate::fiber::Unpaused;
+use crate::fiber::{Footing, Occupant};
 use crate::guard::{has_postponed, resume};
 use crate::lock::Lock;
 use crate::options::SharedSink;
@@ -22,7 +22,7 @@ use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Weak};
-use std::task::Waker;
+use std::task::{Context, Poll, Waker};
 
 /// What finalizers may spend when the isolate is dropped, so that no script can hold that up for long.
 const CLOSING_LIMITS: Limits = Limits::new().reductions(10_000_000);
@@ -71,6 +71,7 @@ pub struct State {
     /// The machine, and the call that stands for it while nothing runs. `None` once it has been dropped.
     machine: Cell<Option<(NonNull<Vm>, NonNull<Call<'static>>)>>,
     innermost: Cell<Ticket>,
+    pub occupant: Occupant,
     /// The last owner went while the isolate was in use.
     is_closing: Cell<bool>,
     /// Closing leaves the machine to whoever asked for it.
@@ -94,7 +95,7 @@ pub struct State {
 unsafe impl Send for State {}
 
 impl State {
-    fn is_entered(&self) -> bool {
+    pub fn is_entered(&self) -> bool {
         self.innermost.get() != Ticket::OUTSIDE
     }
 
@@ -112,21 +113,22 @@ impl State {
 
     /// Counts the entries of a host function's fiber, of which `own` is the last, only while `run` runs it.
     #[cfg(feature = "fiber")]
-    pub fn with_entries_of<R>(&self, own: &mut Ticket, run: impl FnOnce() -> R) -> R {
-        let (outer, lent_frame) = (self.innermost.replace(*own), self.call.get());
+    pub fn with_entries_of<R>(&self, own: &mut (Ticket, neap_fiber::Place), run: impl FnOnce() -> R) -> R {
+        let swap = |(ticket, place)| (self.innermost.replace(ticket), self.occupant.place.replace(place));
+        let (outer, lent_frame) = (swap(*own), self.call.get());
         let result = run();
         // It may stop inside any of its entries, so only the frame can show that another function is still running (E4).
         if self.call.get() != lent_frame {
             stop_out_of_turn();
         }
-        *own = self.innermost.replace(outer);
+        *own = swap(outer);
         result
     }
 }
 
 #[cold]
 pub fn stop_out_of_turn() -> ! {
-    eprintln!("fatal: fibers have left an isolate out of turn; inside one, wait only with Lua::wait");
+    eprintln!("fatal: coroutines have left an isolate out of turn; do not switch them inside one");
     std::process::abort()
 }
 
@@ -148,7 +150,7 @@ impl Drop for Owner {
         if self.0.is_away() {
             return;
         }
-        let (lua, _unpaused) = (Lua { shell: self.0.clone(), owner: None }, Unpaused::new());
+        let lua = Lua { shell: self.0.clone(), owner: None };
         let state = self.0.state.lock();
         state.is_closing.set(true);
         if !state.is_entered() && state.machine.get().is_some() {
@@ -200,6 +202,7 @@ impl Lua {
             call: Cell::new(call.as_ptr()),
             machine: Cell::new(Some((vm, call))),
             innermost: Cell::new(Ticket::OUTSIDE),
+            occupant: Occupant::none(),
             is_closing: Cell::new(false),
             spares_machine: Cell::new(false),
             may_collect: Cell::new(false),
@@ -249,11 +252,12 @@ impl Lua {
         if self.shell.is_away() {
             return Err(Error::WrongThread);
         }
-        let (state, _unpaused) = (self.shell.state.lock(), Unpaused::unless_own(&self.shell));
+        let state = self.shell.state.lock();
         if state.call.get().is_null() {
             return Err(if state.machine.get().is_some() { Error::IsolateBusy } else { Error::IsolateDropped });
         }
         let entry = Entry { lua: self, state: &state };
+        let Some(_footing) = Footing::take(entry) else { return Err(Error::IsolateBusy) };
         let result = {
             let exit = Exit { entry, top: entry.top(), outer: state.innermost.get() };
             state.innermost.set(exit.ticket());
@@ -263,6 +267,19 @@ impl Lua {
             entry.leave();
         }
         result
+    }
+
+    /// As [`Lua::enter`], for a future, which is pending on `None` and while a fiber is suspended inside the isolate.
+    #[inline]
+    pub(crate) fn poll_inside<R>(
+        &self,
+        context: &mut Context<'_>,
+        run: impl FnOnce(Entry<'_>, &mut Context<'_>) -> Result<Option<R>>,
+    ) -> Poll<Result<R>> {
+        match self.enter(|entry| run(entry, context)) {
+            Err(Error::IsolateBusy) if self.shell.state.lock().occupant.keeps_out(context.waker()) => Poll::Pending,
+            outcome => outcome.transpose().map_or(Poll::Pending, Poll::Ready),
+        }
     }
 
     /// Leaves the isolate as if it had been dropped. Not from inside it.
@@ -293,7 +310,7 @@ impl Lua {
         if self.shell.home.is_some() {
             return Err(Error::runtime("a LocalLua is freed in one go"));
         }
-        let (_unpaused, state) = (Unpaused::new(), self.shell.state.lock());
+        let state = self.shell.state.lock();
         let entry = Entry { lua: &self, state: &state };
         if state.machine.get().is_none() {
             return Err(Error::IsolateDropped);
@@ -451,10 +468,11 @@ impl Entry<'_> {
     /// Does what had to wait until the thread was out of the machine.
     #[cold]
     fn leave(self) {
-        // An entry that a host's own fiber has made under a fiber function is not counted once that has stopped (E4).
+        // An entry that a coroutine has made under a fiber function is not counted once that has stopped (E4).
         if !self.state.is_idle() {
             stop_out_of_turn();
         }
+        let _footing = Footing::take(self);
         // What is dropped meanwhile must not come here again.
         self.state.innermost.set(Ticket::OWN);
         // SAFETY: no task is running, and by E2 nobody holds a value.

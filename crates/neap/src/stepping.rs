@@ -27,7 +27,7 @@ impl Restore<'_> {
 
 impl Drop for Restore<'_> {
     fn drop(&mut self) {
-        // A suspended fiber may still be using the loan (E4).
+        // A suspended coroutine may still be using the loan (E4).
         if self.state.lending_depth.replace(self.depth - 1) != self.depth {
             stop_out_of_turn();
         }

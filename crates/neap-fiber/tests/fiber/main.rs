@@ -8,4 +8,5 @@ mod stacks;
 mod streams;
 mod support;
 mod switching;
+mod tethers;
 mod thread_exit;

@@ -227,6 +227,11 @@ impl<'h> Call<'h> {
         self.vm.is_cancellation(error.raw)
     }
 
+    /// The error of a cancellation that has been raised in the task, for a built-in that has caught it and passes it on.
+    pub fn cancellation(&self) -> Option<Value<'h>> {
+        self.vm.cancellations().next().map(Value::new)
+    }
+
     /// For an error that a protected call has caught.
     pub fn failure_of(&mut self, error: Value<'h>, traceback: Vec<u8>) -> Failure {
         let failure = self.vm.hand_over_error(error.raw, traceback);

@@ -1,6 +1,6 @@
 //! Without the feature `fiber`, nothing ever pauses below Rust's frames.
 
-use crate::shell::{Entry, Shell};
+use crate::shell::Entry;
 
 pub struct Unpaused;
 
@@ -8,9 +8,25 @@ impl Unpaused {
     pub fn new() -> Unpaused {
         Unpaused
     }
+}
 
-    pub fn unless_own(_: &Shell) -> Unpaused {
-        Unpaused
+pub struct Occupant;
+
+impl Occupant {
+    pub fn none() -> Occupant {
+        Occupant
+    }
+
+    pub fn keeps_out(&self, _: &std::task::Waker) -> bool {
+        false
+    }
+}
+
+pub struct Footing;
+
+impl Footing {
+    pub fn take(_: Entry<'_>) -> Option<Footing> {
+        Some(Footing)
     }
 }
 

@@ -8,8 +8,10 @@
 //!     values are the built-in's frame.
 //! B2. A fiber runs only as the task's future, so that one which waits is dropped as promptly as any other future.
 
+mod footing;
 mod pausing;
 
+pub(crate) use footing::{Footing, Occupant};
 #[cfg(feature = "serde")]
 pub(crate) use pausing::is_on_fiber;
 pub(crate) use pausing::{Unpaused, may_pause};
@@ -20,6 +22,7 @@ use crate::multi::Values;
 use crate::root::Root;
 use crate::shell::{Entry, Ticket};
 use crate::{AsyncCall, FromLuaMulti, Function, IntoLuaMulti, LocalLua, Lua, Result, error};
+use neap_fiber::Place;
 use neap_fiber::stack::{Fixed, Stack};
 use neap_vm::api::{self, Call, Flow, Foreign, Machine, Native, Step, Value};
 use neap_vm::{Failure, native};
@@ -44,7 +47,7 @@ struct Worker {
     link: Rc<Link>,
     lua: Lua,
     /// The last entry that its frames have made into the isolate (E4).
-    innermost: Ticket,
+    innermost: (Ticket, Place),
 }
 
 // SAFETY: only a `LocalLua` makes one, so L1 keeps it on its thread.
@@ -213,8 +216,8 @@ fn start(call: &mut Call<'_>) -> api::Result<Flow> {
     };
     let made = Fixed::with_size(STACK_BYTES).and_then(|stack| Ok((stack.bounds().top, Fiber::with_stack(stack, run)?)));
     let (stack_top, fiber) = made.map_err(|error| call.error(format!("no stack for a host function: {error}")))?;
-    let stage =
-        Stage::New(Worker { fiber: Some(fiber), link, lua: lua.unowned(), innermost: Ticket::of_stack(stack_top) });
+    let innermost = (Ticket::of_stack(stack_top), fiber.place());
+    let stage = Stage::New(Worker { fiber: Some(fiber), link, lua: lua.unowned(), innermost });
     call.foreign_thread().expect_foreign_frames();
     call.run(FiberCall { lua, stage, stack_top, arguments })
 }

@@ -55,7 +55,6 @@ impl Unpaused {
     }
 
     /// For entering an isolate, which may not be the running fiber's.
-    #[inline(always)]
     pub fn unless_own(shell: &Shell) -> Unpaused {
         if is_link(|link| !ptr::eq(link.shell, shell)) { Unpaused::new() } else { Unpaused(None) }
     }

@@ -287,3 +287,26 @@ fn a_file_may_start_with_a_byte_order_mark_and_an_interpreter_line() -> Result<(
     assert!(message.ends_with("preamble.lua:2: here"), "{message}");
     Ok(())
 }
+
+#[test]
+fn a_cancellation_passes_through_a_host_function() -> Result<()> {
+    const SCRIPT: &str = "
+        local task, apply = require 'neap.task', ...
+        local child
+        child = task.spawn(apply, function() child:cancel() while true do end end)
+        local _, error = pcall(child.join, child)
+        return child:status(), error.kind";
+    crate::each_local(|lua| {
+        let call = |function: neap::Function| function.call::<()>(());
+        for apply in [
+            lua.create_function(move |_, function| call(function))?,
+            lua.create_function(move |_, function| neap::ErrorContext::context(call(function), "in a callback"))?,
+            lua.create_fiber_function(move |_, function| call(function))?,
+            lua.create_async_function(|_, function: neap::Function| function.call_async::<()>(()))?,
+        ] {
+            let (status, kind): (String, String) = crate::block_on(lua.load(SCRIPT).call_async(apply))?;
+            assert_eq!([status, kind], ["cancelled"; 2]);
+        }
+        Ok(())
+    })
+}

@@ -1,16 +1,17 @@
 //! A host's own fibers, around fiber functions and inside them.
 
-use crate::{block_on, fails};
-use neap::{Function, LocalLua, Lua, LuaOptions, Result, Rights};
-use neap_fiber::{Fiber, FiberFuture, can_wait};
+use crate::{block_on, each_local, fails};
+use neap::{Function, LocalLua, Lua, LuaOptions, Result, Rights, Table};
+use neap_fiber::{Fiber, FiberFuture, Suspender, can_wait};
 use std::cell::Cell;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
-use tokio::task::yield_now;
+use tokio::task::{spawn_local, yield_now};
 
 const NO_FIBER: &str = "not on a fiber";
+const BUSY: &str = "cannot be used from here";
 
 fn poll<F: Future + Unpin>(future: &mut F) -> Poll<F::Output> {
     Pin::new(future).poll(&mut Context::from_waker(Waker::noop()))
@@ -63,8 +64,8 @@ fn a_fiber_function_waits_with_the_fiber_future_that_calls_it() -> Result<()> {
     let isolates = [LocalLua::new(), LocalLua::new(), LocalLua::new()];
     let [first, dropped, last] = isolates.each_ref().map(|lua| {
         let outer = start(lua);
-        fails(lua.wait(async {}), NO_FIBER);
-        assert_eq!(lua.load("1 + 1").eval::<i64>().unwrap(), 2);
+        fails(lua.wait(async {}), BUSY);
+        fails(Lua::new().wait(async {}), NO_FIBER);
         outer
     });
     assert_eq!(block_on(first), 7);
@@ -167,5 +168,127 @@ fn sinks_wait_under_c_functions_in_any_order() -> Result<()> {
         call
     });
     assert_eq!(calls.map(block_on), [1, 2, 3]);
+    Ok(())
+}
+
+fn leave(_: &LocalLua, (): ()) -> Result<()> {
+    neap_fiber::wait(yield_now());
+    Ok(())
+}
+
+#[track_caller]
+fn assert_cannot_suspend<R>(run: impl FnOnce() -> R) {
+    let panic = std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).err().expect("it should have panicked");
+    assert!(panic.downcast_ref::<String>().is_some_and(|message| message.contains("cannot suspend fiber")));
+}
+
+#[test]
+fn an_isolate_is_busy_while_a_fiber_is_suspended_inside() -> Result<()> {
+    each_local(|lua| {
+        let own = lua.clone();
+        let under_loan = move || own.lend(&mut 1, || leave(&own, ()));
+        let [plain, on_fiber] = [lua.create_function(leave)?, lua.create_fiber_function(leave)?];
+        let bodies: [Box<dyn FnOnce() -> Result<()>>; 3] =
+            [Box::new(under_loan), Box::new(move || plain.call(())), Box::new(move || on_fiber.call(()))];
+        for body in bodies {
+            let mut first = FiberFuture::new(body).unwrap();
+            assert!(poll(&mut first).is_pending());
+            fails(lua.scope(|_| Ok(poll(&mut first))), BUSY);
+            let own = lua.clone();
+            fails(block_on(FiberFuture::new(move || own.with_lent(|_: &mut i32| ())).unwrap()), BUSY);
+            block_on(first)?;
+            assert_eq!(lua.load("1 + 1").eval::<i64>()?, 2);
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn dropping_a_fiber_frees_the_isolate_that_it_was_inside() -> Result<()> {
+    each_local(|lua| {
+        let wait = lua.create_function(leave)?;
+        let mut fiber = FiberFuture::new(move || wait.call::<()>(())).unwrap();
+        assert!(poll(&mut fiber).is_pending());
+        drop(fiber);
+        assert_eq!(lua.load("1 + 1").eval::<i64>()?, 2);
+        Ok(())
+    })
+}
+
+#[test]
+fn calls_wait_for_a_suspended_fiber_to_leave() -> Result<()> {
+    each_local(|lua| {
+        let (wait, script) = (lua.create_function(leave)?, lua.load("return ... + 1").into_function()?);
+        let (started, new, own) = (script.spawn::<i64>(1)?, script.call_async::<i64>(2), lua.clone());
+        let mut fiber = FiberFuture::new(move || wait.call::<()>(())).unwrap();
+        assert!(poll(&mut fiber).is_pending());
+        block_on(tokio::task::LocalSet::new().run_until(async {
+            let (calls, runner) = ([started, new].map(spawn_local), spawn_local(async move { own.run().await }));
+            yield_now().await;
+            assert!(!calls.iter().any(|call| call.is_finished()) && !runner.is_finished());
+            fiber.await?;
+            for (call, sum) in calls.into_iter().zip([2, 3]) {
+                assert_eq!(call.await.unwrap()?, sum);
+            }
+            runner.await.unwrap()
+        }))
+    })
+}
+
+#[test]
+fn a_finalizer_that_suspends_a_fiber_keeps_others_out() -> Result<()> {
+    let lua = LocalLua::new();
+    lua.load("kept = setmetatable({}, { __gc = ... })")
+        .call::<()>(lua.create_function(|lua, _: Table| leave(lua, ()))?)?;
+    let globals = lua.globals();
+    let mut closing = FiberFuture::new(move || drop(lua)).unwrap();
+    assert!(poll(&mut closing).is_pending());
+    fails(globals.set("late", true), BUSY);
+    block_on(closing);
+    fails(globals.set("late", true), "has been dropped");
+    Ok(())
+}
+
+#[test]
+fn a_fiber_cannot_be_suspended_with_only_the_later_entries() -> Result<()> {
+    fn try_to_leave(lua: &LocalLua, (): ()) -> Result<()> {
+        let own = lua.clone();
+        let mut user = FiberFuture::new(move || own.with_lent(|_: &mut i32| leave(&own, ()))).unwrap();
+        assert_cannot_suspend(|| poll(&mut user));
+        Ok(())
+    }
+    each_local(|lua| {
+        lua.lend(&mut 1, || try_to_leave(&lua, ()))?;
+        let on_fiber = lua.create_fiber_function(|lua, ()| lua.lend(&mut 1, || try_to_leave(lua, ())))?;
+        on_fiber.call::<()>(())?;
+        let wait = lua.create_function(leave)?;
+        let mut caller = FiberFuture::new(move || wait.call::<()>(())).unwrap();
+        assert_cannot_suspend(|| lua.scope(|_| Ok(poll(&mut caller))));
+        assert_eq!(lua.load("1 + 1").eval::<i64>()?, 2);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_fiber_inside_a_host_function_suspends_between_its_entries() -> Result<()> {
+    each_local(|lua| {
+        let sum = lua.create_function(|_, list: Table| {
+            let body = move |out: &Suspender<(), i64>, ()| list.sequence_values().for_each(|n| out.suspend(n.unwrap()));
+            Ok(Fiber::new(body).unwrap().sum::<i64>())
+        })?;
+        assert_eq!(sum.call::<i64>(vec![1, 2, 3])?, 6);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_checkpoint_goes_on_where_its_fiber_cannot_be_suspended() -> Result<()> {
+    let lua = Lua::new();
+    let spin = lua.create_function(|_, ()| {
+        (0..5000).for_each(|_| neap_fiber::checkpoint());
+        Ok(can_wait())
+    })?;
+    let mut fiber = FiberFuture::new(move || (spin.call::<bool>(()).unwrap(), can_wait())).unwrap();
+    assert_eq!(lua.scope(|_| Ok(poll(&mut fiber)))?, Poll::Ready((false, true)));
     Ok(())
 }

@@ -125,7 +125,11 @@ fn the_holder_may_end_the_task_that_waits_in_a_callback() -> Result<()> {
             let mut waiter = lua.load(code).call_async::<i64>((&relay, &work)).start()?;
             finish(&lua)?;
             assert_eq!(holder.try_take().unwrap()?, 25_000);
-            assert!(waiter.try_take().unwrap().is_err());
+            let error = waiter.try_take().unwrap().unwrap_err();
+            assert!(
+                matches!((ending, &error), ("kill", neap::Error::Killed) | ("cancel", neap::Error::Cancelled)),
+                "{error}"
+            );
         }
         Ok(())
     })

@@ -17,6 +17,7 @@ mod loading;
 mod local;
 mod macros;
 mod memory;
+mod other_coroutines;
 mod ported;
 mod recovery;
 mod sandbox;

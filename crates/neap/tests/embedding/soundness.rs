@@ -1,13 +1,10 @@
 //! Safe code that would reach freed memory, if it were let.
 
-use crate::fails;
 use neap::{Error, LocalLua, Lua, LuaOptions, LuaSerdeExt, Result, Rights};
-use neap_fiber::{Fiber, FiberFuture};
-use std::cell::{Cell, RefCell};
-use std::pin::Pin;
+use neap_fiber::FiberFuture;
+use std::cell::Cell;
 use std::process::Command;
 use std::sync::mpsc::channel;
-use std::task::{Context, Waker};
 
 #[test]
 fn a_borrowed_string_keeps_its_heap_from_being_freed() -> Result<()> {
@@ -127,129 +124,13 @@ fn serde_lends_a_hosts_fiber_only_a_copy() -> Result<()> {
 }
 
 /// A command that runs the test again. `None` in that child.
-fn rerun() -> Option<Command> {
+pub fn rerun() -> Option<Command> {
     const MARK: &str = "NEAP_TEST_CHILD";
     let runner = format!("CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_RUNNER", std::env::consts::ARCH.to_uppercase());
     let mut child = Command::new("sh");
     child.args(["-c", &format!("ulimit -c 0; exec ${runner} \"$@\""), "sh"]).arg(std::env::current_exe().unwrap());
     child.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]).env(MARK, "1");
     std::env::var_os(MARK).is_none().then_some(child)
-}
-
-/// Runs the test again in a child, which must be stopped before its script goes on. False in that child.
-fn is_stopped_in_child() -> bool {
-    let Some(mut child) = rerun() else { return false };
-    let stderr = String::from_utf8(child.output().unwrap().stderr).unwrap();
-    assert!(stderr.contains("fatal: fibers have left an isolate out of turn"), "{stderr}");
-    assert!(!stderr.contains("went on") && !stderr.contains("panicked"), "{stderr}");
-    true
-}
-
-/// Runs `body` on a fiber until it calls `leave_fiber`, and gives a function that resumes it.
-fn resumer(body: impl FnOnce() + 'static) -> impl Fn() -> bool {
-    let fiber = RefCell::new(FiberFuture::new(body).unwrap());
-    let resume = move || Pin::new(&mut *fiber.borrow_mut()).poll(&mut Context::from_waker(Waker::noop())).is_ready();
-    assert!(!resume());
-    resume
-}
-
-fn leave_fiber(_: &LocalLua, (): ()) -> Result<()> {
-    neap_fiber::wait(tokio::task::yield_now());
-    Ok(())
-}
-
-fn say_went_on(_: &LocalLua, (): ()) -> Result<()> {
-    eprintln!("went on");
-    Ok(())
-}
-
-#[test]
-fn a_fiber_function_that_ends_out_of_turn_stops_the_process() -> Result<()> {
-    if is_stopped_in_child() {
-        return Ok(());
-    }
-    let lua = LocalLua::new();
-    let (leave, say) = (lua.create_fiber_function(leave_fiber)?, lua.create_function(say_went_on)?);
-    let script = lua.load("local leave, say = ... leave() say()").into_function()?;
-    let resume = resumer(move || script.call((leave, say)).unwrap());
-    let resume = lua.create_function(move |_, ()| Ok(resume()))?;
-    lua.scope(|_| resume.call(()))
-}
-
-#[test]
-fn a_finalizer_that_ends_under_a_fiber_function_stops_the_process() -> Result<()> {
-    if is_stopped_in_child() {
-        return Ok(());
-    }
-    let lua = LocalLua::new();
-    let (leave, say) = (lua.create_function(leave_fiber)?, lua.create_function(say_went_on)?);
-    let script = "local leave, say = ... kept = setmetatable({}, { __gc = function() leave() say() end })";
-    lua.load(script).call::<()>((leave, say))?;
-    let closing = lua.as_local()?;
-    let resume = resumer(move || drop(lua));
-    closing.create_fiber_function(move |_, ()| Ok(resume()))?.call(())
-}
-
-#[test]
-fn a_loan_that_ends_while_a_fiber_uses_it_stops_the_process() -> Result<()> {
-    if is_stopped_in_child() {
-        return Ok(());
-    }
-    let lua = LocalLua::new();
-    let borrow = lua.create_fiber_function(|lua, ()| {
-        let lua = lua.clone();
-        std::mem::forget(resumer(move || lua.with_lent(|_: &mut i32| leave_fiber(&lua, ())).unwrap().unwrap()));
-        Ok(())
-    })?;
-    lua.lend(&mut 1, || borrow.call::<()>(()))?;
-    say_went_on(&lua, ())
-}
-
-#[test]
-fn closing_under_a_call_that_outlasts_its_fiber_function_stops_the_process() -> Result<()> {
-    thread_local! {
-        static OWNER: Cell<Option<LocalLua>> = const { Cell::new(None) };
-        static RESUME: Cell<Option<Box<dyn Fn() -> bool>>> = const { Cell::new(None) };
-    }
-    /// It lies where the callee did, once the fiber function's values have gone.
-    struct Late(neap::Function);
-    impl neap::IntoLua for Late {
-        fn into_lua(self, _: &Lua) -> Result<neap::Value> {
-            neap_fiber::wait(tokio::task::yield_now());
-            Ok(neap::Value::Function(self.0))
-        }
-    }
-    if is_stopped_in_child() {
-        return Ok(());
-    }
-    let lua = LocalLua::new();
-    let close = lua.create_function(|lua, ()| {
-        drop(OWNER.take());
-        say_went_on(lua, ())
-    })?;
-    let start = lua.create_fiber_function(move |_, ()| {
-        let close = close.clone();
-        RESUME.set(Some(Box::new(resumer(move || close.call(Late(close.clone())).unwrap()))));
-        Ok(())
-    })?;
-    start.call::<()>(())?;
-    OWNER.set(Some(lua));
-    RESUME.take().unwrap()();
-    Ok(())
-}
-
-#[test]
-fn fibers_that_leave_an_isolate_out_of_turn_stop_the_process() {
-    if is_stopped_in_child() {
-        return;
-    }
-    let lua = Lua::new();
-    let inner = lua.clone();
-    let mut lender = Fiber::new(move |out, ()| inner.lend(&mut vec![1], || Ok(out.try_suspend(()))).unwrap()).unwrap();
-    lender.resume(());
-    // Its end would put back the first loan, which is over by then.
-    lua.lend(&mut (), || Ok(lender.resume(()))).unwrap();
-    fails(lua.with_lent(|numbers: &mut Vec<i32>| numbers[0]), "is lent");
 }
 
 #[cfg(feature = "tokio")]

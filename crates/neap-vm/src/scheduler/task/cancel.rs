@@ -221,9 +221,16 @@ impl Vm {
 
     /// Whether it is the error of a cancellation that the current task is under. No resume catches that.
     pub(crate) fn is_cancellation(&self, error: Value) -> bool {
-        let task = self.scheduler.current;
-        let is_its_error = |part: &Gc<Task>| part.cancellation() != Cancellation::None && part.is_cancelled_with(error);
-        task.has(flag::INTERRUPTED) && task.members().iter().chain([&task]).any(is_its_error)
+        self.cancellations().any(|own| own.raw_equal(error))
+    }
+
+    /// The errors of the cancellations that the current task is under, with its own before those of its regions.
+    pub(crate) fn cancellations(&self) -> impl Iterator<Item = Value> {
+        let task = Some(self.scheduler.current).filter(|task| task.has(flag::INTERRUPTED));
+        let parts = task.into_iter().chain(task.into_iter().flat_map(|task| task.members()));
+        parts
+            .filter(|part| part.cancellation() != Cancellation::None)
+            .filter_map(|part| part.rare_if_any()?.error.get())
     }
 
     /// An error is about to drop these frames, or leave them in a dead coroutine.
