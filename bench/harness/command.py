@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import collector, compute, concurrency, lead_chart, library, memory, server
+from . import collector, compute, concurrency, debian, lead_chart, library, memory, server
 from .engines import BenchError
 
 # The parts that time the compute workloads, and the engine that each one judges.
@@ -46,6 +46,8 @@ def main() -> int:
 def _measure(parts: list[str], options: argparse.Namespace) -> dict[str, float]:
     leads: dict[str, float] = {}
     neap = [] if options.peers_only else ["neap"]
+    if neap:
+        debian.require_packages(parts)
 
     if tiers := [part for part in TIERS if part in parts]:
         ours = {TIERS[part]: part for part in tiers if neap}

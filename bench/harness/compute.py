@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import geometric_mean, median
 
+from . import debian
 from .engines import BENCH, BenchError, Command, lua_engine
 from .measure import best_of, print_row, run
 
@@ -13,17 +14,6 @@ PUBLISHED = BENCH / "published"
 IDIOMS = BENCH / "idioms"
 IDIOM_DRIVER = BENCH / "harness/run_idiom.lua"
 WORST_SHOWN = 10
-# Debian files its pure Lua modules under every version that it has tried them with, and always under this one.
-DEBIAN_MODULES = Path("/usr/share/lua/5.1")
-DEBIAN_PACKAGES = {
-    "lua-basexx": "basexx.lua",
-    "lua-check": "luacheck",
-    "lua-dkjson": "dkjson.lua",
-    "lua-inspect": "inspect.lua",
-    "lua-markdown": "markdown.lua",
-    "lua-messagepack": "MessagePack.lua",
-    "lua-penlight": "pl",
-}
 PEERS = ["lua54", "luau-interrupt", "luajit"]
 
 # One launch is too short to time, so a run of `startup` is the median of this many.
@@ -55,10 +45,8 @@ def compare(
 
 def compare_published(runs: int) -> dict[str, float]:
     """Returns the mean lead over Lua 5.4."""
-    if missing := [package for package, name in DEBIAN_PACKAGES.items() if not (DEBIAN_MODULES / name).exists()]:
-        raise BenchError(f"the published programs come from Debian's packages: apt-get install {' '.join(missing)}")
     # That folder's lua-MessagePack knows no integers.
-    folders = [DEBIAN_MODULES.with_name("5.3"), DEBIAN_MODULES]
+    folders = [debian.MODULES.with_name("5.3"), debian.MODULES]
     path = ";".join(f"{folder}/?.lua;{folder}/?/init.lua" for folder in folders)
     ours, setup, times = ["neap", "neap-off"], ["-e", f"package.path, package.cpath = [[{path}]], ''"], []
     for program in sorted(PUBLISHED.glob("*.lua")):
