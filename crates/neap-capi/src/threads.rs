@@ -7,18 +7,14 @@ use crate::stack::{lua_xmove, remove};
 use crate::state::{Invocation, frame, leave, request};
 use crate::types::{Continuation, Out, status};
 use neap_vm::api::{Native, Stage};
-use neap_vm::builtins::COROUTINE;
+use neap_vm::builtins::{CLOSE, RESUME, YIELD};
 use std::ffi::c_int;
-
-fn built_in(name: &str) -> &'static Native {
-    COROUTINE.iter().find(|native| native.name() == name).expect("it is in the library")
-}
 
 /// Calls `resume` or `close` for the thread, with its values from `at` up. Leaves what follows their first result there,
 /// and gives the status for an error, if that result says so.
-fn control(lua: Lua, name: &str, at: usize) -> Option<c_int> {
+fn control(lua: Lua, built_in: &'static Native, at: usize) -> Option<c_int> {
     lua.call().insert(at, lua.thread());
-    prepare_under(at, built_in(name));
+    prepare_under(at, built_in);
     request(Request::Call(at));
     (!remove(at).is_truthy()).then(|| error_status(frame().get(at)))
 }
@@ -62,7 +58,7 @@ exports! {
             at -= 1;
             remove(at);
         }
-        let failure = control(lua, "coroutine.resume", at);
+        let failure = control(lua, RESUME, at);
         results.set((frame().len() - at) as c_int);
         failure.unwrap_or_else(|| lua_status(lua))
     }
@@ -71,14 +67,14 @@ exports! {
         let owner = Invocation::running().owner;
         lua_xmove(lua, owner, results);
         let at = owner.call().len() - results as usize;
-        prepare_under(at, built_in("coroutine.yield"));
+        prepare_under(at, YIELD);
         leave(Request::Yield(at, then, context))
     }
 
     fn lua_resetthread(lua: Lua) -> c_int {
         let (call, floor) = lua.stack();
         call.set_len(floor);
-        control(lua, "coroutine.close", floor).unwrap_or(status::OK)
+        control(lua, CLOSE, floor).unwrap_or(status::OK)
     }
 
     /// Since Lua 5.4.6.

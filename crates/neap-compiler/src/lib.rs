@@ -28,5 +28,5 @@ pub use error::{CompileError, short_source};
 pub use function::{Capture, Constant, Function, Local, Template, Upvalue};
 pub use lexer::encode_utf8;
 pub use origin::Origin;
-pub use pace::{end_step, finish, resume};
+pub use pace::{Pace, end_step, finish, resume};
 pub use verify::{VerifyError, verify};

@@ -3,25 +3,31 @@
 use std::ops::Range;
 use std::task::Poll;
 
-/// Items that make a step, which is about as long as compiling 2 KB of source.
-const STEP_ITEMS: usize = 4096;
 /// The most items that are gone through between two chances to stop.
 const PIECE: usize = 256;
 
+/// Ends a step after each `STEP` items of work. The default is about as long as compiling 2 KB of source.
 #[derive(Default)]
-pub struct Pace {
-    done: usize,
+pub struct Pace<const STEP: usize = 4096> {
+    items: usize,
+    stops: usize,
 }
 
-impl Pace {
+impl<const STEP: usize> Pace<STEP> {
     /// Counts work that has been done, in items such as instructions.
     #[inline]
     pub async fn spend(&mut self, items: usize) {
-        self.done += items;
-        if self.done >= STEP_ITEMS {
-            self.done = 0;
+        self.items += items;
+        if self.items >= STEP {
+            self.items %= STEP;
+            self.stops += 1;
             end_step().await;
         }
+    }
+
+    /// How many steps it has ended.
+    pub fn stops(&self) -> usize {
+        self.stops
     }
 
     /// Does `work` on each piece of `0..count`.

@@ -3,6 +3,7 @@
 use crate::root::Root;
 use crate::{AsyncCall, Error, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result};
 use neap_vm::api::{self, Call, Machine, Native, Status, Step};
+use neap_vm::builtins::{CLOSE, RESUME};
 use neap_vm::native;
 use std::marker::PhantomData;
 use std::pin::Pin;
@@ -20,16 +21,12 @@ pub enum ThreadStatus {
     Error,
 }
 
-pub(crate) fn standard(name: &str) -> &'static Native {
-    neap_vm::builtins::COROUTINE.iter().find(|native| native.name() == name).expect("it is standard")
-}
-
 impl Thread {
     /// A synchronous call that ends when the coroutine yields or returns.
     pub fn resume<R: FromLuaMulti>(&self, arguments: impl IntoLuaMulti) -> Result<R> {
         self.0.lua.enter(|entry| {
             self.check_resumable()?;
-            self.conclude(entry.call_native(standard("coroutine.resume"), (self, arguments))?)
+            self.conclude(entry.call_native(RESUME, (self, arguments))?)
         })
     }
 
@@ -78,7 +75,7 @@ impl Thread {
     /// Closes it, and gives it a new body. An error that it had ended with is dropped.
     pub fn reset(&self, body: Function) -> Result<()> {
         self.0.lua.enter(|entry| {
-            entry.call_native::<()>(standard("coroutine.close"), self)?;
+            entry.call_native::<()>(CLOSE, self)?;
             body.0.push_onto(entry)?;
             let is_reset = self.0.with(|call, own| {
                 own.as_thread().is_some_and(|own| own.restart(call, call.transferred(call.transfer_len() - 1)))
@@ -144,7 +141,7 @@ impl Machine for Exhaust {
             }
             call.set_len(1);
         }
-        let at = call.prepare_call(standard("coroutine.resume"));
+        let at = call.prepare_call(RESUME);
         (0..at).for_each(|index| call.push(call.get(index)));
         Ok(Step::Call(at))
     }
@@ -167,7 +164,7 @@ impl<R: FromLuaMulti> futures_core::Stream for AsyncThread<R> {
     type Item = Result<R>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<R>>> {
-        self.poll_call(standard("coroutine.resume"), context)
+        self.poll_call(RESUME, context)
     }
 }
 

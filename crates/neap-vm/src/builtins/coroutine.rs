@@ -23,6 +23,12 @@ pub static COROUTINE: [Native; 8] = [
     native!("coroutine.close", close),
 ];
 
+// Those through which Rust and C work a coroutine.
+pub static RESUME: &Native = &COROUTINE[1];
+pub static YIELD: &Native = &COROUTINE[5];
+pub static IS_YIELDABLE: &Native = &COROUTINE[6];
+pub static CLOSE: &Native = &COROUTINE[7];
+
 static WRAPPED: Native = Native::new("?", enter_wrapped).known_as(Intrinsic::Resume { is_wrapped: true });
 
 fn check_thread(call: &mut Call<'_>, index: usize) -> Result<Gc<Thread>> {

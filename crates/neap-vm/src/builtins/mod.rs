@@ -6,7 +6,7 @@ mod iteration;
 mod protected;
 
 pub use crate::scheduler::{RUN_MODULE, SHIELD, cancel_task, join_task, open_tasks, task_status};
-pub use coroutine::COROUTINE;
+pub use coroutine::{CLOSE, COROUTINE, IS_YIELDABLE, RESUME, YIELD};
 pub(crate) use coroutine::{can_yield, ends_of_resume};
 pub(crate) use iteration::step_pairs;
 pub use iteration::{IPAIRS, IPAIRS_STEP, NEXT, PAIRS};

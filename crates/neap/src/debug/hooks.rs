@@ -3,6 +3,7 @@
 use super::{Debug, DebugEvent};
 use crate::{Function, Lua, Nil, Result, Thread};
 use neap_vm::api::{self, Call, Flow, HookEvents, Native};
+use neap_vm::builtins::{IS_YIELDABLE, YIELD};
 use neap_vm::native;
 
 /// When a hook is called.
@@ -101,12 +102,12 @@ fn consult<'h>(call: &mut Call<'h>, function: api::Value<'h>) -> api::Result<Flo
         if !call.take_result().is_truthy() {
             return Ok(Flow::returning(0));
         }
-        let at = call.prepare_call(crate::thread::standard("coroutine.isyieldable"));
+        let at = call.prepare_call(IS_YIELDABLE);
         call.call_then(at, |call| {
             if !call.take_result().is_truthy() {
                 return Ok(Flow::returning(0));
             }
-            let at = call.prepare_call(crate::thread::standard("coroutine.yield"));
+            let at = call.prepare_call(YIELD);
             call.call_then(at, Call::return_results)
         })
     })

@@ -1,15 +1,15 @@
 //! Takes out the attempts that are sure to fail, by what can follow each item.
 
-use super::program::{FIRST, Item, MAX_NEEDLE, Op, Pace, Program, SEEK};
+use super::program::{FIRST, Item, MAX_NEEDLE, Op, PORTION, Pace, Program, SEEK};
 use super::set::{Class, Set};
 use memchr::memmem::Finder;
 
 impl Program {
     pub(super) async fn optimize(&mut self, pace: &mut Pace) {
         let mut rest = Rest { follow: Set::ALL, never_fails: true, has_back_reference: false };
-        for items in self.items[FIRST..].rchunks_mut(Pace::STEPS_PER_PORTION) {
+        for items in self.items[FIRST..].rchunks_mut(PORTION) {
             rest.simplify(items, &self.source);
-            pace.step(items.len()).await;
+            pace.spend(items.len()).await;
         }
         if self.is_anchored {
             return;

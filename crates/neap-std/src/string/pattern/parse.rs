@@ -49,7 +49,7 @@ impl Parser<'_> {
             if has_specials(piece) {
                 return false;
             }
-            self.pace.step(1).await;
+            self.pace.spend(1).await;
         }
         true
     }
@@ -124,7 +124,7 @@ impl Parser<'_> {
                 },
                 _ => self.repetition(None),
             }
-            self.pace.step(1).await;
+            self.pace.spend(1).await;
         }
         Ok(())
     }
@@ -181,7 +181,7 @@ impl Parser<'_> {
             if self.next().ok_or(Mistake::MissingBracket)? == b'%' {
                 self.next();
             }
-            self.pace.step(1).await;
+            self.pace.spend(1).await;
         }
         let (mut rest, mut set) = (&self.source[start..self.at], Set::EMPTY);
         loop {
@@ -192,7 +192,7 @@ impl Parser<'_> {
                 _ => return Ok(if is_negated { !set } else { set }),
             };
             (rest, set) = (&rest[len..], set | members);
-            self.pace.step(1).await;
+            self.pace.spend(1).await;
         }
     }
 }

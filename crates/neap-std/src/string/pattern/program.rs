@@ -127,24 +127,9 @@ pub struct Program {
     pub portions: usize,
 }
 
-/// Lets a long compilation stop after each portion of work.
-#[derive(Default)]
-pub struct Pace {
-    steps: usize,
-}
-
-impl Pace {
-    pub const STEPS_PER_PORTION: usize = 256;
-
-    /// No more than a portion.
-    #[inline]
-    pub async fn step(&mut self, count: usize) {
-        self.steps += count;
-        if self.steps % Pace::STEPS_PER_PORTION < count {
-            end_step().await;
-        }
-    }
-}
+/// How many items a long compilation goes through before it stops.
+pub const PORTION: usize = 256;
+pub type Pace = neap_compiler::Pace<PORTION>;
 
 impl Program {
     pub fn owned_bytes(&self) -> usize {
@@ -162,7 +147,7 @@ impl Program {
         if depth <= MAX_DEPTH {
             self.optimize(&mut pace).await;
         }
-        self.portions = pace.steps / Pace::STEPS_PER_PORTION;
+        self.portions = pace.stops();
     }
 
     /// Stops as often as compiling did, so that a program that was kept costs the same as a new one.
