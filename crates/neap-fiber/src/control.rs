@@ -95,11 +95,6 @@ impl Control {
     pub fn is_tethered(&self) -> bool {
         self.tethers.get() > 0
     }
-
-    #[cold]
-    pub fn refuse_suspend(&self) -> ! {
-        panic!("cannot suspend fiber '{}': it is in a call that must end before one of its resumer's does", self.name())
-    }
 }
 
 #[inline(always)]
@@ -165,7 +160,7 @@ pub(crate) unsafe fn obey(fiber: *const Control, mut order: usize, can_cancel: b
     loop {
         let report = match order {
             order::RESUME => return Ok(()),
-            order::CANCEL if can_cancel => return Err(Cancelled(())),
+            order::CANCEL if can_cancel => return Err(Cancelled { is_tethered: false }),
             order::CANCEL => report::REFUSED,
             // SAFETY: the fiber is running, so it is alive, and its resumer lends the stack until the report.
             spare => unsafe { trace(&(*fiber).context, *(spare as *const Bounds)) as usize | report::TRACED },
@@ -184,24 +179,32 @@ unsafe fn trace(outermost: &Context, spare: Bounds) -> *mut Backtrace {
     unsafe { call_on(spare, |_| outermost.hiding_other_side(|| Box::into_raw(Box::new(Backtrace::force_capture())))) }
 }
 
-/// The fiber is being cancelled, and should return.
+/// The fiber cannot be suspended, and should return: it is being cancelled, or a [`Tether`](crate::Tether) holds it.
 ///
 /// It is the error of [`try_suspend`](crate::Suspender::try_suspend) and [`try_wait`](crate::try_wait), and the payload
 /// of the unwind that the other ways to suspend start.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Cancelled(());
+pub struct Cancelled {
+    is_tethered: bool,
+}
 
 impl Cancelled {
-    /// Unwinds the fiber, without running the panic hook.
+    pub(crate) const TETHERED: Cancelled = Cancelled { is_tethered: true };
+
+    /// Unwinds the fiber: for a cancellation without running the panic hook, and for a tether as a panic.
     #[cold]
     pub fn unwind(self) -> ! {
+        assert!(!self.is_tethered, "{self}");
         std::panic::resume_unwind(Box::new(self))
     }
 }
 
 impl fmt::Display for Cancelled {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("the fiber was cancelled")
+        formatter.write_str(match self.is_tethered {
+            true => "cannot suspend fiber: it is in a call that must end before one of its resumer's does",
+            false => "the fiber was cancelled",
+        })
     }
 }
 

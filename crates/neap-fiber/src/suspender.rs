@@ -52,8 +52,8 @@ impl<Input, Yield> Suspender<Input, Yield> {
         }
     }
 
-    /// Like [`suspend`](Self::suspend), but reports cancellation as an error. Use it where unwinding would abort: in a
-    /// destructor, below an `extern "C"` frame, or with `panic = "abort"`.
+    /// Like [`suspend`](Self::suspend), but reports cancellation or a tether as an error. Use it where unwinding would
+    /// abort: in a destructor, below an `extern "C"` frame, or with `panic = "abort"`.
     #[inline(always)]
     pub fn try_suspend(&self, value: Yield) -> Result<Input, Cancelled> {
         self.exchange(value, true)
@@ -62,7 +62,7 @@ impl<Input, Yield> Suspender<Input, Yield> {
     #[inline(always)]
     pub(crate) fn exchange(&self, value: Yield, can_cancel: bool) -> Result<Input, Cancelled> {
         if self.control.is_tethered() {
-            self.control.refuse_suspend();
+            return Err(Cancelled::TETHERED);
         }
         let fiber = &raw const self.control;
         // SAFETY: the borrow of `self` cannot leave the fiber's closure or its thread, so the fiber is running. The

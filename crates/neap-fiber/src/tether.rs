@@ -41,16 +41,13 @@ impl Place {
 
 /// While it lasts, its maker cannot be suspended unless an outer [`Place`] is too. So the maker ends first.
 ///
-/// To suspend a fiber in between is a panic, and [`checkpoint`](crate::checkpoint) goes straight on. Drop it on the fiber
-/// that made it.
+/// To suspend a fiber in between is a panic, and [`checkpoint`](crate::checkpoint) goes straight on.
 ///
 /// ```
 /// use neap_fiber::{FiberFuture, Place, Tether, can_wait};
 ///
 /// let body = || {
-///     let tether = Tether::to(Place::THREAD);
-///     assert!(!can_wait());
-///     drop(tether);
+///     assert_eq!(Tether::during(Place::THREAD, can_wait), Some(false));
 ///     assert!(can_wait());
 /// };
 /// tokio::runtime::Builder::new_current_thread().build()?.block_on(FiberFuture::new(body)?);
@@ -64,8 +61,17 @@ pub struct Tether {
 }
 
 impl Tether {
-    /// `None` if `outer` is a fiber that is not running.
-    pub fn to(outer: Place) -> Option<Tether> {
+    /// Holds one while `run` runs. `None` if `outer` is a fiber that is not running.
+    pub fn during<R>(outer: Place, run: impl FnOnce() -> R) -> Option<R> {
+        // SAFETY: it is dropped in this frame.
+        unsafe { Tether::to(outer) }.map(|_tether| run())
+    }
+
+    /// The same, as a guard.
+    ///
+    /// # Safety
+    /// It must be dropped on the fiber that made it. Otherwise it would undo another's tether.
+    pub unsafe fn to(outer: Place) -> Option<Tether> {
         outer.is_running().then(|| {
             outer.approach(|fiber| fiber.tethers.update(|count| count.checked_add(1).expect("too many tethers")));
             Tether { outer, _one_thread: std::marker::PhantomData }
@@ -75,6 +81,6 @@ impl Tether {
 
 impl Drop for Tether {
     fn drop(&mut self) {
-        self.outer.approach(|fiber| fiber.tethers.update(|count| count.saturating_sub(1)));
+        self.outer.approach(|fiber| fiber.tethers.update(|count| count - 1));
     }
 }

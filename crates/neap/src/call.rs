@@ -79,7 +79,11 @@ impl<R: FromLuaMulti> AsyncCall<R> {
     /// Its outcome, if it has ended. That is given once. It runs nothing.
     pub fn try_take(&mut self) -> Option<Result<R>> {
         let Stage::Started(id) = self.stage else { return None };
-        self.lua.enter(|entry| self.stage.take_outcome(entry, id)).transpose()
+        let context = &mut Context::from_waker(std::task::Waker::noop());
+        match self.lua.poll_inside(context, |entry, _| self.stage.take_outcome(entry, id)) {
+            Poll::Ready(outcome) => Some(outcome),
+            Poll::Pending => None,
+        }
     }
 
     /// What its tasks have used so far. To ask once it has ended, await `&mut call`.

@@ -107,6 +107,7 @@ impl Channel {
 
     /// If the future is dropped, the value has been sent already or never will be.
     pub async fn send(&self, value: impl IntoLua) -> Result<()> {
+        self.lua().vacancy().await?;
         let value = value.into_lua(self.lua())?;
         if self.try_send(&value)? {
             return Ok(());
@@ -117,6 +118,7 @@ impl Channel {
     /// `None` once it is closed and drained. Dropping the future loses nothing, so it suits `select!`: a value that was on
     /// its way goes to the next `recv` of this handle or of a clone.
     pub async fn recv<T: FromLua>(&self) -> Result<Option<T>> {
+        self.lua().vacancy().await?;
         let unclaimed = self.0.unclaimed.lock().pop_front();
         let call = match unclaimed {
             Some(call) => call,

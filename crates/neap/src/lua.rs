@@ -44,19 +44,19 @@ impl Lua {
     }
 
     pub(crate) fn with<R>(&self, run: impl FnOnce(&mut Call<'_>) -> R) -> Result<R> {
-        self.enter(|entry| Ok(entry.with(run)))
+        self.visit(|entry| entry.with(run))
     }
 
     pub(crate) fn with_vm<R>(&self, run: impl FnOnce(&mut Vm) -> R) -> Result<R> {
-        self.enter(|entry| Ok(entry.with_vm(run)))
+        self.visit(|entry| entry.with_vm(run))
     }
 
     /// For a change that a future which is asleep must come back to see.
     pub(crate) fn change_vm<R>(&self, change: impl FnOnce(&mut Vm) -> R) -> Result<R> {
-        self.enter(|entry| {
+        self.visit(|entry| {
             let result = entry.with_vm(change);
             entry.wake_driver();
-            Ok(result)
+            result
         })
     }
 

@@ -82,11 +82,9 @@ impl Root {
 
     #[inline]
     pub fn with<R>(&self, run: impl for<'h> FnOnce(&mut Call<'h>, api::Value<'h>) -> R) -> Result<R> {
-        self.lua.enter(|entry| {
-            Ok(entry.with(|call| {
-                let object = self.get(call);
-                run(call, object)
-            }))
+        self.lua.with(|call| {
+            let object = self.get(call);
+            run(call, object)
         })
     }
 }

@@ -12,13 +12,9 @@ fn a_tether_holds_only_the_fibers_inside_its_place() {
     let body = |outer: &Suspender<(), ()>, ()| {
         let place = Place::current();
         let inner = |inner: &Suspender<(), ()>, ()| {
-            let tether = Tether::to(place).unwrap();
-            let mut refusals = vec![is_refused(inner), is_refused(outer)];
-            let wider = Tether::to(Place::THREAD).unwrap();
-            refusals.extend([is_refused(inner), is_refused(outer)]);
-            drop(wider);
-            refusals.extend([is_refused(inner), is_refused(outer)]);
-            drop(tether);
+            let both = || [is_refused(inner), is_refused(outer)];
+            let tethered = || [both(), Tether::during(Place::THREAD, both).unwrap(), both()].concat();
+            let mut refusals = Tether::during(place, tethered).unwrap();
             refusals.push(is_refused(inner));
             refusals
         };
@@ -38,5 +34,12 @@ fn nothing_is_tethered_to_a_suspended_fiber() {
     let mut fiber: Fiber<(), Place, ()> = Fiber::new(|out, ()| out.suspend(Place::current())).unwrap();
     let place = fiber.next().unwrap();
     assert_eq!((place, Place::current()), (fiber.place(), Place::THREAD));
-    assert!(!place.is_running() && Tether::to(place).is_none());
+    assert!(!place.is_running() && Tether::during(place, || ()).is_none());
+}
+
+#[test]
+fn an_attempt_that_must_not_unwind_is_an_error() {
+    let body = |out: &Suspender<(), ()>, ()| Tether::during(Place::THREAD, || out.try_suspend(())).unwrap();
+    let error = Fiber::new(body).unwrap().resume(()).returned().unwrap().unwrap_err();
+    assert!(error.to_string().starts_with("cannot suspend fiber"));
 }

@@ -128,7 +128,7 @@ impl Lua {
     }
 
     fn replace_hook(&self, hook: Option<(Function, HookEvents)>) -> Result<()> {
-        self.enter(|entry| {
+        self.visit(|entry| {
             entry.with_vm(|vm| vm.set_standing_hook(hook.as_ref().map(|(_, events)| (&STANDING, *events))));
             entry.with(|call| {
                 let standing = hook.as_ref().map(|(function, events)| {
@@ -138,7 +138,6 @@ impl Lua {
                 let replaced = std::mem::replace(&mut call.state::<Standing>().0, standing);
                 replaced.into_iter().for_each(|(root, _)| call.remove_root(root));
             });
-            Ok(())
         })
     }
 

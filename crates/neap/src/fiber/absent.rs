@@ -1,6 +1,6 @@
 //! Without the feature `fiber`, nothing ever pauses below Rust's frames.
 
-use crate::shell::Entry;
+use crate::shell::{Entry, Stay};
 
 pub struct Unpaused;
 
@@ -25,7 +25,7 @@ impl Occupant {
 pub struct Footing;
 
 impl Footing {
-    pub fn take(_: Entry<'_>) -> Option<Footing> {
+    pub fn take(_: Entry<'_>, _: Stay) -> Option<Footing> {
         Some(Footing)
     }
 }

@@ -1,10 +1,10 @@
 //! Keeps a host's own fibers from ending their entries out of turn (E4).
 //!
-//! A fiber may be suspended with all of an isolate's entries, and then nobody else can make one. It may not be suspended
-//! with only the later ones.
+//! A fiber may be suspended with all of an isolate's entries, and then others can make only brief ones. It may not be
+//! suspended with only the later ones.
 
 use super::Unpaused;
-use crate::shell::Entry;
+use crate::shell::{Entry, Stay};
 use neap_fiber::{Place, Tether};
 use std::cell::{Cell, RefCell};
 use std::task::Waker;
@@ -48,27 +48,37 @@ struct Move<'s> {
 impl Drop for Move<'_> {
     #[cold]
     fn drop(&mut self) {
-        self.occupant.place.set(self.outer);
-        self.occupant.kept_out.take().into_iter().for_each(Waker::wake);
+        if self.occupant.place.replace(self.outer) != self.outer {
+            self.occupant.kept_out.take().into_iter().for_each(Waker::wake);
+        }
     }
 }
 
 impl<'s> Footing<'s> {
-    /// `None` while a fiber is suspended inside the isolate.
+    /// `None` while a fiber is suspended inside the isolate, unless the stay is brief. Keep it in a local.
     #[inline(always)]
-    pub fn take(entry: Entry<'s>) -> Option<Footing<'s>> {
+    pub fn take(entry: Entry<'s>, stay: Stay) -> Option<Footing<'s>> {
         if entry.state.occupant.place.get() == Place::current() {
             Some(Footing { _move: None })
         } else {
-            Footing::moving(entry)
+            Footing::moving(entry, stay)
         }
     }
 
     #[cold]
-    fn moving(Entry { lua, state }: Entry<'s>) -> Option<Footing<'s>> {
+    fn moving(Entry { lua, state }: Entry<'s>, stay: Stay) -> Option<Footing<'s>> {
         let (occupant, outer) = (&state.occupant, state.occupant.place.get());
-        let _tether = if state.is_entered() { Some(Tether::to(outer)?) } else { None };
-        occupant.place.set(Place::current());
+        let is_suspended = !outer.is_running();
+        if is_suspended && stay != Stay::Brief {
+            return None;
+        }
+        // SAFETY: a footing is dropped in the frame that took it.
+        let tether = |place| unsafe { Tether::to(place) };
+        let _tether = state.is_entered().then(|| tether(if is_suspended { Place::THREAD } else { outer })).flatten();
+        // Beside a suspended fiber the place stays that fiber's, so that no longer entry is made under this one.
+        if !is_suspended {
+            occupant.place.set(Place::current());
+        }
         Some(Footing { _move: Some(Move { occupant, outer, _tether, _unpaused: Unpaused::unless_own(&lua.shell) }) })
     }
 }

@@ -1,6 +1,6 @@
 //! What could not be done at once, because the machine was in use or is another thread's. The last entry to end does it.
 
-use super::{Entry, Shell, Ticket, stop_out_of_turn};
+use super::{Entry, Shell, Stay, Ticket, stop_out_of_turn};
 use crate::Lua;
 use crate::fiber::Footing;
 use crate::guard::{has_postponed, resume};
@@ -45,6 +45,19 @@ impl Chores {
         let taken = chores.extract_if(.., |chore| is_taken(chore)).collect();
         self.has_any.store(!chores.is_empty(), Relaxed);
         taken
+    }
+}
+
+/// Does the chores of an entry that a panic or a fiber's cancellation has ended.
+pub struct Unwinding<'a>(pub Entry<'a>);
+
+impl Drop for Unwinding<'_> {
+    #[cold]
+    #[inline(never)]
+    fn drop(&mut self) {
+        if !self.0.state.is_entered() && self.0.state.is_idle() && self.0.has_chores() {
+            self.0.leave();
+        }
     }
 }
 
@@ -115,7 +128,7 @@ impl Entry<'_> {
         if !self.state.is_idle() {
             stop_out_of_turn();
         }
-        let _footing = Footing::take(self);
+        let _footing = Footing::take(self, Stay::Open);
         // What is dropped meanwhile must not come here again.
         self.state.innermost.set(Ticket::OWN);
         // SAFETY: no task is running, and by E2 nobody holds a value.

@@ -13,13 +13,13 @@ mod closing;
 mod order;
 
 pub use closing::{Loan, Owner};
-pub use order::{Ticket, stop_out_of_turn};
+pub use order::{Stay, Ticket, stop_out_of_turn};
 
 use crate::fiber::{Footing, Occupant};
 use crate::lock::Lock;
 use crate::options::SharedSink;
 use crate::{Error, Limits, Lua, Result};
-use chores::Chores;
+use chores::{Chores, Unwinding};
 use neap_vm::Vm;
 use neap_vm::api::Call;
 use std::any::Any;
@@ -115,6 +115,17 @@ impl Lua {
     /// Takes the lock. What `run` leaves on the transfer stack is dropped.
     #[inline]
     pub(crate) fn enter<R>(&self, run: impl FnOnce(Entry<'_>) -> Result<R>) -> Result<R> {
+        self.enter_for(Stay::Open, run)
+    }
+
+    /// The same, for a [brief](Stay::Brief) stay.
+    #[inline]
+    pub(crate) fn visit<R>(&self, run: impl FnOnce(Entry<'_>) -> R) -> Result<R> {
+        self.enter_for(Stay::Brief, |entry| Ok(run(entry)))
+    }
+
+    #[inline(always)]
+    fn enter_for<R>(&self, stay: Stay, run: impl FnOnce(Entry<'_>) -> Result<R>) -> Result<R> {
         struct Exit<'a> {
             entry: Entry<'a>,
             top: usize,
@@ -144,16 +155,23 @@ impl Lua {
             return Err(if state.machine.get().is_some() { Error::IsolateBusy } else { Error::IsolateDropped });
         }
         let entry = Entry { lua: self, state: &state };
-        let Some(_footing) = Footing::take(entry) else { return Err(Error::IsolateBusy) };
+        let Some(_footing) = Footing::take(entry, stay) else { return Err(Error::IsolateBusy) };
+        let unwinding = Unwinding(entry);
         let result = {
             let exit = Exit { entry, top: entry.top(), outer: state.innermost.get() };
             state.innermost.set(exit.ticket());
             run(entry)
         };
+        std::mem::forget(unwinding);
         if !state.is_entered() && entry.has_chores() {
             entry.leave();
         }
         result
+    }
+
+    /// Waits until no fiber is suspended inside the isolate.
+    pub(crate) async fn vacancy(&self) -> Result<()> {
+        std::future::poll_fn(|context| self.poll_inside(context, |_, _| Ok(Some(())))).await
     }
 
     /// As [`Lua::enter`], for a future, which is pending on `None` and while a fiber is suspended inside the isolate.

@@ -2,6 +2,14 @@
 
 use super::State;
 
+/// What an entry may do.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stay {
+    /// It runs no Lua code and no conversion, so it ends in turn whoever else is inside.
+    Brief,
+    Open,
+}
+
 /// Tells one entry from all others that have not ended.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Ticket(usize);

@@ -7,6 +7,8 @@ use std::cell::Cell;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::task::{Context, Poll, Waker};
 use tokio::task::{spawn_local, yield_now};
 
@@ -291,4 +293,102 @@ fn a_checkpoint_goes_on_where_its_fiber_cannot_be_suspended() -> Result<()> {
     let mut fiber = FiberFuture::new(move || (spin.call::<bool>(()).unwrap(), can_wait())).unwrap();
     assert_eq!(lua.scope(|_| Ok(poll(&mut fiber)))?, Poll::Ready((false, true)));
     Ok(())
+}
+
+/// A fiber that is suspended inside the isolate.
+fn parked(lua: &LocalLua) -> FiberFuture<Result<()>> {
+    let own = lua.clone();
+    let mut fiber = FiberFuture::new(move || own.lend(&mut 1, || leave(&own, ()))).unwrap();
+    assert!(poll(&mut fiber).is_pending());
+    fiber
+}
+
+#[test]
+fn handles_answer_and_new_futures_wait_while_a_fiber_is_suspended_inside() -> Result<()> {
+    let lua = LocalLua::new();
+    let (script, list) = (lua.load("return 1").into_function()?, lua.create_sequence_from([1, 2])?);
+    let (thread, channel) = (lua.create_thread(script.clone())?, lua.create_channel(1)?);
+    let mut started = script.spawn::<i64>(())?;
+    let fiber = parked(&lua);
+    assert_eq!((list.clone().raw_len(), channel.is_closed(), thread.is_resumable()), (2, false, true));
+    assert!(started.try_take().is_none());
+    let (mut call, mut resumed) = (script.call_async::<i64>(()), thread.into_async::<i64>(())?);
+    let (mut send, mut receive) = (Box::pin(channel.send(vec![7])), Box::pin(channel.recv::<Vec<i64>>()));
+    assert!(poll(&mut call).is_pending() && poll(&mut resumed).is_pending());
+    assert!(poll(&mut send).is_pending() && poll(&mut receive).is_pending());
+    block_on(fiber)?;
+    block_on(send)?;
+    assert_eq!((block_on(call)?, block_on(resumed)?, block_on(started)?), (1, 1, 1));
+    assert_eq!(block_on(receive)?, Some(vec![7]));
+    Ok(())
+}
+
+#[test]
+fn a_receiver_that_is_dropped_beside_a_suspended_fiber_loses_nothing() -> Result<()> {
+    for is_early in [true, false] {
+        let lua = LocalLua::new();
+        let channel = lua.create_channel(1)?;
+        let mut receive = Box::pin(channel.recv::<i64>());
+        assert!(poll(&mut receive).is_pending());
+        assert!(!is_early || channel.try_send(7)?);
+        let fiber = parked(&lua);
+        drop(receive);
+        block_on(fiber)?;
+        assert!(is_early || channel.try_send(7)?);
+        channel.close()?;
+        assert_eq!(block_on(channel.recv::<i64>())?, Some(7));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_driver_that_is_dropped_beside_a_suspended_fiber_wakes_another() -> Result<()> {
+    struct Flag(AtomicBool);
+    impl std::task::Wake for Flag {
+        fn wake(self: Arc<Self>) {
+            self.0.store(true, SeqCst);
+        }
+    }
+    let (lua, flag) = (LocalLua::new(), Arc::new(Flag(false.into())));
+    let mut call = lua.spawn_future(std::future::pending::<Result<()>>())?;
+    assert!(Pin::new(&mut call).poll(&mut Context::from_waker(&flag.clone().into())).is_pending());
+    let mut run = Box::pin(lua.run());
+    assert!(poll(&mut run).is_pending());
+    let _fiber = parked(&lua);
+    flag.0.store(false, SeqCst);
+    drop(run);
+    assert!(flag.0.load(SeqCst));
+    Ok(())
+}
+
+#[test]
+fn a_cancelled_fiber_closes_the_isolate_that_it_was_the_last_to_use() -> Result<()> {
+    let (lua, drops) = (Lua::new(), crate::Drops::default());
+    let table = lua.create_sequence_from([drops.token()])?;
+    let visit = |_: i64, _: neap::Value| {
+        neap_fiber::wait(yield_now());
+        Ok(())
+    };
+    let mut fiber = FiberFuture::new(move || table.for_each(visit)).unwrap();
+    assert!(poll(&mut fiber).is_pending());
+    drop(lua);
+    assert_eq!(drops.count(), 0);
+    drop(fiber);
+    assert_eq!(drops.count(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_writer_that_flushes_as_a_tether_unwinds_it_does_not_abort() {
+    let (lua, (near, _far)) = (LocalLua::new(), tokio::io::duplex(1));
+    let own = lua.clone();
+    let write = move || {
+        own.lend(&mut 1, || {
+            let mut out = std::io::BufWriter::new(neap_fiber::Blocking(near));
+            std::io::Write::write_all(&mut out, b"ab")?;
+            leave(&own, ())
+        })
+    };
+    let mut inner = FiberFuture::new(write).unwrap();
+    assert_cannot_suspend(|| lua.scope(|_| Ok(poll(&mut inner))));
 }
