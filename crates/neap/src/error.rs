@@ -1,6 +1,6 @@
 //! Errors, and how they cross between Rust and Lua.
 
-use crate::guard::{Guarded, catch};
+use crate::guard::{Guarded, catch, postpone_panic};
 use crate::shell::Entry;
 use neap_vm::api::{self, Call, Event, Native};
 use neap_vm::{Cause, Failure, native};
@@ -9,6 +9,9 @@ use std::fmt;
 use std::sync::Arc;
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// Of an error that a script holds. It could otherwise pass one through a host function until that was too deep to drop.
+const MAX_CAUSES: usize = 100;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -107,6 +110,36 @@ impl Error {
     /// Itself, and then each cause in turn.
     pub fn chain(&self) -> impl Iterator<Item = &(dyn StdError + 'static)> {
         std::iter::successors(Some(self as &(dyn StdError + 'static)), |&error| error.source())
+    }
+
+    /// Those of the chain that are neap's.
+    fn links(&self) -> impl Iterator<Item = &Error> {
+        self.chain().filter_map(|error| error.downcast_ref())
+    }
+
+    /// Only its first cause, if it has too many.
+    fn bounded(self) -> Error {
+        let is_too_long = self.chain().nth(MAX_CAUSES).is_some();
+        is_too_long.then(|| self.links().last().cloned()).flatten().unwrap_or(self)
+    }
+
+    /// The bytes of all its texts, which a script can make as long as it likes.
+    fn text_bytes(&self) -> usize {
+        let bytes_of = |error: &Error| match error {
+            Error::SyntaxError { message: text, .. }
+            | Error::RuntimeError(text)
+            | Error::MemoryError(text)
+            | Error::ReductionLimit { traceback: text }
+            | Error::Timeout { traceback: text }
+            | Error::CallbackError { traceback: text, .. }
+            | Error::ToLuaConversionError { message: Some(text), .. }
+            | Error::FromLuaConversionError { message: Some(text), .. }
+            | Error::SerializeError(text)
+            | Error::DeserializeError(text)
+            | Error::WithContext { context: text, .. } => text.len(),
+            _ => 0,
+        };
+        self.links().map(bytes_of).sum()
     }
 
     fn is_cancellation(&self) -> bool {
@@ -263,7 +296,15 @@ pub(crate) fn wrap<'h>(call: &mut Call<'h>, error: Error) -> api::Value<'h> {
         call.add_root(metatable.into())
     });
     call.state::<WrappedClass>().0 = Some(root);
+    // Both may run the host's code: its errors' `source` and `Drop`.
+    let (mut error, mut bytes) = (Some(error), 0);
+    postpone_panic(|| {
+        error = error.take().map(Error::bounded);
+        bytes = error.as_ref().map_or(0, Error::text_bytes);
+    });
+    let error = error.unwrap_or_else(|| Error::runtime("the host's error has panicked"));
     let wrapped = call.userdata(Wrapped(Guarded::new(error)), 0);
+    wrapped.set_owned_bytes(call, bytes);
     call.set_metatable(wrapped, call.root(root).as_table());
     wrapped.into()
 }

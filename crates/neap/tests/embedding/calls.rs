@@ -310,3 +310,45 @@ fn a_cancellation_passes_through_a_host_function() -> Result<()> {
         Ok(())
     })
 }
+
+#[test]
+fn a_shield_covers_a_host_functions_callback() -> Result<()> {
+    const SCRIPT: &str = "
+        local task, apply = require 'neap.task', ...
+        local function work() child:cancel() for _ = 1, 1e6 do end done = done + 1 end
+        local function closing() local _ <close> = setmetatable({}, { __close = function() apply(work) end }) end
+        done = 0
+        for _, body in ipairs { function() task.shield(apply, work) end, closing } do
+            child = task.spawn(function() body() while true do end end)
+            assert(not pcall(child.join, child) and child:status() == 'cancelled')
+        end
+        return done";
+    crate::each_local(|lua| {
+        let apply = lua.create_function(|_, function: neap::Function| function.call::<()>(()))?;
+        assert_eq!(crate::block_on(lua.load(SCRIPT).call_async::<i64>(apply))?, 2);
+        Ok(())
+    })
+}
+
+#[test]
+fn an_error_that_keeps_passing_through_the_host_keeps_its_first_cause() -> Result<()> {
+    let lua = Lua::new();
+    let fail = lua.create_function(|_, ()| "x".parse::<u8>().map_err(neap::Error::external))?;
+    let apply = lua.create_function(|_, f: neap::Function| neap::ErrorContext::context(f.call::<()>(()), "again"))?;
+    let script = "local fail, apply = ... local _, last = pcall(fail)
+        for _ = 1, 5e4 do _, last = pcall(apply, function() error(last) end) end
+        assert(#tostring(last) < 1e5) error(last)";
+    let error = lua.load(script).call::<()>((fail, apply)).unwrap_err();
+    assert!(error.chain().count() <= 101 && error.downcast_ref::<std::num::ParseIntError>().is_some());
+    Ok(())
+}
+
+#[test]
+fn the_texts_of_a_hosts_errors_count_towards_the_memory_limit() -> Result<()> {
+    let lua = Lua::new_with(neap::LuaOptions::new().limits(neap::Limits::new().memory(4 << 20)));
+    let apply = lua.create_function(|_, f: neap::Function| neap::ErrorContext::context(f.call::<()>(()), "again"))?;
+    let script = "local apply, long, kept = ..., ('x'):rep(1e5), {}
+        for n = 1, 1000 do kept[n] = select(2, pcall(apply, function() error(long, 0) end)) end";
+    assert!(matches!(lua.load(script).call::<()>(apply), Err(neap::Error::MemoryError(_))));
+    Ok(())
+}

@@ -67,6 +67,15 @@ impl Vm {
         overdraft.map_or(Ok(true), Err)
     }
 
+    /// Any task's part of [`Calls::nested`](crate::scheduler::host::Calls::nested).
+    pub(crate) fn callers_of_host(&self, task: Gc<Task>) -> &[(Allowance, Gc<Thread>)] {
+        match self.scheduler.holding.waits.pinned.iter().find(|pinned| pinned.task == task) {
+            Some(pinned) => &pinned.nested,
+            None if task == self.scheduler.current => &self.scheduler.calls.nested,
+            None => &[],
+        }
+    }
+
     fn may_pin(&self) -> bool {
         let calls = &self.scheduler.calls;
         let is_shallow =

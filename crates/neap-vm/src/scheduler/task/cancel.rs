@@ -98,7 +98,7 @@ fn is_shielded(thread: Gc<Thread>, frame: Frame) -> bool {
     }
 }
 
-fn exposure(task: Gc<Task>, innermost: Gc<Thread>, occasion: Occasion) -> Exposure {
+fn exposure(vm: &Vm, task: Gc<Task>, innermost: Gc<Thread>, occasion: Occasion) -> Exposure {
     let (mut exposure, mut shielded) = (Exposure::default(), None);
     let mut consider = |part: Gc<Task>, frame: Option<Frame>, shielded: Option<Frame>| {
         let grace_left = match part.cancellation() {
@@ -126,7 +126,11 @@ fn exposure(task: Gc<Task>, innermost: Gc<Thread>, occasion: Occasion) -> Exposu
             shielded = Some(frame);
         }
     }
-    consider(task, None, shielded);
+    // The end of the host's call ends the slice, so a shield below that needs no mark yet.
+    let mut below = vm.callers_of_host(task).iter().flat_map(|(_, thread)| thread.chain_frames());
+    if !below.any(|(thread, frame)| is_shielded(thread, frame)) {
+        consider(task, None, shielded);
+    }
     exposure
 }
 
@@ -160,13 +164,13 @@ impl Vm {
 
     /// Whether it would raise on this occasion. `innermost` must have been saved.
     pub(crate) fn is_exposed(&self, task: Gc<Task>, innermost: Gc<Thread>, occasion: Occasion) -> bool {
-        exposure(task, innermost, occasion).target.is_some()
+        exposure(self, task, innermost, occasion).target.is_some()
     }
 
     /// Has the current task raise if it must, and tells whether. Otherwise sees that its slice ends when it must.
     #[inline(never)]
     pub(crate) fn raise_if_cancelled(&mut self, task: Gc<Task>, occasion: Occasion) -> bool {
-        let exposure = exposure(task, self.thread, occasion);
+        let exposure = exposure(self, task, self.thread, occasion);
         if let Some(call) = exposure.awaited_call.filter(|call| takes_marks(call.link())) {
             edit_link(call, call.link().caller(), call.link().wanted() | ENDS_SLICE);
         }
