@@ -57,3 +57,11 @@ fn a_sandbox_with_limits_ends_each_runaway_within_them() {
         assert!(message.contains(cause), "{script}: {message}");
     }
 }
+
+#[test]
+fn deep_stacks_take_little_more_address_space_than_the_memory_limit() {
+    let script = "local function deep(n) return n > 0 and 1 + deep(n - 1) or coroutine.yield() end
+        local all = {} for n = 1, math.huge do all[n] = coroutine.wrap(deep) all[n](6000) end";
+    let (_, message) = capped(2 << 30, 20).argument("--max-memory=64M".as_ref()).stdin(script).exits(1);
+    assert!(message.contains("not enough memory"), "{message}");
+}

@@ -12,19 +12,20 @@ const MAX_GROWTH: usize = 4 << 10;
 /// The most slots that the collector leaves above a stack's top, and that it copies.
 const MAX_SLACK: usize = 1024;
 const MAX_COPIED: usize = 2048;
-/// A stack with this much room lies in address space for the largest, and so grows without a copy.
+/// A stack with this much room asks for address space for the largest, and then grows without a copy.
 const DEEP: Range<usize> = 16 << 10..MAX_STACK + 2 * OVERFLOW_STACK;
 const RESERVED_BYTES: usize = DEEP.end * size_of::<Value>();
 
 #[inline(always)]
 pub(super) fn allocate_stack(heap: &mut Heap, room: usize) -> Slot {
     let bytes = room * size_of::<Value>();
-    if !DEEP.contains(&room) {
-        return Slot::new(heap.allocate_buffer(bytes).cast());
+    if DEEP.contains(&room)
+        && let Some(start) = heap.reserve(RESERVED_BYTES)
+    {
+        heap.note_allocated(bytes);
+        return Slot::new(start.cast());
     }
-    std::hint::cold_path();
-    heap.note_allocated(bytes);
-    Slot::new(heap.reserve(RESERVED_BYTES).cast())
+    Slot::new(heap.allocate_buffer(bytes).cast())
 }
 
 impl Gc<Thread> {
@@ -57,9 +58,13 @@ impl Gc<Thread> {
         self.room.get() as usize
     }
 
+    fn is_reserved(self, heap: &Heap) -> bool {
+        DEEP.contains(&self.room()) && heap.is_reservation(self.stack.get().pointer().cast())
+    }
+
     /// Tells whether it can hold `size` slots where it lies.
     fn find_room(self, heap: &mut Heap, size: usize) -> bool {
-        if size > self.room() && DEEP.contains(&self.room()) && DEEP.contains(&size) {
+        if size > self.room() && self.is_reserved(heap) && DEEP.contains(&size) {
             heap.note_allocated((size - self.room()) * size_of::<Value>());
             self.room.set(size as u32);
         }
@@ -101,7 +106,7 @@ impl Gc<Thread> {
         let (block, bytes) = (self.stack.get().pointer().cast(), self.room() * size_of::<Value>());
         // SAFETY: `allocate_stack` made it in this way, and the callers replace it.
         unsafe {
-            if DEEP.contains(&self.room()) {
+            if self.is_reserved(heap) {
                 heap.note_freed(bytes);
                 heap.end_reservation(block, RESERVED_BYTES);
             } else {
