@@ -62,12 +62,15 @@ struct Stream {
 #[cold]
 fn stream_of(value: Value) -> Option<*mut u8> {
     static STREAMS: Mutex<BTreeMap<Option<(RawFd, c_int)>, usize>> = Mutex::new(BTreeMap::new());
+    unsafe extern "C" {
+        fn __fpurge(file: *mut libc::FILE);
+    }
     extern "C" fn refuse_close(_: Lua) -> c_int {
         fail("a C module cannot close a file of 'io'")
     }
     let descriptor = neap_std::foreign::descriptor_of(frame(), value)?;
     // SAFETY: it only reads the flags.
-    let key = descriptor.map(|open| (open, unsafe { libc::fcntl(open, libc::F_GETFL) } & libc::O_ACCMODE));
+    let key = descriptor.map(|(open, _)| (open, unsafe { libc::fcntl(open, libc::F_GETFL) } & libc::O_ACCMODE));
     let open = |(descriptor, access)| {
         let mode = match access {
             libc::O_RDONLY => c"r",
@@ -82,7 +85,17 @@ fn stream_of(value: Value) -> Option<*mut u8> {
         }
     };
     let make = || Box::into_raw(Box::new(key.and_then(open).unwrap_or(Stream { file: 0, close: None }))) as usize;
-    Some(*STREAMS.lock().entry(key).or_insert_with(make) as *mut u8)
+    let stream = *STREAMS.lock().entry(key).or_insert_with(make) as *mut Stream;
+    // SAFETY: neither a stream nor its `FILE` is ever freed.
+    unsafe {
+        let file = (*stream).file as *mut libc::FILE;
+        // The end of a file, an error or a byte that was put back belongs to the last position, or the last file.
+        if !file.is_null() && descriptor.is_some_and(|(_, has_moved)| has_moved) {
+            libc::clearerr(file);
+            __fpurge(file);
+        }
+    }
+    Some(stream.cast())
 }
 
 fn user_value_index(number: c_int) -> usize {

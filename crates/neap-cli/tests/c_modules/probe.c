@@ -212,6 +212,12 @@ F(write_stream) {
   lua_pushboolean(L, stream->closef != NULL && stream == lua_touserdata(L, 1));
   return 1;
 }
+F(read_stream) {
+  luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
+  char line[32];
+  lua_pushstring(L, fgets(line, sizeof line, stream->f));
+  return 1;
+}
 F(count_up) {
   lua_pushinteger(L, lua_tointeger(L, lua_upvalueindex(1)) + 1);
   lua_copy(L, -1, lua_upvalueindex(1));
@@ -473,7 +479,7 @@ int luaopen_probe(lua_State *L) {
   static const luaL_Reg list[] = {
       E(nothing), E(shuffle), E(many), E(describe), E(plain), E(light), E(formats), E(complain), E(raise_value), E(check),
       E(buffer), E(results), E(access), E(copy), E(arith), E(compare), E(length), E(concat), E(display), E(references),
-      E(live_boxes), E(box), E(unbox), E(write_stream), E(counters), E(call), E(protect), E(call_k), E(protect_k),
+      E(live_boxes), E(box), E(unbox), E(write_stream), E(read_stream), E(counters), E(call), E(protect), E(call_k), E(protect_k),
       E(yield), E(yield_k), E(thread), E(resume), E(reset), E(self), E(call_on_opener), E(extra), E(closing), E(deep),
       E(churn), E(load), E(dump), E(collect), E(isolate), E(modules), E(host_only), E(info), E(lines), E(swap_local),
       E(parameter), E(upvalues), E(hooked), E(wrapping), E(is_hook_wrapped), E(where), E(exclusive), E(report_stack),

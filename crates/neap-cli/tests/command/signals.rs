@@ -1,10 +1,13 @@
 //! Signals, standard streams that stall, and the examples that need no sockets.
 
-use crate::neap;
 use crate::running::{EXAMPLES, Running};
+use crate::{NEAP, Neap, neap};
 use libc::{SIGINT, SIGQUIT, SIGTERM, SIGUSR1};
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
+use std::os::fd::{FromRawFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+use std::ptr::{null, null_mut};
 use std::time::Duration;
 
 const PRELUDE: &str = "task = require 'neap.task'
@@ -62,6 +65,31 @@ fn a_channel_takes_signals_until_it_is_closed() {
     running.signal(SIGTERM);
     let (status, _, stderr) = running.finish();
     assert_eq!((status.signal(), stderr.trim_end()), (Some(SIGTERM), ""));
+}
+
+#[test]
+fn a_signal_that_was_ignored_at_the_start_is_ignored_once_nobody_listens() {
+    let code = "require('neap.signal').listen('HUP'):close() os.execute('kill -HUP $PPID')
+        require('neap.task').sleep(0.01) print 'alive'";
+    Neap::through("/usr/bin/env", ["--ignore-signal=HUP", NEAP, "-e", code]).prints("alive\n");
+}
+
+#[test]
+fn a_stalled_terminal_blocks_only_its_writers() {
+    let (mut master, mut slave) = (0, 0);
+    // SAFETY: it fills in two descriptors, which nothing else owns.
+    let [_unread, terminal] = unsafe {
+        assert_eq!(libc::openpty(&mut master, &mut slave, null_mut(), null(), null()), 0);
+        [master, slave].map(|descriptor| OwnedFd::from_raw_fd(descriptor))
+    };
+    let code = "local writer = task.spawn(function() while true do print(('x'):rep(1000)) end end)
+        for _ = 1, 20 do repeat task.sleep(0.001) until writer:status() == 'waiting' end
+        io.stderr:write('alive\\n') task.sleep(100)";
+    let mut command = neap(["-e", PRELUDE, "-e", code]);
+    let mut child = command.command.stdout(terminal).stderr(Stdio::piped()).spawn().unwrap();
+    let line = BufReader::new(child.stderr.take().unwrap()).lines().next();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(line.unwrap().unwrap(), "alive");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 #[cfg(feature = "net")]
 const MAX_THREADS: usize = 4096;
 
-/// If the system will give no thread, the work is done here and now.
+/// If the system will give no thread, the work waits for one that is busy. With none at all, it is done here and now.
 pub fn spawn(work: impl FnOnce() + Send + 'static) {
     let work = Arc::new(Mutex::new(Some(work)));
     let work_once = move || {

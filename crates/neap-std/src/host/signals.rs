@@ -38,6 +38,8 @@ static DRIVER: OnceLock<Thread> = OnceLock::new();
 static BELL: AtomicI32 = AtomicI32::new(-1);
 /// A bit for each signal that has a listener.
 static LISTENED: AtomicU64 = AtomicU64::new(0);
+/// A bit for each that the process was started with orders to ignore, as by `nohup`.
+static IGNORED: AtomicU64 = AtomicU64::new(0);
 static LISTENERS: Mutex<Vec<Arc<Listener>>> = Mutex::new(Vec::new());
 
 fn bit(signal: c_int) -> u64 {
@@ -55,16 +57,19 @@ pub fn install() {
 }
 
 fn catch(signal: c_int) {
-    handle(signal, note);
+    if handle(signal, note) == libc::SIG_IGN {
+        IGNORED.fetch_or(bit(signal), SeqCst);
+    }
 }
 
-/// With no `SA_RESTART`, so that a lone task's blocking call returns.
-fn handle(signal: c_int, handler: extern "C" fn(c_int)) {
+/// With no `SA_RESTART`, so that a lone task's blocking call returns. Gives the handler that it had.
+fn handle(signal: c_int, handler: extern "C" fn(c_int)) -> libc::sighandler_t {
     // SAFETY: all zeroes is an action with no flags and an empty mask, and the handlers here do only what one may.
     unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
+        let [mut action, mut old]: [libc::sigaction; 2] = std::mem::zeroed();
         action.sa_sigaction = handler as libc::sighandler_t;
-        libc::sigaction(signal, &action, std::ptr::null_mut());
+        libc::sigaction(signal, &action, &mut old);
+        old.sa_sigaction
     }
 }
 
@@ -81,12 +86,12 @@ extern "C" fn note(signal: c_int) {
 /// `timeout` signals a process and then its group. So an echo of the first signal leaves a second for cleaning up.
 fn note_stop(signal: c_int) {
     extern "C" fn give_up(_: c_int) {
-        act_by_default(stopped_by().unwrap_or(SIGTERM));
+        end_by(stopped_by().unwrap_or(SIGTERM));
     }
     let now = SystemTime::UNIX_EPOCH.elapsed().map_or(1, |time| time.as_millis() as u64);
     let first = FIRST_STOP.compare_exchange(0, now, SeqCst, SeqCst).err();
     if IMPATIENT.load(SeqCst) > 0 || first.is_some_and(|first| now.abs_diff(first) > ECHO_MILLISECONDS) {
-        act_by_default(signal);
+        end_by(signal);
     } else if first.is_some() {
         handle(libc::SIGALRM, give_up);
         // SAFETY: it touches no memory, and a handler may call it.
@@ -101,12 +106,17 @@ fn wake_driver() {
     unsafe { libc::write(BELL.load(SeqCst), [0u8].as_ptr().cast(), 1) };
 }
 
-/// Does what the signal does to a process that has no handler, which is usually to end it.
-pub fn act_by_default(signal: c_int) {
-    // SAFETY: neither touches memory, and a handler may call both.
+/// Has the signal end the process, as if it had no handler.
+pub fn end_by(signal: c_int) -> ! {
+    // SAFETY: these touch only `set`, for which all zeroes is empty, and a handler may call them.
     unsafe {
+        let mut set = std::mem::zeroed();
+        libc::sigaddset(&mut set, signal);
         libc::signal(signal, libc::SIG_DFL);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, std::ptr::null_mut());
         libc::raise(signal);
+        // The first process of a container gets no signal that it does not handle.
+        libc::_exit(128 + signal);
     }
 }
 
@@ -136,7 +146,10 @@ pub fn was_terminated() -> bool {
 /// The program goes on, so the next signal is the first again.
 pub fn forgive() {
     STOPPED_BY.store(0, SeqCst);
-    FIRST_STOP.store(0, SeqCst);
+    if FIRST_STOP.swap(0, SeqCst) != 0 {
+        // SAFETY: it touches no memory. An echo may have set the alarm.
+        unsafe { libc::alarm(0) };
+    }
 }
 
 /// For a prompt, which may keep a thread until it is answered: while this lives, a signal to stop ends the process.
@@ -174,9 +187,10 @@ pub fn serve(vm: &mut Vm) {
                 crate::io::flush_console(vm);
                 vm.cancel_tasks();
             }
+            _ if signal == libc::SIGWINCH || IGNORED.load(SeqCst) & bit(signal) != 0 => {}
             _ => {
                 crate::io::flush_console(vm);
-                act_by_default(signal);
+                end_by(signal);
             }
         }
     }

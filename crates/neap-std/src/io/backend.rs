@@ -6,7 +6,7 @@ use std::fs::{self, File, OpenOptions};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, IsTerminal, Seek, SeekFrom, Write};
 use std::mem::ManuallyDrop;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
@@ -47,6 +47,8 @@ pub struct Backend {
     resource: Resource,
     pub mode: Mode,
     is_on_disk: OnceLock<bool>,
+    /// Of a terminal.
+    is_slave: OnceLock<bool>,
 }
 
 /// As C reads it: up to the first NUL.
@@ -109,7 +111,7 @@ fn private_file() -> OpenOptions {
 
 impl Backend {
     fn new(resource: Resource, mode: Mode) -> Backend {
-        Backend { resource, mode, is_on_disk: OnceLock::new() }
+        Backend { resource, mode, is_on_disk: OnceLock::new(), is_slave: OnceLock::new() }
     }
 
     pub fn standard(descriptor: RawFd, mode: Mode) -> Backend {
@@ -224,11 +226,32 @@ impl Backend {
         if written == bytes.len() || self.may_block(patience) {
             return self.write(&bytes[written..]).map(|()| bytes.len());
         }
+        if let Some(mut terminal) = self.impatient_terminal() {
+            // Whoever writes the rest meets any lasting error.
+            return Ok(written + terminal.write(&bytes[written..]).unwrap_or(0));
+        }
         // A pipe with any room has room for this much.
         while written < bytes.len().min(MAX_WRITTEN_AT_ONCE) && !self.is_on_disk() && self.is_ready(libc::POLLOUT) {
             written += write_once(&bytes[written..bytes.len().min(written + libc::PIPE_BUF)])?;
         }
         Ok(written)
+    }
+
+    /// A terminal blocks unless it has room for all of a write. Other programs share its descriptor's flags, so it is
+    /// opened again. The master's side cannot be: that would make a new terminal.
+    fn impatient_terminal(&self) -> Option<File> {
+        let path = || format!("/proc/self/fd/{}", self.file().as_raw_fd());
+        let is_slave = || self.is_terminal() && fs::read_link(path()).is_ok_and(|device| !device.ends_with("ptmx"));
+        let path = (self.mode.writes && *self.is_slave.get_or_init(is_slave)).then(path)?;
+        OpenOptions::new().write(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path).ok()
+    }
+
+    /// A network's disk or a quota may report a failed write only now.
+    pub fn close(self) -> io::Result<()> {
+        let Resource::File(file) = self.resource else { return Ok(()) };
+        // SAFETY: the descriptor is the file's own, and is gone even if this fails.
+        let failure = (unsafe { libc::close(file.into_raw_fd()) } != 0).then(io::Error::last_os_error);
+        failure.filter(|error| error.kind() != ErrorKind::Interrupted).map_or(Ok(()), Err)
     }
 
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {

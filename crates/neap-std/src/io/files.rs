@@ -57,7 +57,7 @@ impl Default for Files {
 impl Drop for Files {
     fn drop(&mut self) {
         self.flush_all(Patience::Endless);
-        self.places.iter_mut().filter_map(|place| place.stream.take()?.close()).for_each(super::process::reap_later);
+        self.places.iter_mut().filter_map(|place| place.stream.take()?.close().0).for_each(super::process::reap_later);
     }
 }
 
@@ -101,8 +101,8 @@ impl Files {
         let place = &mut self.places[handle.index];
         place.generation += 1;
         self.vacant.push(handle.index);
-        let child = place.stream.take().expect("it was open").close();
-        if child.is_none() { drained.map(|_| None) } else { Ok(child) }
+        let (child, closed) = place.stream.take().expect("it was open").close();
+        if child.is_none() { drained.and(closed).map(|()| None) } else { Ok(child) }
     }
 
     /// Before a child process starts, and at exit.
@@ -113,11 +113,15 @@ impl Files {
 
 /// For an operation that reaches the system.
 pub fn device<'c>(call: &'c mut Call<'_>, handle: Handle) -> io::Result<(&'c mut Stream, Patience)> {
-    let (patience, files) = (Patience::of(call), call.state::<Files>());
+    let mut patience = Patience::of(call);
     if handle != Handle::STDOUT {
-        files.drain_stdout(patience);
+        call.state::<Files>().drain_stdout(patience);
+        // Whoever has seen that output may have answered it with a signal, which would not end a later wait.
+        if patience == Patience::Signal {
+            patience = Patience::of(call);
+        }
     }
-    Ok((files.stream(handle)?, patience))
+    Ok((call.state::<Files>().stream(handle)?, patience))
 }
 
 /// Buffers the bytes, draining as often as that takes. Never waits, so that nothing comes between the parts of a write.

@@ -89,11 +89,12 @@ pub fn check_open_file(call: &mut Call<'_>) -> Result<Handle> {
     if call.state::<Files>().is_open(handle) { Ok(handle) } else { Err(call.error("attempt to use a closed file")) }
 }
 
-/// For a file: its descriptor, with what was written flushed to it, or `None` inside if it is closed.
-pub fn descriptor_of<'h>(call: &mut Call<'h>, file: Value<'h>) -> Option<Option<RawFd>> {
+/// For a file: its descriptor, with what was written flushed to it, and whether it has been opened or moved since the last
+/// time. `None` inside if it is closed.
+pub fn descriptor_of<'h>(call: &mut Call<'h>, file: Value<'h>) -> Option<Option<(RawFd, bool)>> {
     let handle = handle_of(file)?;
     Some(call.state::<Files>().stream(handle).ok().map(|stream| {
         let _ = stream.drain(crate::host::Patience::Endless);
-        stream.backend.file().as_raw_fd()
+        (stream.backend.file().as_raw_fd(), !std::mem::replace(&mut stream.is_known_to_c, true))
     }))
 }

@@ -52,6 +52,8 @@ pub struct Stream {
     is_writing: bool,
     /// The buffering asks for a drain at the end of this write.
     pub(super) is_due: bool,
+    /// C has been given its descriptor since it was opened or last moved.
+    pub(super) is_known_to_c: bool,
 }
 
 #[derive(Default)]
@@ -107,6 +109,7 @@ impl Stream {
             buffering,
             is_writing: false,
             is_due: false,
+            is_known_to_c: false,
         }
     }
 
@@ -267,16 +270,16 @@ impl Stream {
         self.drain(patience)
     }
 
-    /// Wakes whoever waits for it, and gives its command.
-    pub fn close(self) -> Option<Child> {
+    /// Wakes whoever waits for it, and gives its command. If the pool still has the file, that closes it later.
+    pub fn close(self) -> (Option<Child>, io::Result<()>) {
         self.transfers.inspect(|transfers| transfers.close());
-        self.child
+        (self.child, Arc::into_inner(self.backend).map_or(Ok(()), Backend::close))
     }
 
     pub fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
         self.drain(Patience::Endless)?;
         self.settle();
-        self.is_writing = false;
+        (self.is_writing, self.is_known_to_c) = (false, false);
         if let Some(position) = self.seek_within_input(target)? {
             return Ok(position);
         }

@@ -70,11 +70,14 @@ impl Transfers {
     pub fn write(self: &Arc<Self>, backend: &Arc<Backend>, bytes: Vec<u8>) -> Ticket {
         let mut state = self.state.lock();
         state.outgoing.push_back(bytes);
-        if !std::mem::replace(&mut state.is_writing, true) {
+        let (ticket, was_writing) = (self.begin(&mut state), std::mem::replace(&mut state.is_writing, true));
+        // Where the system gives no thread, this one does the work.
+        drop(state);
+        if !was_writing {
             let (transfers, backend) = (self.clone(), backend.clone());
             pool::spawn(move || transfers.write_all(backend));
         }
-        self.begin(&mut state)
+        ticket
     }
 
     fn begin(self: &Arc<Self>, state: &mut State) -> Ticket {

@@ -43,8 +43,16 @@ fn accept<const MAY_COLLECT: bool>(call: &mut Call<'_>) -> Result<Flow> {
             wait_then(call, socket, READABLE, accept::<MAY_COLLECT>)
         }
         Err(error) => match error.raw_os_error() {
-            // That client gave up while it was queued.
-            Some(libc::ECONNABORTED | libc::EPROTO) => call.pause_then(accept::<MAY_COLLECT>),
+            // That client gave up while it was queued, or the way to it has failed.
+            Some(
+                libc::ECONNABORTED
+                | libc::EPROTO
+                | libc::ENETDOWN
+                | libc::ENETUNREACH
+                | libc::EHOSTDOWN
+                | libc::EHOSTUNREACH
+                | libc::ENOPROTOOPT,
+            ) => call.pause_then(accept::<MAY_COLLECT>),
             Some(libc::EMFILE) if MAY_COLLECT => call.collect_then(Collection::Full, accept::<false>),
             _ if Listener::check(call)?.open_socket().is_err() => fail(call, closed()),
             _ => fail(call, error),

@@ -52,8 +52,7 @@ impl Exit {
     /// Has the signal end the process, so that a shell knows what did, and stops its own loop too. Otherwise gives the
     /// status.
     pub fn pass_on(self) -> i32 {
-        self.signal.into_iter().for_each(signals::act_by_default);
-        self.status
+        self.signal.map_or(self.status, |signal| signals::end_by(signal))
     }
 }
 

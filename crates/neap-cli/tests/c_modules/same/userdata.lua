@@ -17,3 +17,13 @@ print(file:read("a"), file:close(), c.write_stream(file, ""))
 
 local kilobytes, kept = c.churn(20000)
 print(kilobytes < 5000, kept)
+
+-- The end of one file is not that of the next, nor of the same one after a seek.
+for _, text in ipairs { "first", "second" } do
+  local file <close> = io.tmpfile()
+  file:write(text)
+  for _ = 1, 2 do
+    file:seek("set")
+    print(c.read_stream(file), c.read_stream(file))
+  end
+end
