@@ -87,7 +87,11 @@ impl Script {
 
     /// `None` if it has met a limit.
     pub fn on_neap(&self, options: LuaOptions, arguments: &[Datum]) -> Option<Answer> {
-        let lua = neap::Lua::new_with(options.limits(Limits::new().reductions(self.reductions).memory(MEMORY_BYTES)));
+        self.on_neap_within(MEMORY_BYTES, options, arguments)
+    }
+
+    fn on_neap_within(&self, bytes: usize, options: LuaOptions, arguments: &[Datum]) -> Option<Answer> {
+        let lua = neap::Lua::new_with(options.limits(Limits::new().reductions(self.reductions).memory(bytes)));
         lua.set_output(0, |_| {}).unwrap();
         let mut call =
             lua.load(&self.chunk).call_async::<neap::Variadic<Datum>>(neap::Variadic::from_iter(arguments.to_vec()));
@@ -101,10 +105,15 @@ impl Script {
 
     /// The same, checking that pauses and collections change neither the values nor the charge.
     pub fn on_neap_with_pauses(&self, arguments: &[Datum]) -> Option<Vec<Datum>> {
-        let whole = self.on_neap(options(), arguments)?;
-        // Stress is too slow for every input.
-        let options = if whole.reductions % 8 == 0 { options().stress() } else { options() };
-        let paused = self.on_neap(options.slice(3), arguments)?;
+        let both = |bytes| {
+            let whole = self.on_neap_within(bytes, options(), arguments)?;
+            // Stress is too slow for every input.
+            let options = if whole.reductions % 8 == 0 { options().stress() } else { options() };
+            Some((self.on_neap_within(bytes, options.slice(3), arguments)?, whole))
+        };
+        let (paused, whole) = both(MEMORY_BYTES)?;
+        // A collection that the memory limit forces is charged, and a pause is one more chance to meet the limit.
+        let (paused, whole) = if paused == whole { (paused, whole) } else { both(64 * MEMORY_BYTES)? };
         assert_eq!(paused, whole, "with pauses and without, for {arguments:?}");
         Some(whole.values)
     }

@@ -84,7 +84,8 @@ extern "C" fn enter_generally(vm: &mut Vm, base: Base, count: usize) -> Outcome 
 fn start(call: &mut Call<'_>) -> Result<Flow> {
     let function = crate::function::c_function(call.callee()).expect("only C functions come here");
     let mut worker = Worker::take_idle().map_or_else(|| hire(call), Ok)?;
-    worker.invocation().begin(Lua::of(unbrand(call).foreign_thread()), function);
+    let thread = unbrand(call).foreign_thread();
+    worker.invocation().begin(Lua::of(unbrand(call), thread), function);
     go_on(call, worker, Stage::Answered)
 }
 

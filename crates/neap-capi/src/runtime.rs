@@ -29,7 +29,8 @@ pub fn prepare(call: &mut Call) {
     neap_std::public_registry(call);
     let thread = call.running_thread().outermost();
     // A module may keep the state that opened it for ever, taking it for the main thread's.
-    weak_table(call, "_COPENERS").set_item(call, Lua::of(thread).extra_space().addr() as i64, thread);
+    let key = Lua::of(call, thread).extra_space().addr() as i64;
+    weak_table(call, "_COPENERS").set_item(call, key, thread);
 }
 
 extern "C" fn allocate(_: *mut c_void, block: *mut c_void, _: usize, size: usize) -> *mut c_void {

@@ -252,8 +252,16 @@ impl Lua {
     pub const NULL: Lua = Lua(ptr::null());
 
     #[inline(always)]
-    pub fn of(thread: Thread) -> Lua {
-        Lua::inside(thread.attachment(|| State { extra_space: UnsafeCell::new(0), thread }))
+    pub fn of(call: &mut Call, thread: Thread) -> Lua {
+        Lua::inside(thread.attachment(|| State { extra_space: Lua::first_extra_space(call).into(), thread }))
+    }
+
+    /// A thread starts with the main one's, as that is when C first sees it.
+    #[cold]
+    fn first_extra_space(call: &mut Call) -> usize {
+        let main = call.registry().get_item(neap_std::MAIN_THREAD_KEY).as_thread().and_then(Lua::if_known);
+        // SAFETY: the registry keeps it alive, and its state has this word.
+        main.map_or(0, |main| unsafe { main.extra_space().read() })
     }
 
     /// `None` if C has not seen the thread yet.

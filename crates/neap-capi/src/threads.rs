@@ -22,12 +22,8 @@ fn control(lua: Lua, built_in: &'static Native, at: usize) -> Option<c_int> {
 exports! {
     fn lua_newthread(lua: Lua) -> Lua {
         let thread = frame().empty_coroutine();
-        if let Some(main) = frame().registry().get_item(neap_std::MAIN_THREAD_KEY).as_thread() {
-            // SAFETY: both threads are alive, and their states have this word.
-            unsafe { Lua::of(thread).extra_space().write(Lua::of(main).extra_space().read()) };
-        }
         lua.push_new(thread);
-        Lua::of(thread)
+        Lua::of(frame(), thread)
     }
 
     fn lua_pushthread(lua: Lua) -> c_int {
@@ -36,7 +32,7 @@ exports! {
     }
 
     fn lua_tothread(lua: Lua, index: c_int) -> Lua {
-        lua.get(index).as_thread().map_or(Lua::NULL, Lua::of)
+        lua.get(index).as_thread().map_or(Lua::NULL, |thread| Lua::of(frame(), thread))
     }
 
     fn lua_status(lua: Lua) -> c_int {

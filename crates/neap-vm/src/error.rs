@@ -195,6 +195,7 @@ impl Vm {
     /// A failed coroutine keeps its frames, for a traceback and for `coroutine.close`.
     fn fail_thread(&mut self) -> Unwind {
         self.thread.rare().error.set(Some(std::mem::replace(&mut self.error, Value::NIL)));
+        self.thread.count_rare(&mut self.heap);
         self.thread.status.set(Status::Failed);
         self.pause = Some(Pause::Left);
         Unwind

@@ -44,7 +44,7 @@ pub struct Proto {
     pub chunk: Rc<Chunk>,
     /// Where `entry` waits while its library is gated.
     pub gated_entry: Cell<usize>,
-    pub owned_bytes: Cell<usize>,
+    owned_bytes: Cell<usize>,
     body: OnceCell<Box<Body>>,
 }
 
@@ -85,14 +85,9 @@ impl Heap {
     pub fn load(&mut self, shared: Arc<Shared>, environment: Value) -> Gc<Closure> {
         let long_strings = shared.has_long_strings.then(|| self.table(0, 0));
         let proto = self.proto(shared, long_strings, Rc::default());
-        let name_bytes = proto.shared.name_bytes + proto.function().source.as_deref().map_or(0, <[u8]>::len);
-        self.adopt(proto, proto.shared.bytes + name_bytes);
+        proto.chunk.bytes.set(proto.shared.held_bytes());
+        self.note_allocated(proto.chunk.bytes.get());
         self.closure(proto, |heap, index| heap.closed_upvalue(if index == 0 { environment } else { Value::NIL }))
-    }
-
-    fn adopt(&mut self, proto: Gc<Proto>, bytes: usize) {
-        proto.owned_bytes.update(|owned| owned + bytes);
-        self.note_allocated(bytes);
     }
 
     #[inline(always)]
@@ -168,7 +163,8 @@ impl Gc<Proto> {
         self.children.set(body.children.as_ptr());
         self.id.set(self.shared.id);
         heap.libraries.add(self);
-        heap.adopt(self, bytes);
+        self.owned_bytes.set(bytes);
+        heap.note_allocated(bytes);
         if heap.needs_barrier(self) {
             self.trace(heap);
         }
@@ -199,7 +195,14 @@ impl Gc<Proto> {
             body.sites.iter().for_each(|site| site.trace(heap));
             body.warmth.if_made().inspect(|warmth| warmth.borrow().trace(heap));
         }
-        size_of::<Proto>() + self.owned_bytes.get()
+        let cycle = Some(heap.pacing.cycles as u8);
+        let is_first = self.chunk.counted_in.replace(cycle) != cycle;
+        size_of::<Proto>() + self.owned_bytes.get() + if is_first { self.chunk.bytes.get() } else { 0 }
+    }
+
+    /// The bytes that dropping it frees.
+    pub fn freed_bytes(self) -> usize {
+        self.owned_bytes.get() + if Rc::strong_count(&self.chunk) == 1 { self.chunk.bytes.get() } else { 0 }
     }
 }
 

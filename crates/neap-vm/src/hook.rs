@@ -95,6 +95,21 @@ impl Gc<Thread> {
 }
 
 impl Vm {
+    /// A new coroutine takes its maker's hook if that is C's, but not one that `debug.sethook` has set.
+    #[inline(always)]
+    pub(crate) fn with_foreign_hook(&mut self, new: Gc<Thread>) -> Gc<Thread> {
+        if self.thread.has(flag::HOOKED) {
+            std::hint::cold_path();
+            let hook = &self.thread.rare().hook;
+            if let Some(function) = hook.function.get().filter(|own| own.as_native().is_some_and(|own| own.is_foreign))
+            {
+                new.set_hook(Some(function), hook.events.get());
+                self.heap.barrier(new, function);
+            }
+        }
+        new
+    }
+
     /// Whether the hooked driver is running. It goes on to the end of its step after a hook has removed itself.
     #[inline(always)]
     pub(crate) fn is_stepping(&self) -> bool {

@@ -16,6 +16,12 @@ pub const TRACEBACK_REDUCTIONS: usize = 200;
 /// Instructions or fields that a search for a name goes through for one reduction.
 const SEARCHED_PER_REDUCTION: usize = 8;
 
+/// As much of a name as a report shows. It may show one name many times, and the heap does not count it meanwhile.
+pub fn clipped(name: &[u8]) -> &[u8] {
+    const MAX_SHOWN_BYTES: usize = 256;
+    &name[..name.len().min(MAX_SHOWN_BYTES)]
+}
+
 /// The line that a Lua frame is at, if the function has lines.
 pub fn current_line(frame: Frame) -> Option<u32> {
     let proto = frame.function().as_closure()?.proto;
@@ -30,6 +36,11 @@ pub fn position(frame: Frame) -> Vec<u8> {
     let Some(closure) = frame.function().as_closure() else { return Vec::new() };
     let line = current_line(frame).map_or(-1, i64::from);
     [closure.proto.function().short_source(), format!(":{line}: ").into_bytes()].concat()
+}
+
+/// The same, for an error that a built-in raises: nothing unless the line is known.
+pub fn known_position(frame: Frame) -> Vec<u8> {
+    current_line(frame).map(|_| position(frame)).unwrap_or_default()
 }
 
 pub fn in_parentheses(origin: Option<&Origin>) -> Vec<u8> {
@@ -105,7 +116,7 @@ impl Vm {
             table
                 .into_iter()
                 .flat_map(Gc::placed_pairs)
-                .filter_map(|(_, key, value)| Some((key.as_string()?.bytes(), value)))
+                .filter_map(|(_, key, value)| Some((clipped(key.as_string()?.bytes()), value)))
         };
         pairs(self.loaded?.into()).find_map(|(module_name, module)| {
             if module.raw_equal(function) {
@@ -141,7 +152,7 @@ impl Vm {
         let what = if let Some(name) = self.global_name(frame.function()) {
             [b"function '", &name[..], b"'"].concat()
         } else if let Some(origin) = function_name(frame) {
-            [origin.kind.as_bytes(), b" '", &origin.name, b"'"].concat()
+            [origin.kind.as_bytes(), b" '", clipped(&origin.name), b"'"].concat()
         } else {
             match proto.map(|proto| proto.function().first_line) {
                 Some(0) => b"main chunk".to_vec(),

@@ -217,9 +217,18 @@ impl<R: FromLuaMulti> ChannelCall<R> {
         Ok(ChannelCall(call, lua.with_vm(Vm::withdrawals)?))
     }
 
-    pub fn has_been_served(&self) -> bool {
+    /// Nobody awaits it now. If that cannot be told from here, it is cancelled later unless it has been served by then.
+    pub fn may_have_been_served(&self) -> bool {
         let Stage::Started(id) = self.0.stage else { return false };
-        self.0.lua.with_vm(|vm| vm.is_call_served(id)).unwrap_or(false)
+        match self.0.lua.with_vm(|vm| vm.is_call_served(id)) {
+            Ok(is_served) => is_served,
+            Err(Error::IsolateDropped) => false,
+            Err(_) => {
+                self.1.add_unless_served(id);
+                self.0.lua.rouse();
+                true
+            }
+        }
     }
 }
 
@@ -263,7 +272,7 @@ impl Lua {
         struct Relay<'a>(&'a Lua);
         impl Drop for Relay<'_> {
             fn drop(&mut self) {
-                let _ = self.0.change_vm(|_| ());
+                self.0.rouse();
             }
         }
         let (mut alarm, _relay) = (Alarm::default(), Relay(self));

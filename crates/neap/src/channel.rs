@@ -6,6 +6,7 @@ use crate::call::ChannelCall;
 use crate::root::Root;
 use crate::value::Opaque;
 use crate::{Error, FromLua, IntoLua, Lua, Result, Value};
+use neap_vm::Vm;
 use neap_vm::api::{self, Call};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
@@ -38,7 +39,7 @@ pub struct Channel(Arc<Shared>);
 
 struct Shared {
     root: Root,
-    /// Stand-ins that had been given a value when their futures were dropped.
+    /// Stand-ins that may have been given a value when their futures were dropped.
     unclaimed: Mutex<VecDeque<ChannelCall<Received>>>,
 }
 
@@ -49,7 +50,7 @@ struct Receiving<'a>(&'a Shared, Option<ChannelCall<Received>>);
 
 impl Drop for Receiving<'_> {
     fn drop(&mut self) {
-        if let Some(call) = self.1.take().filter(ChannelCall::has_been_served) {
+        if let Some(call) = self.1.take().filter(ChannelCall::may_have_been_served) {
             self.0.unclaimed.lock().push_front(call);
         }
     }
@@ -118,18 +119,24 @@ impl Channel {
     /// `None` once it is closed and drained. Dropping the future loses nothing, so it suits `select!`: a value that was on
     /// its way goes to the next `recv` of this handle or of a clone.
     pub async fn recv<T: FromLua>(&self) -> Result<Option<T>> {
-        self.lua().vacancy().await?;
-        let unclaimed = self.0.unclaimed.lock().pop_front();
-        let call = match unclaimed {
-            Some(call) => call,
-            None => match self.try_recv()? {
-                Some(value) => return Ok(Some(value)),
-                None => ChannelCall::start(self.lua(), api::Channel::RECEIVE, self)?,
-            },
-        };
-        let mut receiving = Receiving(&self.0, None);
-        let (value, is_open) = receiving.1.insert(call).await?;
-        is_open.then(|| T::from_lua(value, self.lua())).transpose()
+        loop {
+            self.lua().vacancy().await?;
+            let unclaimed = self.0.unclaimed.lock().pop_front();
+            let is_unclaimed = unclaimed.is_some();
+            let call = match unclaimed {
+                Some(call) => self.lua().with_vm(Vm::serve_withdrawals).map(|()| call)?,
+                None => match self.try_recv()? {
+                    Some(value) => return Ok(Some(value)),
+                    None => ChannelCall::start(self.lua(), api::Channel::RECEIVE, self)?,
+                },
+            };
+            let mut receiving = Receiving(&self.0, None);
+            let (value, is_open) = match receiving.1.insert(call).await {
+                Err(Error::Cancelled) if is_unclaimed => continue,
+                outcome => outcome?,
+            };
+            return is_open.then(|| T::from_lua(value, self.lua())).transpose();
+        }
     }
 
     /// Wakes those who wait on it.

@@ -72,6 +72,9 @@ pub(crate) fn read_with<T: FromLua>(
 ) -> Result<T> {
     #[inline(never)]
     fn unusual<T: FromLua>(entry: Entry<'_>, index: Option<usize>) -> Result<T> {
+        let Some(_descent) = copying::Descent::to(entry, entry.state.conversion_depth.get() + 1) else {
+            return Err(Error::from_lua_type("table", "a Rust value", Some(copying::TOO_DEEP)));
+        };
         T::from_lua(Value::at(entry, index), entry.lua)
     }
     match index.and_then(|index| entry.with(|call| usual(call.transferred(index)))) {

@@ -3,6 +3,7 @@
 //! A script can make a small value whose shared parts unfold to any size, such as a list that holds one long string a
 //! million times. So no one collection may come to more than a multiple of the heap.
 
+use crate::shell::Entry;
 use crate::{Error, Lua, Result};
 use neap_vm::api::{BYTES_PER_REDUCTION, Call};
 use std::cell::Cell;
@@ -12,6 +13,8 @@ const UNFOLDING: usize = 16;
 const LEAST_HEAP: usize = 1 << 20;
 pub const BYTES_PER_VALUE: usize = 16;
 pub const TOO_FAR: &str = "the value unfolds too far";
+pub const MAX_DEPTH: usize = 128;
+pub const TOO_DEEP: &str = "tables nest too deeply, or in a cycle";
 /// Less than this is not worth entering the isolate to charge for.
 pub const FREE_BYTES: usize = 1024;
 /// Converting a value takes about half a reduction.
@@ -42,6 +45,27 @@ pub fn charge(call: &mut Call<'_>, converted_bytes: usize) {
 pub fn note_string(lua: &Lua, bytes: usize) -> Result<()> {
     count(bytes);
     if bytes > FREE_BYTES { lua.with(|call| call.charge(bytes / BYTES_PER_REDUCTION)) } else { Ok(()) }
+}
+
+/// Has conversions count as `depth` deep while it lasts, so that a recursive type cannot follow a cycle for ever.
+pub struct Descent<'a> {
+    depth: &'a Cell<usize>,
+    outer: usize,
+}
+
+impl<'a> Descent<'a> {
+    #[inline(always)]
+    pub fn to(entry: Entry<'a>, depth: usize) -> Option<Descent<'a>> {
+        let own = &entry.state.conversion_depth;
+        (depth <= MAX_DEPTH).then(|| Descent { depth: own, outer: own.replace(depth) })
+    }
+}
+
+impl Drop for Descent<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.depth.set(self.outer);
+    }
 }
 
 /// Watches the conversion of one collection.

@@ -53,11 +53,9 @@ impl Lua {
 
     /// For a change that a future which is asleep must come back to see.
     pub(crate) fn change_vm<R>(&self, change: impl FnOnce(&mut Vm) -> R) -> Result<R> {
-        self.visit(|entry| {
-            let result = entry.with_vm(change);
-            entry.wake_driver();
-            result
-        })
+        let result = self.with_vm(change);
+        self.rouse();
+        result
     }
 
     pub(crate) fn native(&self, native: &'static Native) -> Result<Function> {

@@ -61,7 +61,7 @@ impl Lua {
             None => format!("no module '{name}' from the host").into_lua_multi(lua),
         })?;
         #[cfg(feature = "tokio")]
-        self.with(|call| call.state::<neap_std::isolate::Search>().resolver = Some(inherited))?;
+        drop(self.with(|call| call.state::<neap_std::isolate::Search>().resolver.replace(inherited))?);
         searcher.0.with(neap_std::set_host_searcher)
     }
 }

@@ -16,3 +16,6 @@ print(pcall(function() for _ in range(3) do error("in body", 0) end end))
 --> false	in body
 print(pcall(load("for _ in next, {}, nil, 42 do end", "=t")))
 --> false	t:1: variable '(for state)' got a non-closable value
+
+-- A variable whose scope is empty still has its name.
+print((select(2, pcall(load "do local lone <close> = {} end")):match "variable.*")) --> variable 'lone' got a non-closable value

@@ -283,6 +283,7 @@ F(call_on_opener) {
   lua_xmove(opener, L, 1);
   return 1;
 }
+F(own_extra) { lua_pushinteger(L, *(int *)lua_getextraspace(L)); return 1; }
 F(extra) {
   *(int *)lua_getextraspace(L) = 42;
   lua_pushinteger(L, *(int *)lua_getextraspace(lua_newthread(L)));
@@ -459,6 +460,12 @@ F(hooked) {
   SAY("%s%d", events, lua_gethook(L) == NULL);
   return 2;
 }
+static void refuse(lua_State *L, lua_Debug *record) { lua_pushfstring(L, "spent %d", record->event), lua_error(L); }
+F(budget) {
+  lua_sethook(L, refuse, LUA_MASKCOUNT, 1000);
+  lua_pushinteger(L, lua_gethookmask(lua_newthread(L)));
+  return 1;
+}
 F(wrapping) { lua_pushcfunction(L, nothing), lua_pushcclosure(L, hooked, 1); return 1; }
 F(is_hook_wrapped) { lua_pushboolean(L, (void *)lua_gethook(L) == (void *)nothing); return 1; }
 F(where) { luaL_where(L, 1), luaL_where(L, 0), luaL_traceback(L, lua_tothread(L, 1), "message", 1); return 3; }
@@ -482,7 +489,7 @@ int luaopen_probe(lua_State *L) {
       E(live_boxes), E(box), E(unbox), E(write_stream), E(read_stream), E(counters), E(call), E(protect), E(call_k), E(protect_k),
       E(yield), E(yield_k), E(thread), E(resume), E(reset), E(self), E(call_on_opener), E(extra), E(closing), E(deep),
       E(churn), E(load), E(dump), E(collect), E(isolate), E(modules), E(host_only), E(info), E(lines), E(swap_local),
-      E(parameter), E(upvalues), E(hooked), E(wrapping), E(is_hook_wrapped), E(where), E(exclusive), E(report_stack),
+      E(parameter), E(upvalues), E(hooked), E(wrapping), E(budget), E(own_extra), E(is_hook_wrapped), E(where), E(exclusive), E(report_stack),
       E(pass_warnings), E(warning), E(copying), {NULL, NULL}};
   opener = L;
   luaL_newlib(L, list);

@@ -65,3 +65,16 @@ fn deep_stacks_take_little_more_address_space_than_the_memory_limit() {
     let (_, message) = capped(2 << 30, 20).argument("--max-memory=64M".as_ref()).stdin(script).exits(1);
     assert!(message.contains("not enough memory"), "{message}");
 }
+
+#[test]
+#[cfg_attr(address_sanitizer, ignore = "the sanitizer keeps what is freed")]
+fn what_a_script_keeps_beside_the_heap_is_counted_or_given_back() {
+    let hoards = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/command/hoards.lua");
+    let (names, _) = neap([hoards]).exits(0);
+    assert!(!names.is_empty());
+    for name in names.lines() {
+        let limit = if name == "ended_deep_stacks" { "--max-memory=64M" } else { "--max-memory=16M" };
+        let resident: u32 = neap([limit, hoards, name]).exits(0).0.trim().parse().unwrap();
+        assert!(resident < 100, "{name}: {resident} MB");
+    }
+}

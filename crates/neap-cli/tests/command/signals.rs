@@ -75,6 +75,25 @@ fn a_signal_that_was_ignored_at_the_start_is_ignored_once_nobody_listens() {
 }
 
 #[test]
+fn writers_to_a_stalled_standard_output_keep_no_copies() {
+    let code = "local long = ('x'):rep(1 << 20)
+        for _ = 1, 100 do task.daemon(print, long) task.daemon(io.write, long) end
+        for _ = 1, 100 do task.timeout(1e-4, print, long) end
+        io.stderr:write(io.open('/proc/self/status'):read('a'):match('VmHWM:%s*(%d+)') // 1024, '\\n')";
+    let mut running = neap(["-e", PRELUDE, "-e", code]).start();
+    let resident: u32 = running.error_line().parse().unwrap();
+    assert!(resident < 90 || cfg!(address_sanitizer), "{resident} MB");
+    assert!(running.finish().0.success());
+}
+
+#[test]
+fn what_a_busy_program_has_printed_comes_out() {
+    let running = start("print 'up' while true do end");
+    running.signal(SIGTERM);
+    assert_eq!(running.finish().0.signal(), Some(SIGTERM));
+}
+
+#[test]
 fn a_stalled_terminal_blocks_only_its_writers() {
     let (mut master, mut slave) = (0, 0);
     // SAFETY: it fills in two descriptors, which nothing else owns.
@@ -85,10 +104,12 @@ fn a_stalled_terminal_blocks_only_its_writers() {
     let code = "local writer = task.spawn(function() while true do print(('x'):rep(1000)) end end)
         for _ = 1, 20 do repeat task.sleep(0.001) until writer:status() == 'waiting' end
         io.stderr:write('alive\\n') task.sleep(100)";
-    let mut command = neap(["-e", PRELUDE, "-e", code]);
+    let mut command = Neap::through("/usr/bin/timeout", ["--kill-after=1", "60", NEAP, "-e", PRELUDE, "-e", code]);
     let mut child = command.command.stdout(terminal).stderr(Stdio::piped()).spawn().unwrap();
     let line = BufReader::new(child.stderr.take().unwrap()).lines().next();
-    child.kill().and_then(|()| child.wait()).unwrap();
+    // SAFETY: it touches no memory. `timeout` leads a group of its own, and has not been waited for.
+    unsafe { libc::kill(-(child.id() as i32), libc::SIGKILL) };
+    child.wait().unwrap();
     assert_eq!(line.unwrap().unwrap(), "alive");
 }
 

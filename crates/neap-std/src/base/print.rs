@@ -5,7 +5,7 @@ use crate::text::{take_display, to_display};
 use neap_vm::api::{Access, BYTES_PER_REDUCTION, Call, Event, Flow, Machine, NumberText, Result, Step};
 
 pub fn print(call: &mut Call<'_>) -> Result<Flow> {
-    call.run(Print { count: call.len(), ..Print::default() })
+    crate::io::when_stdout_is_free(call, |call| call.run(Print { count: call.len(), ..Print::default() }))
 }
 
 /// A longer line may be split by another task's, or no limit could end it.

@@ -26,6 +26,8 @@ use std::time::Instant;
 
 /// Reductions between two looks at signals and sockets.
 const POLL_REDUCTIONS: u64 = 50_000;
+/// So that what a busy program has printed shows within some milliseconds.
+const POLLS_PER_FLUSH: u32 = 64;
 
 thread_local! {
     static IS_DRIVING: Cell<bool> = const { Cell::new(false) };
@@ -47,10 +49,12 @@ impl Wake for Unpark {
 pub fn run_main(vm: &mut Vm, main: &'static Native) -> std::result::Result<(), Failure> {
     vm.start_main(main);
     let was_driving = IS_DRIVING.replace(true);
+    let mut polls = 0_u32;
     let result = drive(|context| {
         signals::serve(vm);
         let progress = vm.poll(context, POLL_REDUCTIONS);
-        if let Progress::Idle(_) = progress {
+        polls = polls.wrapping_add(1);
+        if matches!(progress, Progress::Idle(_)) || polls.is_multiple_of(POLLS_PER_FLUSH) {
             crate::io::flush_console(vm);
         }
         progress

@@ -10,6 +10,7 @@ use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
 
@@ -238,10 +239,11 @@ impl Backend {
     }
 
     /// A terminal blocks unless it has room for all of a write. Other programs share its descriptor's flags, so it is
-    /// opened again. The master's side cannot be: that would make a new terminal.
+    /// opened again. That works for a pseudo-terminal's slave: `/dev/tty` or the master could give another terminal.
     fn impatient_terminal(&self) -> Option<File> {
         let path = || format!("/proc/self/fd/{}", self.file().as_raw_fd());
-        let is_slave = || self.is_terminal() && fs::read_link(path()).is_ok_and(|device| !device.ends_with("ptmx"));
+        let is_numbered = |device: PathBuf| device.starts_with("/dev/pts") && !device.ends_with("ptmx");
+        let is_slave = || self.is_terminal() && fs::read_link(path()).is_ok_and(is_numbered);
         let path = (self.mode.writes && *self.is_slave.get_or_init(is_slave)).then(path)?;
         OpenOptions::new().write(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path).ok()
     }

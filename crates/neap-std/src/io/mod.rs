@@ -31,7 +31,7 @@ pub use standard::divert_stdout;
 
 use crate::host::{Patience, block_then};
 use files::{Files, Handle};
-use neap_vm::api::{Call, Flow, Native, Result, Table};
+use neap_vm::api::{Call, Continuation, Flow, Native, Result, Table};
 use neap_vm::native;
 use object::{Direction, TYPE_NAME, check_file, check_open_file, handle_of};
 use opening::{Open, Redirect, open_with};
@@ -117,6 +117,30 @@ fn transfer_then(
         Ok(Some(ticket)) => block_then(call, ticket.wait(), then),
         done => then(call, done.map(drop)),
     }
+}
+
+/// Waits until the file's earlier writes are over, so that those to a stalled file do not pile up.
+#[cold]
+fn catch_up_then<F>(call: &mut Call<'_>, handle: Handle, then: F) -> Result<Flow>
+where
+    F: FnOnce(&mut Call<'_>) -> Result<Flow> + Send + 'static,
+{
+    match files::device(call, handle).ok().and_then(|(stream, patience)| stream.backlog(patience)) {
+        // Another task may get in first.
+        Some(ticket) => block_then(call, ticket.wait(), move |call, _| catch_up_then(call, handle, then)),
+        None => then(call),
+    }
+}
+
+#[inline(always)]
+fn is_behind(call: &mut Call<'_>, handle: Handle) -> bool {
+    call.state::<Files>().stream(handle).is_ok_and(|stream| stream.has_transfers())
+}
+
+/// For `print`.
+#[inline(always)]
+pub(crate) fn when_stdout_is_free(call: &mut Call<'_>, then: Continuation) -> Result<Flow> {
+    if is_behind(call, Handle::STDOUT) { catch_up_then(call, Handle::STDOUT, then) } else { then(call) }
 }
 
 fn report_done(call: &mut Call<'_>, done: io::Result<()>) -> Result<Flow> {

@@ -4,8 +4,8 @@ use super::files::{self, Files, Handle};
 use super::object::{Direction, check_open_file};
 use super::outcome::{MOVED_PER_REDUCTION, failure};
 use super::stream::BLOCK;
-use super::transfer_then;
 use super::transfers::{Ticket, Waiting};
+use super::{catch_up_then, is_behind};
 use neap_vm::api::{Call, Flow, MAX_STRING, Machine, NumberText, Result, Step, Value};
 use std::io;
 use std::task::Poll;
@@ -41,17 +41,10 @@ struct Write {
 impl Write {
     #[inline(always)]
     fn start(call: &mut Call<'_>, handle: Handle, first: usize) -> Result<Flow> {
-        if call.state::<Files>().stream(handle).is_ok_and(|stream| stream.has_transfers()) {
-            return Write::start_behind(call, handle, first);
+        if is_behind(call, handle) {
+            return catch_up_then(call, handle, move |call| Write::start_now(call, handle, first));
         }
         Write::start_now(call, handle, first)
-    }
-
-    /// Waits before it adds anything, so that cancelled writes to a stalled file do not pile up.
-    #[cold]
-    fn start_behind(call: &mut Call<'_>, handle: Handle, first: usize) -> Result<Flow> {
-        let then = move |call: &mut Call<'_>, _| Write::start_now(call, handle, first);
-        transfer_then(call, handle, |stream, patience| Ok(stream.backlog(patience)), then)
     }
 
     #[inline(always)]

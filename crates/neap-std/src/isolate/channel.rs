@@ -131,6 +131,10 @@ impl Channel {
             buffer.extend(parcel.take());
             Outcome::Sent
         });
+        // Only its messages are counted.
+        if buffer.capacity() > 16.max(4 * buffer.len()) {
+            buffer.shrink_to(2 * buffer.len());
+        }
         (buffer.pop_front().map(Outcome::Received).or(is_closed.then_some(Outcome::Drained)), sender)
     }
 

@@ -202,6 +202,7 @@ static MAIN: Native = native!("", |call| {
 
 fn begin(call: &mut Call<'_>) -> Result<Flow> {
     let parcel = call.state::<Main>().call.take().expect("an isolate begins once");
+    crate::package::inherited::count(call);
     unpack_then(call, parcel, |call| {
         call.insert(1, neap_vm::api::Value::NIL);
         call.call_then(0, |call| {

@@ -312,9 +312,9 @@ impl Packer {
             let named_fields = table.named_fields().map(|count| count as u8);
             Ok(Item::Table { items: table.border() as u32, named_fields })
         } else if let Some(address) = object.prototype_address() {
-            let prototypes = &mut self.contents.prototypes;
+            let (prototypes, bytes) = (&mut self.contents.prototypes, &mut self.contents.bytes);
             let (prototype, _) = *self.prototypes.entry(address).or_insert_with(|| {
-                prototypes.extend(call.prototype_of(object));
+                prototypes.extend(call.prototype_of(object).inspect(|prototype| *bytes += prototype.held_bytes()));
                 (prototypes.len() as u32 - 1, None)
             });
             Ok(Item::Function { prototype })

@@ -17,6 +17,19 @@ pub struct Search {
     pub resolver: Option<Resolve>,
 }
 
+/// Has a child's memory limit see what it has inherited, if that is much.
+pub fn count(call: &mut Call<'_>) {
+    const FREE_BYTES: usize = 1024;
+    let Search { paths, loaders, .. } = call.state::<Search>();
+    let loaders = loaders.iter().map(|loader| size_of_val(loader) + loader.0.len());
+    let bytes = loaders.chain(paths.iter().flatten().map(|path| path.len())).sum();
+    if bytes > FREE_BYTES {
+        let weight = call.userdata((), 0);
+        weight.set_owned_bytes(call, bytes);
+        call.add_root(weight.into());
+    }
+}
+
 pub fn for_child(call: &mut Call<'_>) -> Search {
     let Some(package) = call.loaded().get_field(call, "package").as_table() else {
         return call.state::<Search>().clone();

@@ -347,7 +347,7 @@ impl<'h> Call<'h> {
     /// Raises a message, after the position of the built-in's caller.
     #[cold]
     pub fn error(&mut self, message: impl AsRef<[u8]>) -> Error {
-        let caller = self.frame_at(1);
+        let caller = self.frame_at(1).filter(|caller| crate::traceback::current_line(*caller).is_some());
         self.vm.set_error_at(caller, message.as_ref());
         Error(())
     }

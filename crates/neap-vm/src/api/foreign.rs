@@ -233,7 +233,7 @@ impl<'h> Call<'h> {
     pub fn empty_coroutine(&mut self) -> Thread<'h> {
         let thread = self.vm.heap.thread(Role::Coroutine, Raw::NIL, 0);
         thread.status.set(Status::Finished);
-        Thread::new(thread)
+        Thread::new(self.vm.with_foreign_hook(thread))
     }
 
     /// `a == b`
@@ -262,7 +262,7 @@ impl<'h> Call<'h> {
     /// An error will close this slot. Otherwise the built-in must, before it drops the slot or returns.
     pub fn mark_to_close(&mut self, index: usize) {
         assert!(index < self.len() && self.vm.thread.last_closer(self.base.at(index)).is_none());
-        self.vm.thread.push_closer(self.base.at(index));
+        self.vm.thread.push_closer(&mut self.vm.heap, self.base.at(index));
     }
 
     /// Unmarks the last slot to be closed, if it is at `from` or above.

@@ -357,7 +357,8 @@ impl<'h> Call<'h> {
     #[inline]
     pub fn coroutine(&mut self, body: Value<'h>) -> Value<'h> {
         let coroutine = self.vm.heap.thread(Role::Coroutine, body.raw, 0);
-        Value::new(self.vm.with_standing_hook(coroutine).into())
+        let coroutine = self.vm.with_standing_hook(coroutine);
+        Value::new(self.vm.with_foreign_hook(coroutine).into())
     }
 }
 

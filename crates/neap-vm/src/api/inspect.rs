@@ -81,7 +81,7 @@ impl<'h> Call<'h> {
     /// "source:line: " for a level of the stack, where 1 is the built-in's caller. Empty if it has no line.
     pub fn position(&mut self, level: usize) -> Vec<u8> {
         let activation = self.activation(Thread::new(self.vm.thread), level);
-        activation.map(|activation| traceback::position(activation.frame())).unwrap_or_default()
+        activation.map(|activation| traceback::known_position(activation.frame())).unwrap_or_default()
     }
 
     /// Any thread's traceback, from `level` down.

@@ -21,6 +21,11 @@ impl Prototype {
     pub fn bytes(&self) -> usize {
         self.shared.bytes
     }
+
+    /// The same, with their names.
+    pub fn held_bytes(&self) -> usize {
+        self.shared.held_bytes()
+    }
 }
 
 impl<'h> Value<'h> {

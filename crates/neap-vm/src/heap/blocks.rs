@@ -30,6 +30,7 @@ pub struct Blocks {
     warm: Option<(NonNull<u8>, usize)>,
     /// What is on its way back to the system.
     discarded: Vec<Discarded>,
+    pub(super) reservations: super::reservations::Reservations,
 }
 
 enum Discarded {

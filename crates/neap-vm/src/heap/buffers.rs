@@ -64,40 +64,4 @@ impl Heap {
             }
         }
     }
-
-    /// Address space in which a stack can grow without moving. The caller counts what it uses, and always asks for the
-    /// same amount. A system may cap address space too, so together they never pass the memory limit.
-    #[cold]
-    pub fn reserve(&mut self, bytes: usize) -> Option<*mut u8> {
-        /// Keeps the search for one short.
-        const MAX_RESERVATIONS: usize = 64;
-        if self.reservations.len() >= MAX_RESERVATIONS.min(self.limit.bytes / bytes) {
-            return None;
-        }
-        let start = self.spare_reservation.take().or_else(|| Mapping::try_new(bytes))?.start.as_ptr();
-        self.reservations.push(start.addr());
-        Some(start)
-    }
-
-    pub fn is_reservation(&self, start: *mut u8) -> bool {
-        self.reservations.contains(&start.addr())
-    }
-
-    /// One is kept for a while, since a program that has gone deep tends to do so again.
-    ///
-    /// # Safety
-    /// It came from `reserve(bytes)`, and is not used again.
-    pub unsafe fn end_reservation(&mut self, start: *mut u8, bytes: usize) {
-        self.reservations.retain(|known| *known != start.addr());
-        self.discard_spare_reservation();
-        // SAFETY: the caller's duty.
-        self.spare_reservation = Some(unsafe { mapping_of(start, bytes) });
-    }
-
-    pub(super) fn discard_spare_reservation(&mut self) {
-        if let Some(mapping) = self.spare_reservation.take() {
-            // SAFETY: no stack has it.
-            unsafe { self.discard(mapping) };
-        }
-    }
 }

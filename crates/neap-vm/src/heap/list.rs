@@ -51,6 +51,14 @@ impl<T: Copy> List<T> {
         self.len > self.capacity / 4
     }
 
+    /// For one whose own memory is not counted. It never makes a long copy.
+    #[inline]
+    pub fn shrink_if_sparse(&mut self) {
+        if self.capacity > 16 && !self.is_well_filled() && self.len * size_of::<T>() < MAPPED_BYTES {
+            std::mem::take(self).iter().for_each(|item| self.push(*item));
+        }
+    }
+
     fn bytes(&self) -> usize {
         self.capacity * size_of::<T>()
     }

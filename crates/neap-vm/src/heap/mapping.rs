@@ -7,7 +7,7 @@ pub const GRAIN: usize = 2 << 20;
 /// No system has larger pages than this, but for huge ones.
 pub const MAX_PAGE: usize = 64 << 10;
 
-pub use system::{drop_contents, make_resident};
+pub use system::{drop_contents, is_address_space_capped, make_resident};
 
 #[derive(Clone, Copy)]
 pub struct Mapping {
@@ -68,6 +68,16 @@ fn or_abort(start: *mut u8, len: usize) -> NonNull<u8> {
 mod system {
     use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE};
     use std::ptr::null_mut;
+
+    /// As by `ulimit -v`. Address space is then as scarce as memory.
+    pub fn is_address_space_capped() -> bool {
+        [libc::RLIMIT_AS, libc::RLIMIT_DATA].into_iter().any(|resource| {
+            let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+            // SAFETY: it fills in only that.
+            unsafe { libc::getrlimit(resource, &mut limit) };
+            limit.rlim_cur != libc::RLIM_INFINITY
+        })
+    }
 
     pub fn map(len: usize) -> *mut u8 {
         // SAFETY: the system picks an unused address, and the advice changes no contents.
@@ -143,6 +153,10 @@ mod system {
         // SAFETY: the caller owns the block.
         unsafe { std::alloc::dealloc(start, layout(old)) };
         0
+    }
+
+    pub fn is_address_space_capped() -> bool {
+        true
     }
 
     pub fn make_resident(_: usize, _: usize) {}

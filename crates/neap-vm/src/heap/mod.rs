@@ -26,6 +26,7 @@ mod mark;
 mod pacing;
 mod pages;
 mod poison;
+mod reservations;
 mod shards;
 mod slabs;
 pub mod spares;
@@ -190,9 +191,6 @@ pub struct Heap {
     pub finalizers: OnDemand<finalizers::Finalizers>,
     blocks: OnDemand<blocks::Blocks>,
     /// The address space of the last deep stack.
-    /// Where those start that stacks are using.
-    reservations: Vec<usize>,
-    spare_reservation: Option<mapping::Mapping>,
     pub timing: timing::Timing,
     /// Whether H2 and S2 are checked between steps.
     pub is_checked: bool,
@@ -226,8 +224,6 @@ impl Heap {
             ephemerons: OnDemand::default(),
             finalizers: OnDemand::default(),
             blocks: OnDemand::default(),
-            reservations: Vec::new(),
-            spare_reservation: None,
             timing: timing::Timing::default(),
             is_checked: false,
             unchecked_steps: 0,

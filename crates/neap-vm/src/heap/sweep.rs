@@ -48,12 +48,12 @@ impl Heap {
                 }
                 Kind::Proto => {
                     self.libraries.forget(object.cast());
-                    self.drop_object::<Proto>(object, object.cast::<Proto>().owned_bytes.get());
+                    self.drop_object::<Proto>(object, object.cast::<Proto>().freed_bytes());
                 }
                 Kind::Userdata => self.drop_object::<Userdata>(object, object.cast::<Userdata>().owned_bytes.get()),
                 Kind::Thread => {
                     object.cast::<Thread>().release_stack(self);
-                    self.drop_object::<Thread>(object, 0);
+                    self.drop_object::<Thread>(object, object.cast::<Thread>().owned_bytes());
                 }
                 Kind::Task => {
                     object.cast::<Task>().drop_body(self);

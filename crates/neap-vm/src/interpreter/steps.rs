@@ -198,11 +198,13 @@ fn mark_register(vm: &mut Vm, base: Slot, pc: Pc, register: u8) -> Stepped {
     }
     if vm.metamethod(value, Event::Close).is_nil() {
         let proto = base.proto();
-        let local =
-            proto.function().locals_at(proto.index_of(pc) + 1).filter(|local| local.register == register).last();
+        // Its scope begins after this instruction, and may be empty.
+        let next = proto.index_of(pc) as u32 + 1;
+        let mut named = proto.function().locals.iter().filter(|local| !local.name.is_empty());
+        let local = named.rfind(|local| local.register == register && (local.start..=local.end).contains(&next));
         let name = local.map_or(&b"?"[..], |local| &local.name);
         return Err(vm.raise(base, pc, &[b"variable '", name, b"' got a non-closable value"].concat()));
     }
-    vm.thread.push_closer(base.at(register));
+    vm.thread.push_closer(&mut vm.heap, base.at(register));
     Ok(false)
 }

@@ -94,6 +94,8 @@ pub enum NextKind {
 /// What few threads need.
 #[derive(Default)]
 pub struct Rare {
+    /// What the heap has been told that all this takes.
+    counted_bytes: Cell<usize>,
     /// Indices of the variables to be closed, ascending.
     pub closers: RefCell<Vec<u32>>,
     /// What it failed with.
@@ -184,6 +186,21 @@ impl Gc<Thread> {
 
     pub fn rare(&self) -> &Rare {
         self.rare.get_or_init(Box::default)
+    }
+
+    pub fn owned_bytes(&self) -> usize {
+        self.rare_if_any().map_or(0, |rare| rare.counted_bytes.get())
+    }
+
+    /// After a script has made it rare, or its list of closers has changed in size.
+    #[inline]
+    pub fn count_rare(&self, heap: &mut Heap) {
+        let bytes = size_of::<Rare>() + self.rare().closers.borrow().capacity() * size_of::<u32>();
+        let before = self.rare().counted_bytes.replace(bytes);
+        if bytes != before {
+            heap.note_freed(before);
+            heap.note_allocated(bytes);
+        }
     }
 
     #[inline]

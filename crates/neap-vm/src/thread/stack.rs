@@ -73,8 +73,12 @@ impl Gc<Thread> {
 
     /// Moves the stack to a new block, unless it grows and has room. F2 applies.
     pub fn resize(self, heap: &mut Heap, size: usize) {
-        if size <= self.size() || !self.find_room(heap, size) {
+        if size <= self.size() {
             self.move_stack(heap, size);
+        } else if !self.find_room(heap, size) {
+            // Some callers ask for a few slots at a time, and a deep stack must not be copied for each.
+            let room = if size < DEEP.start { size } else { size + size / 8 };
+            self.move_stack(heap, if DEEP.contains(&size) { room.min(DEEP.end - 1) } else { room });
         }
         self.extend(size);
     }
@@ -108,7 +112,7 @@ impl Gc<Thread> {
         unsafe {
             if self.is_reserved(heap) {
                 heap.note_freed(bytes);
-                heap.end_reservation(block, RESERVED_BYTES);
+                heap.end_reservation(block, bytes);
             } else {
                 heap.free_buffer(block, bytes);
             }

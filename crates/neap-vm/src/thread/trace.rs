@@ -50,7 +50,7 @@ impl Gc<Thread> {
             [rare.error.get(), rare.hook.function.get()].into_iter().flatten().for_each(|value| heap.mark_value(value));
         }
         if self.size() == 0 {
-            return (bytes(0), bytes(0));
+            return (bytes(0), bytes(0) + self.owned_bytes());
         }
         self.shrink(heap);
         let (top, slack) = (self.top(), self.end().above(self.top()));
@@ -66,7 +66,7 @@ impl Gc<Thread> {
         if self.has_cursors() {
             heap.requeue(self);
         }
-        (bytes(slots + slack), if end == End::Root { bytes(self.room()) } else { 0 })
+        (bytes(slots + slack), if end == End::Root { bytes(self.room()) + self.owned_bytes() } else { 0 })
     }
 
     fn has_cursors(self) -> bool {

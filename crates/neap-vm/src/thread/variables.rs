@@ -37,8 +37,9 @@ impl Gc<Thread> {
         }
     }
 
-    pub fn push_closer(self, slot: Slot) {
+    pub fn push_closer(self, heap: &mut Heap, slot: Slot) {
         self.rare().closers.borrow_mut().push(self.index_of(slot) as u32);
+        self.count_rare(heap);
         self.set(flag::HAS_CLOSERS, true);
     }
 

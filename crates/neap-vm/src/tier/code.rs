@@ -95,8 +95,8 @@ pub struct Shared {
     /// Of this function and those inside it.
     pub(crate) has_long_strings: bool,
     pub(crate) bytes: usize,
-    /// The names of its locals and those of the functions inside it, which `bytes` leaves out.
-    pub(crate) name_bytes: usize,
+    /// What `bytes` leaves out, since it takes no work to go through: names, and the lists of parts.
+    other_bytes: usize,
     pub(crate) heat: AtomicU32,
     pub(crate) is_queued: AtomicBool,
     /// It has earned the compiler's full effort.
@@ -123,17 +123,28 @@ pub(super) struct Learnt {
 }
 
 impl Shared {
+    /// All that it keeps in memory, but for machine code.
+    pub(crate) fn held_bytes(&self) -> usize {
+        let upvalue_names = self.function.upvalues.iter().filter_map(|upvalue| upvalue.name.as_ref());
+        self.bytes + self.other_bytes + upvalue_names.chain(&self.function.source).map(|name| name.len()).sum::<usize>()
+    }
+
     pub(crate) fn new(function: Arc<Function>) -> Arc<Shared> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let children: Box<[_]> = function.children.iter().cloned().map(Shared::new).collect();
         let lengths = function.constants.iter().map(|k| if let Constant::String(bytes) = k { bytes.len() } else { 0 });
         let own_bytes = size_of_val(&*function.code) + size_of_val(&*function.lines) + lengths.clone().sum::<usize>();
         let name_bytes = function.locals.iter().map(|local| size_of_val(local) + local.name.len());
+        let list_bytes = size_of_val(&*function.constants)
+            + size_of_val(&*function.upvalues)
+            + function.templates.iter().map(|own| size_of_val(own) + size_of_val(&*own.fields)).sum::<usize>()
+            + 2 * size_of_val(&*children);
+        let other_bytes = size_of::<Shared>() + list_bytes + name_bytes.sum::<usize>();
         Arc::new(Shared {
             id: NEXT_ID.fetch_add(1, Relaxed),
             has_long_strings: lengths.clone().any(|len| len > MAX_SHORT_STRING)
                 || children.iter().any(|c| c.has_long_strings),
-            name_bytes: name_bytes.chain(children.iter().map(|child| child.name_bytes)).sum(),
+            other_bytes: other_bytes + children.iter().map(|child| child.other_bytes).sum::<usize>(),
             bytes: size_of::<Function>() + own_bytes + children.iter().map(|child| child.bytes).sum::<usize>(),
             children,
             function,

@@ -48,6 +48,7 @@ struct Worker {
     lua: Lua,
     /// The last entry that its frames have made into the isolate (E4).
     innermost: (Ticket, Place),
+    conversion_depth: usize,
 }
 
 // SAFETY: only a `LocalLua` makes one, so L1 keeps it on its thread.
@@ -59,7 +60,9 @@ impl Worker {
         // SAFETY: the machine runs and drops a worker only under its lock.
         let (state, _unpaused) = (unsafe { self.lua.entered() }.state, Unpaused::new());
         let could_collect = state.may_collect.replace(true);
+        let outer_depth = state.conversion_depth.replace(self.conversion_depth);
         let result = state.with_entries_of(&mut self.innermost, || run(&mut self.fiber, &self.link));
+        self.conversion_depth = state.conversion_depth.replace(outer_depth);
         state.may_collect.set(could_collect);
         result
     }
@@ -217,7 +220,7 @@ fn start(call: &mut Call<'_>) -> api::Result<Flow> {
     let made = Fixed::with_size(STACK_BYTES).and_then(|stack| Ok((stack.bounds().top, Fiber::with_stack(stack, run)?)));
     let (stack_top, fiber) = made.map_err(|error| call.error(format!("no stack for a host function: {error}")))?;
     let innermost = (Ticket::of_stack(stack_top), fiber.place());
-    let stage = Stage::New(Worker { fiber: Some(fiber), link, lua: lua.unowned(), innermost });
+    let stage = Stage::New(Worker { fiber: Some(fiber), link, lua: lua.unowned(), innermost, conversion_depth: 0 });
     call.foreign_thread().expect_foreign_frames();
     call.run(FiberCall { lua, stage, stack_top, arguments })
 }

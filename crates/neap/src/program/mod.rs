@@ -75,7 +75,8 @@ impl Program {
     }
 
     fn with_vm<R>(&self, run: impl FnOnce(&mut Vm) -> R) -> R {
-        self.lua.with_vm(run).expect("a program is not used from inside itself")
+        let outcome = self.lua.enter(|entry| entry.check_outside().map(|()| entry.with_vm(run)));
+        outcome.expect("a program is not used from inside itself")
     }
 
     /// For the global `arg`, where the word at `script` has the key 0.

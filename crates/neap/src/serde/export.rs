@@ -1,6 +1,7 @@
 //! Lua values as something that any serializer can take.
 
 use super::DeserializeOptions;
+use super::copy::Copied;
 use super::read::{Reader, Seen, reading};
 use crate::{AnyUserData, Error, Table, Value};
 use ::serde::ser::{Error as _, SerializeMap, SerializeSeq};
@@ -35,9 +36,20 @@ fn blame<S: Serializer>(error: Error) -> S::Error {
     }
 }
 
+#[inline]
+pub(super) fn serialize_string<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    match str::from_utf8(bytes) {
+        Ok(text) => serializer.serialize_str(text),
+        Err(_) => serializer.serialize_bytes(bytes),
+    }
+}
+
 impl Serialize for SerializableValue<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match (self.value, self.value.root()) {
+            (value, Some(root)) if root.lua.visit(|entry| entry.state.writers.get() > 0).unwrap_or(false) => {
+                reading(&root.lua, value, self.options, Copied::of).map_err(blame::<S>)?.serialize(serializer)
+            }
             (value, Some(root)) => reading(&root.lua, value, self.options, |reader| Ok(reader.serialize(serializer)))
                 .map_err(blame::<S>)?,
             (Value::Boolean(truth), _) => serializer.serialize_bool(*truth),
@@ -58,13 +70,7 @@ impl Serialize for Reader<'_> {
             Seen::Boolean(truth) => serializer.serialize_bool(truth),
             Seen::Number(Number::Integer(integer)) => serializer.serialize_i64(integer),
             Seen::Number(Number::Float(float)) => serializer.serialize_f64(float),
-            Seen::Bytes(bytes) => {
-                let bytes = self.bytes(bytes).map_err(blame::<S>)?;
-                match str::from_utf8(&bytes) {
-                    Ok(text) => serializer.serialize_str(text),
-                    Err(_) => serializer.serialize_bytes(&bytes),
-                }
-            }
+            Seen::Bytes(bytes) => serialize_string(&self.bytes(bytes).map_err(blame::<S>)?, serializer),
             Seen::Table if self.is_list() => {
                 let mut parts = self.open_list().map_err(blame::<S>)?;
                 let mut list = serializer.serialize_seq(parts.len())?;

@@ -1,5 +1,6 @@
 //! Between Lua values and any type that serde knows.
 
+mod copy;
 mod export;
 mod options;
 mod read;
@@ -70,7 +71,10 @@ impl LuaSerdeExt for Lua {
 
     fn to_value_with<T: Serialize + ?Sized>(&self, value: &T, options: SerializeOptions) -> Result<Value> {
         self.enter(|entry| {
-            value.serialize(write::Writer(entry, options)).map(|()| Value::at(entry, Some(entry.top() - 1)))
+            entry.state.writers.update(|count| count + 1);
+            let written = value.serialize(write::Writer(entry, options));
+            entry.state.writers.update(|count| count - 1);
+            written.map(|()| Value::at(entry, Some(entry.top() - 1)))
         })
     }
 

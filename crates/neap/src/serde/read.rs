@@ -11,7 +11,6 @@ use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 
-const MAX_DEPTH: usize = 128;
 const MAX_PLACED_BYTES: usize = 256;
 const MAX_SHOWN_KEY_BYTES: usize = 64;
 
@@ -27,7 +26,9 @@ pub fn reading<R>(
         value.push_ref(entry)?;
         let room = entry.with(|call| copying::room(call));
         let reading = Reading { entry, options, room: Cell::new(room), path: RefCell::default() };
-        let outcome = read(Reader { reading: &reading, index: entry.top() - 1, depth: 0 });
+        let outcome =
+            read(Reader { reading: &reading, index: entry.top() - 1, depth: entry.state.conversion_depth.get() });
+        copying::count(room - reading.room.get());
         entry.with(|call| copying::charge(call, room - reading.room.get()));
         outcome
     })
@@ -138,8 +139,8 @@ impl<'a> Reader<'a> {
     /// Its parts go above everything that is on the stack now.
     #[inline(always)]
     pub fn open_list(self) -> Result<Parts<'a>> {
-        if self.depth >= MAX_DEPTH {
-            return Err(refuse("tables nest too deeply, or in a cycle"));
+        if self.depth >= copying::MAX_DEPTH {
+            return Err(refuse(copying::TOO_DEEP));
         }
         let options = self.reading.options;
         if !options.deny_recursive_tables {
@@ -185,7 +186,13 @@ impl<'a> Reader<'a> {
         let entry = self.reading.entry;
         let value = Value::at(entry, Some(self.index));
         match (self.converter(), &value) {
-            (Some(convert), Value::UserData(userdata)) => convert(userdata)?.push_ref(entry)?,
+            (Some(convert), Value::UserData(userdata)) => {
+                // Its fields may be Lua values, whose readings go on from this one.
+                let _descent = copying::Descent::to(entry, self.depth + 1).ok_or_else(|| refuse(copying::TOO_DEEP))?;
+                let before = copying::count(0);
+                convert(userdata)?.push_ref(entry)?;
+                self.spend(copying::count(0).wrapping_sub(before))?;
+            }
             _ if !self.reading.options.deny_unsupported_types => Nil.push_ref(entry)?,
             _ => return Err(Error::custom(format!("a {} cannot be converted", value.type_name()))),
         }

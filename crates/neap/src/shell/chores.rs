@@ -1,9 +1,9 @@
 //! What could not be done at once, because the machine was in use or is another thread's. The last entry to end does it.
 
 use super::{Entry, Shell, Stay, Ticket, stop_out_of_turn};
-use crate::Lua;
 use crate::fiber::Footing;
 use crate::guard::{has_postponed, resume};
+use crate::{Error, Lua};
 use neap_vm::api::Call;
 use neap_vm::{CallId, Vm};
 use parking_lot::Mutex;
@@ -19,6 +19,7 @@ enum Chore {
     },
     /// So does this.
     Cancel(CallId),
+    Rouse,
 }
 
 #[derive(Default)]
@@ -77,6 +78,17 @@ impl Shell {
 }
 
 impl Lua {
+    /// Has a future that is asleep look at the isolate again, as soon as it could.
+    pub(crate) fn rouse(&self) {
+        let outcome = self.enter(|entry| {
+            entry.wake_driver();
+            Ok(())
+        });
+        if let Err(Error::IsolateBusy) = outcome {
+            self.shell.chores.add(Chore::Rouse);
+        }
+    }
+
     /// Cancels or kills a call, as soon as no task is running.
     pub(crate) fn abandon(&self, call: CallId, kills: bool) {
         self.shell.chores.add(Chore::Abandon { call, kills });
@@ -137,6 +149,10 @@ impl Entry<'_> {
             for chore in self.lua.shell.chores.take(|_| true) {
                 match chore {
                     Chore::RemoveRoot(root) => self.with(|call| call.remove_root(root)),
+                    Chore::Rouse => {
+                        self.with_vm(Vm::serve_withdrawals);
+                        self.wake_driver();
+                    }
                     Chore::Cancel(call) => {
                         self.with_vm(|vm| vm.cancel_call(call));
                         self.wake_driver();

@@ -51,6 +51,11 @@ pub struct State {
     spares_machine: Cell<bool>,
     /// Whether the innermost host function has no native frame below it.
     pub may_collect: Cell<bool>,
+    /// How many conversions to Rust are under way on the running stack, one inside another.
+    pub conversion_depth: Cell<usize>,
+    /// How many calls of `to_value` are under way, or more after a panic.
+    #[cfg(feature = "serde")]
+    pub writers: Cell<usize>,
     /// Counts synchronous calls.
     pub calls_made: Cell<u32>,
     pub call_limits: Cell<Limits>,
@@ -94,6 +99,9 @@ impl Lua {
             is_closing: Cell::new(false),
             spares_machine: Cell::new(false),
             may_collect: Cell::new(false),
+            conversion_depth: Cell::new(0),
+            #[cfg(feature = "serde")]
+            writers: Cell::new(0),
             calls_made: Cell::new(0),
             call_limits: Cell::new(call_limits),
             runners: RefCell::default(),

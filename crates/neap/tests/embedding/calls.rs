@@ -352,3 +352,51 @@ fn the_texts_of_a_hosts_errors_count_towards_the_memory_limit() -> Result<()> {
     assert!(matches!(lua.load(script).call::<()>(apply), Err(neap::Error::MemoryError(_))));
     Ok(())
 }
+
+#[test]
+fn a_hosts_error_that_names_no_source_is_bounded_too() -> Result<()> {
+    #[derive(Debug)]
+    struct Hook(neap::Error);
+    impl std::error::Error for Hook {}
+    impl std::fmt::Display for Hook {
+        fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            self.0.fmt(formatter)
+        }
+    }
+    let lua = Lua::new_with(neap::LuaOptions::new().limits(neap::Limits::new().memory(4 << 20)));
+    let apply = |_: &Lua, f: neap::Function| f.call::<()>(()).map_err(|error| neap::Error::external(Hook(error)));
+    let script = "local apply, last = ..., 'first'
+        for _ = 1, 2e4 do _, last = pcall(apply, function() error(last) end) end
+        return #tostring(last)";
+    assert!(lua.load(script).call::<usize>(lua.create_function(apply)?)? < 1 << 20);
+    Ok(())
+}
+
+#[test]
+fn copies_of_a_long_error_do_not_unfold_without_bound() -> Result<()> {
+    let lua = Lua::new();
+    let fail = lua.create_function(|_, text: String| Err::<(), _>(neap::Error::DeserializeError(text)))?;
+    let count = lua.create_function(|_, values: neap::MultiValue| Ok(values.len()))?;
+    let script = "local fail, count = ...
+        local all, _, long = {}, pcall(fail, ('x'):rep(1 << 20))
+        for n = 1, 1000 do all[n] = long end
+        count(table.unpack(all))";
+    crate::fails(lua.load(script).call::<()>((fail, count)), "unfolds too far");
+    Ok(())
+}
+
+#[test]
+fn a_recursive_conversion_stops_at_a_cycle() -> Result<()> {
+    #[derive(Debug)]
+    struct Depth(usize);
+    impl neap::FromLua for Depth {
+        fn from_lua(value: neap::Value, lua: &Lua) -> Result<Depth> {
+            let next: Option<Depth> = neap::Table::from_lua(value, lua)?.get("next")?;
+            Ok(Depth(next.map_or(1, |next| next.0 + 1)))
+        }
+    }
+    let lua = Lua::new();
+    crate::fails(lua.load("local t = {} t.next = t return t").eval::<Depth>(), "in a cycle");
+    assert_eq!(lua.load("local t for _ = 1, 100 do t = { next = t } end return t").eval::<Depth>()?.0, 100);
+    Ok(())
+}

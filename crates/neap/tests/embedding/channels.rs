@@ -100,3 +100,27 @@ fn a_blocking_function_holds_up_only_its_task() -> Result<()> {
     assert_eq!(panic.unwrap_err().downcast_ref(), Some(&7));
     Ok(())
 }
+
+#[test]
+fn a_value_on_its_way_to_a_cancelled_host_function_goes_to_the_next() -> Result<()> {
+    each(|lua| {
+        let channel = lua.create_channel(0)?;
+        let own = channel.clone();
+        let take = lua.create_async_function(move |_, ()| {
+            let own = own.clone();
+            async move { own.recv::<i64>().await }
+        })?;
+        let script = "
+            local task, take, channel = require 'neap.task', ...
+            for _, sends in ipairs { false, true, false } do
+                local taker = task.spawn(take)
+                task.sleep(0.001)
+                if sends then channel:send(7) end
+                taker:cancel()
+                local has_taken, value = pcall(taker.join, taker)
+                if has_taken then return value end
+            end";
+        assert_eq!(block_on(lua.load(script).call_async::<i64>((take, channel)))?, 7);
+        Ok(())
+    })
+}

@@ -325,13 +325,20 @@ fn handles_answer_and_new_futures_wait_while_a_fiber_is_suspended_inside() -> Re
 
 #[test]
 fn a_receiver_that_is_dropped_beside_a_suspended_fiber_loses_nothing() -> Result<()> {
-    for is_early in [true, false] {
+    fn parked_in_sink(lua: &LocalLua) -> FiberFuture<Result<()>> {
+        lua.set_output(1000, |_| neap_fiber::wait(yield_now())).unwrap();
+        let print: Function = lua.globals().get("print").unwrap();
+        let mut fiber = FiberFuture::new(move || print.call(())).unwrap();
+        assert!(poll(&mut fiber).is_pending());
+        fiber
+    }
+    for (park, is_early) in [parked, parked_in_sink].into_iter().flat_map(|park| [(park, true), (park, false)]) {
         let lua = LocalLua::new();
         let channel = lua.create_channel(1)?;
         let mut receive = Box::pin(channel.recv::<i64>());
         assert!(poll(&mut receive).is_pending());
         assert!(!is_early || channel.try_send(7)?);
-        let fiber = parked(&lua);
+        let fiber = park(&lua);
         drop(receive);
         block_on(fiber)?;
         assert!(is_early || channel.try_send(7)?);
@@ -354,9 +361,10 @@ fn a_driver_that_is_dropped_beside_a_suspended_fiber_wakes_another() -> Result<(
     assert!(Pin::new(&mut call).poll(&mut Context::from_waker(&flag.clone().into())).is_pending());
     let mut run = Box::pin(lua.run());
     assert!(poll(&mut run).is_pending());
-    let _fiber = parked(&lua);
+    let fiber = parked(&lua);
     flag.0.store(false, SeqCst);
     drop(run);
+    block_on(fiber)?;
     assert!(flag.0.load(SeqCst));
     Ok(())
 }

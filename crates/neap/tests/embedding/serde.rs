@@ -61,3 +61,38 @@ fn an_error_says_where_it_is() -> Result<()> {
     fails(lua.from_value::<Tree>(lua.load("{ ['a\\n'] = { [7] = print } }").eval()?), "in item 7, in field `a\\n`");
     Ok(())
 }
+
+#[test]
+fn depth_and_size_are_counted_through_userdata() -> Result<()> {
+    #[derive(Serialize)]
+    struct Entity(neap::Table);
+    impl neap::UserData for Entity {}
+    let lua = Lua::new();
+    lua.globals().set("entity", lua.create_function(|lua, fields| lua.create_ser_userdata(Entity(fields)))?)?;
+    let json = |script| serde_json::to_string(&lua.load(script).eval::<neap::Value>().unwrap());
+    assert_eq!(json("entity { entity { 1 } }").unwrap(), "[[1]]");
+    fails(
+        json("local fields = {} fields.owner = entity(fields) return fields").map_err(neap::Error::external),
+        "cycle",
+    );
+    let doubling = "local last = 1 for _ = 1, 50 do last = entity { last, last } end return last";
+    fails(json(doubling).map_err(neap::Error::external), "unfolds too far");
+    Ok(())
+}
+
+#[test]
+fn handles_inside_a_rust_value_are_copied_into_their_own_isolate() -> Result<()> {
+    #[derive(Serialize)]
+    struct Event {
+        name: neap::String,
+        data: neap::Table,
+        #[serde(flatten)]
+        extra: neap::Value,
+    }
+    let lua = Lua::new();
+    let (name, data, extra): (_, neap::Table, _) = lua.load("return 'hit', { 1, { x = 2.5 } }, { by = 'a' }").eval()?;
+    let event = lua.to_value(&Event { name, data: data.clone(), extra })?;
+    let check = "local event, data = ... return table.concat({ event.name, event.data[2].x, event.by }, ' '), event.data == data";
+    assert_eq!(lua.load(check).call::<(String, bool)>((event, data))?, ("hit 2.5 a".into(), false));
+    Ok(())
+}

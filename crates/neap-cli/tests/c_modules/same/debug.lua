@@ -27,3 +27,10 @@ print(c.where(thread))
 debug.sethook(c.wrapping(), "", 1000000)
 print(c.is_hook_wrapped())
 debug.sethook()
+
+-- A new coroutine has the main thread's extra space, and its maker's hook if that is C's.
+print(c.extra(), coroutine.wrap(c.own_extra)())
+coroutine.wrap(function()
+  print(c.budget())
+  print(coroutine.resume(coroutine.create(function() for _ = 1, 1e6 do end end)))
+end)()

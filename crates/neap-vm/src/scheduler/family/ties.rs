@@ -157,7 +157,7 @@ impl<'h> Call<'h> {
 
     /// Has the report of this task's failure show another traceback than its own.
     pub fn blame(&mut self, traceback: Vec<u8>) {
-        self.vm.scheduler.current.rare(&mut self.vm.heap).traceback.replace(traceback);
+        self.vm.scheduler.current.replace_traceback(&mut self.vm.heap, traceback);
     }
 
     /// For a task's first function.

@@ -374,7 +374,7 @@ impl Vm {
                 return Ok(());
             }
             (_, State::Failed, _) => {
-                let traceback = main.rare(&mut self.heap).traceback.take();
+                let traceback = main.replace_traceback(&mut self.heap, Vec::new());
                 return Err(self.hand_over_error(main.value(), traceback));
             }
             (_, State::Cancelled, _) => Failure::plain(Cause::Cancelled, "task cancelled"),

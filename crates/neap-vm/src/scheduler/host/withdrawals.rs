@@ -6,19 +6,30 @@
 use super::CallId;
 use crate::Vm;
 use parking_lot::Mutex;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
-pub struct Withdrawals(Arc<Mutex<Vec<CallId>>>);
+pub struct Withdrawals(Arc<Mutex<VecDeque<Withdrawal>>>);
+
+enum Withdrawal {
+    ForGood(CallId),
+    UnlessServed(CallId),
+}
 
 impl Withdrawals {
     /// Takes the place of [`Vm::abandon_call`].
     pub fn add(&self, id: CallId) {
-        self.0.lock().push(id);
+        self.0.lock().push_back(Withdrawal::ForGood(id));
     }
 
-    fn pop(&self) -> Option<CallId> {
-        self.0.lock().pop()
+    /// Cancels the call unless it has been served. Either way the host keeps it.
+    pub fn add_unless_served(&self, id: CallId) {
+        self.0.lock().push_back(Withdrawal::UnlessServed(id));
+    }
+
+    fn pop(&self) -> Option<Withdrawal> {
+        self.0.lock().pop_front()
     }
 }
 
@@ -29,8 +40,12 @@ impl Vm {
 
     /// Another task may be running, since these are only cancelled, and run no code.
     pub fn serve_withdrawals(&mut self) {
-        while let Some(id) = self.host.withdrawals.as_ref().and_then(Withdrawals::pop) {
-            self.abandon_call(id, false);
+        while let Some(withdrawal) = self.host.withdrawals.as_ref().and_then(Withdrawals::pop) {
+            match withdrawal {
+                Withdrawal::ForGood(id) => self.abandon_call(id, false),
+                Withdrawal::UnlessServed(id) if self.is_call_served(id) => {}
+                Withdrawal::UnlessServed(id) => self.cancel_call(id),
+            }
         }
     }
 

@@ -21,6 +21,10 @@ pub struct Chunk {
     /// An index into [`Libraries`]. It does not change once any of them has a body.
     home: Cell<Option<u32>>,
     pub has_opted_in: Cell<bool>,
+    /// Of its code and names, which any one of its prototypes may keep.
+    pub bytes: Cell<usize>,
+    /// The low bits of the last cycle that has counted those as live.
+    pub counted_in: Cell<Option<u8>>,
 }
 
 #[derive(Default)]

@@ -75,6 +75,7 @@ fn run_module(call: &mut Call<'_>) -> Result<Flow> {
     if *call.vm.scheduler.loading.entry(name.bytes().into()).or_insert(region) == region {
         region.rare(&mut call.vm.heap).name.set(Some(name.raw));
         call.vm.heap.barrier_object(region, name.raw);
+        region.count_text(&mut call.vm.heap, name.bytes().len());
     }
     call.insert(0, crate::api::Value::new(region.into()));
     call.insert(2, crate::api::Value::NIL);

@@ -28,7 +28,9 @@ impl Vm {
             () => "task",
         };
         match task.rare_if_any().and_then(|rare| rare.name.get()) {
-            Some(name) => format!("{kind} {} {:?}", task.id.get(), String::from_utf8_lossy(name.bytes())),
+            Some(name) => {
+                format!("{kind} {} {:?}", task.id.get(), String::from_utf8_lossy(traceback::clipped(name.bytes())))
+            }
             None if Some(task) == self.scheduler.main => "the main task".into(),
             None => format!("{kind} {}", task.id.get()),
         }
@@ -56,7 +58,8 @@ impl Vm {
     fn activity_of(&mut self, task: Gc<Task>) -> String {
         let activity = self.plain_activity_of(task);
         if let Some(library) = task.awaited_library().map(|index| self.heap.libraries.get(index)) {
-            let (name, holder) = (String::from_utf8_lossy(&library.name).into_owned(), library.holders[0]);
+            let (name, holder) =
+                (String::from_utf8_lossy(traceback::clipped(&library.name)).into_owned(), library.holders[0]);
             return format!("waiting for the library '{name}', which {} holds", self.title_of(holder));
         }
         match task.awaited_task().filter(|awaited| awaited.owner().is_none()) {

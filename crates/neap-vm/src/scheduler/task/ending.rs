@@ -57,7 +57,7 @@ impl Vm {
         }
         let rare = task.rare(&mut self.heap);
         if !task.has(flag::KEEPER) {
-            rare.traceback.replace(traceback);
+            task.replace_traceback(&mut self.heap, traceback);
         }
         if self.fail_call(task) && (!is_cancelled || task.is_cancelled_with(error)) {
             return;

@@ -40,6 +40,7 @@ impl Vm {
         if let Some(moved) = members.get(index as usize) {
             position(moved).set(index);
         }
+        members.shrink_if_sparse();
         true
     }
 

@@ -78,6 +78,8 @@ enum Form {
 
 #[derive(Default)]
 pub struct Rare {
+    /// Of a task's traceback, or of the name under which a region's module is loading.
+    text_bytes: Cell<usize>,
     pub joiners: WaitQueue,
     pub name: Cell<Option<Gc<Str>>>,
     /// The scope that spawned it, and its place among that scope's members.
@@ -355,7 +357,7 @@ impl Gc<Task> {
         if self.owner().is_none() {
             rare.members.borrow().iter().chain(rare.cases.borrow().iter()).for_each(|part| heap.mark(*part));
         }
-        bytes + size_of::<Rare>()
+        bytes + self.owned_bytes()
     }
 
     /// Frees what its body owns.
@@ -374,6 +376,19 @@ impl Gc<Task> {
 
     /// The bytes that dropping it frees.
     pub fn owned_bytes(self) -> usize {
-        self.rare.get().map_or(0, |_| size_of::<Rare>())
+        self.rare.get().map_or(0, |rare| size_of::<Rare>() + rare.text_bytes.get())
+    }
+
+    pub(crate) fn count_text(self, heap: &mut Heap, bytes: usize) {
+        let before = self.rare(heap).text_bytes.replace(bytes);
+        heap.note_freed(before);
+        heap.note_allocated(bytes);
+    }
+
+    /// Gives the one that it had.
+    pub(crate) fn replace_traceback(self, heap: &mut Heap, mut traceback: Vec<u8>) -> Vec<u8> {
+        traceback.shrink_to_fit();
+        self.count_text(heap, traceback.len());
+        self.rare(heap).traceback.replace(traceback)
     }
 }

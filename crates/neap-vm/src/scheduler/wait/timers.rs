@@ -85,8 +85,15 @@ impl Timers {
     pub fn remove(&mut self, sleeper: Gc<Task>) {
         let number = sleeper.awaited.get() >> TICK_SHIFT;
         let Some(key) = self.cached(number).or_else(|| self.order.get(&number).copied()) else { return };
-        self.ticks[key].sleepers.remove(sleeper);
-        if self.ticks[key].sleepers.first().is_none() {
+        let tick = &mut self.ticks[key];
+        tick.sleepers.remove(sleeper);
+        tick.arrivals -= 1;
+        // Which hint goes does not matter much: a wrong one only fetches in vain.
+        tick.hints.truncate(tick.arrivals.saturating_sub(LOOKAHEAD));
+        if tick.hints.capacity() > 4 * tick.arrivals {
+            tick.hints.shrink_to(2 * tick.arrivals);
+        }
+        if tick.sleepers.first().is_none() {
             self.take(key);
         }
     }

@@ -1,5 +1,7 @@
 //! Errors, and how they cross between Rust and Lua.
 
+mod bounds;
+
 use crate::guard::{Guarded, catch, postpone_panic};
 use crate::shell::Entry;
 use neap_vm::api::{self, Call, Event, Native};
@@ -9,9 +11,6 @@ use std::fmt;
 use std::sync::Arc;
 
 pub type Result<T> = std::result::Result<T, Error>;
-
-/// Of an error that a script holds. It could otherwise pass one through a host function until that was too deep to drop.
-const MAX_CAUSES: usize = 100;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -112,36 +111,6 @@ impl Error {
         std::iter::successors(Some(self as &(dyn StdError + 'static)), |&error| error.source())
     }
 
-    /// Those of the chain that are neap's.
-    fn links(&self) -> impl Iterator<Item = &Error> {
-        self.chain().filter_map(|error| error.downcast_ref())
-    }
-
-    /// Only its first cause, if it has too many.
-    fn bounded(self) -> Error {
-        let is_too_long = self.chain().nth(MAX_CAUSES).is_some();
-        is_too_long.then(|| self.links().last().cloned()).flatten().unwrap_or(self)
-    }
-
-    /// The bytes of all its texts, which a script can make as long as it likes.
-    fn text_bytes(&self) -> usize {
-        let bytes_of = |error: &Error| match error {
-            Error::SyntaxError { message: text, .. }
-            | Error::RuntimeError(text)
-            | Error::MemoryError(text)
-            | Error::ReductionLimit { traceback: text }
-            | Error::Timeout { traceback: text }
-            | Error::CallbackError { traceback: text, .. }
-            | Error::ToLuaConversionError { message: Some(text), .. }
-            | Error::FromLuaConversionError { message: Some(text), .. }
-            | Error::SerializeError(text)
-            | Error::DeserializeError(text)
-            | Error::WithContext { context: text, .. } => text.len(),
-            _ => 0,
-        };
-        self.links().map(bytes_of).sum()
-    }
-
     fn is_cancellation(&self) -> bool {
         match self {
             Error::CallbackError { cause, .. } | Error::WithContext { cause, .. } => cause.is_cancellation(),
@@ -162,6 +131,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(_nesting) = bounds::Nesting::deeper() else { return formatter.write_str("...") };
         let detail = |message: &Option<String>| message.as_ref().map(|text| format!(" ({text})")).unwrap_or_default();
         match self {
             Error::SyntaxError { message, .. } => write!(formatter, "syntax error: {message}"),
@@ -296,11 +266,10 @@ pub(crate) fn wrap<'h>(call: &mut Call<'h>, error: Error) -> api::Value<'h> {
         call.add_root(metatable.into())
     });
     call.state::<WrappedClass>().0 = Some(root);
-    // Both may run the host's code: its errors' `source` and `Drop`.
+    // This runs the host's code: its errors' `Display`, `source` and `Drop`.
     let (mut error, mut bytes) = (Some(error), 0);
     postpone_panic(|| {
-        error = error.take().map(Error::bounded);
-        bytes = error.as_ref().map_or(0, Error::text_bytes);
+        (error, bytes) = error.take().map(bounds::bounded).map_or((None, 0), |(error, bytes)| (Some(error), bytes));
     });
     let error = error.unwrap_or_else(|| Error::runtime("the host's error has panicked"));
     let wrapped = call.userdata(Wrapped(Guarded::new(error)), 0);
@@ -310,7 +279,10 @@ pub(crate) fn wrap<'h>(call: &mut Call<'h>, error: Error) -> api::Value<'h> {
 }
 
 pub(crate) fn unwrap(value: api::Value<'_>) -> Option<Error> {
-    value.as_userdata()?.borrow::<Wrapped>().map(|wrapped| wrapped.0.clone())
+    let userdata = value.as_userdata()?;
+    let error = userdata.borrow::<Wrapped>()?.0.clone();
+    crate::copying::count(userdata.owned_bytes());
+    Some(error)
 }
 
 /// Raises what a host function has returned.
