@@ -44,9 +44,11 @@ function hoards.closers()
 end
 
 function hoards.ended_deep_stacks()
-  for _ = 1, 600 do
-    local first, second = coroutine.wrap(deep), coroutine.wrap(deep)
-    first(6000) second(6000) first() second()
+  for depth, rounds in pairs { [6000] = 600, [400000] = 80 } do
+    for _ = 1, rounds do
+      local first, second = coroutine.wrap(deep), coroutine.wrap(deep)
+      first(depth) second(depth) first() second()
+    end
   end
 end
 

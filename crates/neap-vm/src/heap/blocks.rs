@@ -177,6 +177,17 @@ impl Heap {
         self.blocks.if_made().is_some_and(|blocks| !blocks.discarded.is_empty())
     }
 
+    /// Before a large block is taken. Traps give memory back at a pace in reductions, which a program may outrun.
+    #[cold]
+    pub fn work_off_backlog(&mut self, bytes: usize) {
+        const MAX_BACKLOG: usize = 4;
+        for _ in 0..2 {
+            if self.blocks.discarded.len() > MAX_BACKLOG {
+                self.release_discarded(bytes.div_ceil(RELEASED_PER_WORK));
+            }
+        }
+    }
+
     /// Gives some discarded memory back to the system. False if there was none.
     pub(super) fn release_discarded(&mut self, work: usize) -> bool {
         let Some(discarded) = self.blocks.if_made_mut().and_then(|blocks| blocks.discarded.pop()) else { return false };

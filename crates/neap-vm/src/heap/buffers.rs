@@ -30,6 +30,7 @@ impl Heap {
 
     #[cold]
     fn allocate_huge(&mut self, bytes: usize) -> *mut u8 {
+        self.work_off_backlog(bytes);
         self.note_mapped(bytes);
         Mapping::new(bytes).start.as_ptr()
     }

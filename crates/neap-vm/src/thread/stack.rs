@@ -19,11 +19,12 @@ const RESERVED_BYTES: usize = DEEP.end * size_of::<Value>();
 #[inline(always)]
 pub(super) fn allocate_stack(heap: &mut Heap, room: usize) -> Slot {
     let bytes = room * size_of::<Value>();
-    if DEEP.contains(&room)
-        && let Some(start) = heap.reserve(RESERVED_BYTES)
-    {
-        heap.note_allocated(bytes);
-        return Slot::new(start.cast());
+    if DEEP.contains(&room) {
+        heap.work_off_backlog(RESERVED_BYTES);
+        if let Some(start) = heap.reserve(RESERVED_BYTES) {
+            heap.note_allocated(bytes);
+            return Slot::new(start.cast());
+        }
     }
     Slot::new(heap.allocate_buffer(bytes).cast())
 }
