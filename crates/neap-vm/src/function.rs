@@ -85,7 +85,7 @@ impl Heap {
     pub fn load(&mut self, shared: Arc<Shared>, environment: Value) -> Gc<Closure> {
         let long_strings = shared.has_long_strings.then(|| self.table(0, 0));
         let proto = self.proto(shared, long_strings, Rc::default());
-        proto.chunk.bytes.set(proto.shared.held_bytes());
+        proto.chunk.bytes.set(proto.shared.held_bytes() + proto.function().source.as_deref().map_or(0, <[u8]>::len));
         self.note_allocated(proto.chunk.bytes.get());
         self.closure(proto, |heap, index| heap.closed_upvalue(if index == 0 { environment } else { Value::NIL }))
     }

@@ -52,7 +52,8 @@ impl Lua {
     /// # Ok::<(), neap::Error>(())
     /// ```
     pub fn set_resolver(&self, resolve: impl Fn(&str) -> Result<Option<CompiledChunk>> + Send + 'static) -> Result<()> {
-        let resolve = Arc::new(parking_lot::Mutex::new(resolve));
+        // It may run Lua code that requires another module.
+        let resolve = Arc::new(parking_lot::ReentrantMutex::new(resolve));
         #[cfg(feature = "tokio")]
         let inherited = resolver_for_children(resolve.clone());
         let searcher = self.create_function(move |lua, name: String| match { resolve.lock()(&name) }? {
@@ -68,7 +69,7 @@ impl Lua {
 
 #[cfg(feature = "tokio")]
 fn resolver_for_children(
-    resolve: Arc<parking_lot::Mutex<impl Fn(&str) -> Result<Option<CompiledChunk>> + Send + 'static>>,
+    resolve: Arc<parking_lot::ReentrantMutex<impl Fn(&str) -> Result<Option<CompiledChunk>> + Send + 'static>>,
 ) -> neap_std::isolate::Resolve {
     Arc::new(move |name| {
         let found = crate::guard::catch(|| resolve.lock()(name).map_err(|error| error.to_string()));

@@ -90,16 +90,16 @@ impl Root {
 }
 
 impl Clone for Root {
-    /// # Panics
-    /// In code that the machine is running on its own account, such as the `Drop` of a userdata, and away from the
-    /// thread of a `LocalLua`.
     fn clone(&self) -> Root {
         let number = match self.number {
             GLOBALS => GLOBALS,
             _ => match self.with(|call, object| call.add_root(object)) {
                 Ok(number) => number,
                 Err(Error::IsolateDropped) => self.number,
-                Err(error) => panic!("cannot clone a handle: {error}"),
+                Err(_) => {
+                    self.lua.shell.shares.add_one(self.number);
+                    self.number
+                }
             },
         };
         Root { lua: self.lua.unowned(), number, ..*self }

@@ -1,5 +1,6 @@
 //! Tables.
 
+use crate::convert::by_pushing;
 use crate::multi::Values;
 use crate::root::Root;
 use crate::shell::Entry;
@@ -192,7 +193,10 @@ impl Table {
     }
 
     pub fn push(&self, value: impl IntoLua) -> Result<()> {
-        self.0.lua.enter(|_| self.set(self.len()?.wrapping_add(1), value))
+        self.0.lua.enter(|entry| {
+            let value = by_pushing(value, entry.lua)?;
+            self.set(self.len()?.wrapping_add(1), value)
+        })
     }
 
     pub fn pop<V: FromLua>(&self) -> Result<V> {
@@ -243,7 +247,18 @@ impl Table {
     }
 
     pub fn raw_push(&self, value: impl IntoLua) -> Result<()> {
-        self.0.lua.enter(|_| self.raw_set(self.raw_len() + 1, value))
+        self.0.lua.enter(|entry| {
+            let index = entry.top();
+            // The conversion comes first, since it may change the length.
+            value.push_onto(entry)?;
+            entry.with(|call| {
+                let (table, value) = (self.0.get(call), call.transferred(index));
+                call.truncate_transfer(index);
+                call.transfer(as_table(table).border() as i64 + 1);
+                call.transfer(value);
+                store(call, table, index)
+            })
+        })
     }
 
     pub fn raw_pop<V: FromLua>(&self) -> Result<V> {
@@ -256,7 +271,7 @@ impl Table {
     /// As `table.insert`.
     pub fn raw_insert(&self, position: i64, value: impl IntoLua) -> Result<()> {
         self.0.lua.enter(|entry| {
-            let (value, len) = (crate::convert::by_pushing(value, entry.lua)?, self.raw_len() as i64);
+            let (value, len) = (by_pushing(value, entry.lua)?, self.raw_len() as i64);
             if !(1..=len + 1).contains(&position) {
                 return Err(Error::runtime(format!("position {position} is out of bounds")));
             }
@@ -344,7 +359,7 @@ impl Table {
         })
     }
 
-    /// In the order of `next`. If keys are added meanwhile, some pairs may be missed or repeated.
+    /// In the order of `next`. If keys are added or it is frozen meanwhile, some pairs may be missed or repeated.
     pub fn pairs<K: FromLua, V: FromLua>(&self) -> TablePairs<'_, K, V> {
         TablePairs { table: self, position: Some(0), types: PhantomData }
     }

@@ -94,6 +94,23 @@ fn what_a_busy_program_has_printed_comes_out() {
 }
 
 #[test]
+fn a_failure_to_write_is_kept_for_a_busy_programs_flush() {
+    let mut command = neap(["-e", "io.write 'x' for _ = 1, 2e7 do end io.stderr:write((select(2, io.flush())))"]);
+    command.command.stdout(std::fs::File::create("/dev/full").unwrap());
+    assert_eq!(command.exits(0).1, "No space left on device");
+}
+
+#[test]
+fn a_cancelled_task_prints_beside_a_stalled_writer_without_waiting() {
+    let code = "task.spawn(print, ('x'):rep(3 << 20))
+        local cleaner = task.spawn(function() pcall(task.sleep, 100) print 'clean' io.stderr:write 'done\\n' end)
+        task.sleep(0.01) cleaner:cancel()";
+    let mut running = neap(["-e", PRELUDE, "-e", code]).start();
+    assert_eq!(running.error_line(), "done");
+    assert!(running.finish().1.ends_with("x\nclean\n"));
+}
+
+#[test]
 fn a_stalled_terminal_blocks_only_its_writers() {
     let (mut master, mut slave) = (0, 0);
     // SAFETY: it fills in two descriptors, which nothing else owns.

@@ -54,8 +54,10 @@ pub fn run_main(vm: &mut Vm, main: &'static Native) -> std::result::Result<(), F
         signals::serve(vm);
         let progress = vm.poll(context, POLL_REDUCTIONS);
         polls = polls.wrapping_add(1);
-        if matches!(progress, Progress::Idle(_)) || polls.is_multiple_of(POLLS_PER_FLUSH) {
+        if let Progress::Idle(_) = progress {
             crate::io::flush_console(vm);
+        } else if polls.is_multiple_of(POLLS_PER_FLUSH) {
+            crate::io::offer_stdout(vm);
         }
         progress
     });

@@ -223,19 +223,26 @@ impl Backend {
             Err(error) if error.kind() == ErrorKind::Interrupted => Ok(0),
             written => written,
         };
-        let mut written = if patience == Patience::Signal { write_once(bytes)? } else { 0 };
+        let written = if patience == Patience::Signal { write_once(bytes)? } else { 0 };
         if written == bytes.len() || self.may_block(patience) {
             return self.write(&bytes[written..]).map(|()| bytes.len());
         }
+        // Whoever writes the rest meets any lasting error.
+        Ok(written + if self.is_on_disk() { 0 } else { self.write_what_fits(&bytes[written..]) })
+    }
+
+    /// Waits for nobody, and stops at an error.
+    pub fn write_what_fits(&self, bytes: &[u8]) -> usize {
         if let Some(mut terminal) = self.impatient_terminal() {
-            // Whoever writes the rest meets any lasting error.
-            return Ok(written + terminal.write(&bytes[written..]).unwrap_or(0));
+            return terminal.write(bytes).unwrap_or(0);
         }
         // A pipe with any room has room for this much.
-        while written < bytes.len().min(MAX_WRITTEN_AT_ONCE) && !self.is_on_disk() && self.is_ready(libc::POLLOUT) {
-            written += write_once(&bytes[written..bytes.len().min(written + libc::PIPE_BUF)])?;
+        let (mut written, most) = (0, if self.is_on_disk() { bytes.len() } else { libc::PIPE_BUF });
+        while written < bytes.len().min(MAX_WRITTEN_AT_ONCE) && self.is_ready(libc::POLLOUT) {
+            let Ok(count @ 1..) = self.file().write(&bytes[written..bytes.len().min(written + most)]) else { break };
+            written += count;
         }
-        Ok(written)
+        written
     }
 
     /// A terminal blocks unless it has room for all of a write. Other programs share its descriptor's flags, so it is

@@ -24,7 +24,7 @@ pub use standard::{
     flush_all, flush_console, flush_isolate, flush_stdout, prompt_then, read_stdin_line, read_stdin_line_then,
     write_stdout,
 };
-pub(crate) use standard::{flush_all_then, print_piece, read_stdin_then};
+pub(crate) use standard::{flush_all_then, offer_stdout, print_piece, read_stdin_then};
 
 pub use object::TYPE_NAME as FILE_TYPE;
 pub use standard::divert_stdout;
@@ -119,15 +119,19 @@ fn transfer_then(
     }
 }
 
-/// Waits until the file's earlier writes are over, so that those to a stalled file do not pile up.
+/// Waits while much is queued for the file, so that copies of writes to a stalled one do not pile up. Another task may get
+/// in first, so each of the `waits` so far allows more.
 #[cold]
-fn catch_up_then<F>(call: &mut Call<'_>, handle: Handle, then: F) -> Result<Flow>
+fn catch_up_then<F>(call: &mut Call<'_>, handle: Handle, waits: usize, then: F) -> Result<Flow>
 where
     F: FnOnce(&mut Call<'_>) -> Result<Flow> + Send + 'static,
 {
-    match files::device(call, handle).ok().and_then(|(stream, patience)| stream.backlog(patience)) {
-        // Another task may get in first.
-        Some(ticket) => block_then(call, ticket.wait(), move |call, _| catch_up_then(call, handle, then)),
+    const ALLOWED_BYTES: usize = 1 << 20;
+    // A wait would cut a clean-up short.
+    let may_wait = call.can_wait() && !call.is_cancelled();
+    let stream = call.state::<Files>().stream(handle).ok().filter(|_| may_wait);
+    match stream.and_then(|stream| stream.transfers.as_ref()?.ticket_beyond((waits + 1) * ALLOWED_BYTES)) {
+        Some(ticket) => block_then(call, ticket.wait(), move |call, _| catch_up_then(call, handle, waits + 1, then)),
         None => then(call),
     }
 }
@@ -140,7 +144,7 @@ fn is_behind(call: &mut Call<'_>, handle: Handle) -> bool {
 /// For `print`.
 #[inline(always)]
 pub(crate) fn when_stdout_is_free(call: &mut Call<'_>, then: Continuation) -> Result<Flow> {
-    if is_behind(call, Handle::STDOUT) { catch_up_then(call, Handle::STDOUT, then) } else { then(call) }
+    if is_behind(call, Handle::STDOUT) { catch_up_then(call, Handle::STDOUT, 0, then) } else { then(call) }
 }
 
 fn report_done(call: &mut Call<'_>, done: io::Result<()>) -> Result<Flow> {

@@ -37,6 +37,17 @@ pub fn flush_console(vm: &mut Vm) {
     vm.state::<Files>().drain_stdout(Patience::None);
 }
 
+/// Shows what a busy program has printed, with no effect on the program.
+pub(crate) fn offer_stdout(vm: &mut Vm) {
+    // A pipe would fill sooner, and then tasks would wait at other places.
+    let is_replayable = vm.is_replayable();
+    if let Ok(stream) = vm.state::<Files>().stream(Handle::STDOUT)
+        && (!is_replayable || stream.backend.is_on_disk())
+    {
+        stream.offer();
+    }
+}
+
 /// Flushes every open file, and blocks until that is done.
 pub fn flush_all(call: &mut Call<'_>) {
     call.state::<Files>().flush_all(Patience::Endless);

@@ -252,6 +252,14 @@ impl Stream {
         written.map(|_| None)
     }
 
+    /// Writes what the system takes at once. The rest stays, so that the script's next drain meets any failure.
+    pub fn offer(&mut self) {
+        let is_free = self.outlet.is_none() && self.transfers.as_ref().is_none_or(|own| own.ticket().is_none());
+        if is_free && !self.output.is_empty() {
+            self.output.drain(..self.backend.write_what_fits(&self.output));
+        }
+    }
+
     /// Moves the file back over what was read ahead, if it can move.
     fn give_back_input(&mut self) {
         let unread = self.input.unread().len() as i64;

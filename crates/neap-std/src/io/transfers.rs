@@ -19,6 +19,8 @@ struct State {
     begun: u64,
     ended: u64,
     outgoing: VecDeque<Vec<u8>>,
+    /// Of those, and of the one that is being written.
+    outgoing_bytes: usize,
     is_writing: bool,
     /// The last write that failed, and the system's code for why.
     failure: Option<(u64, i32)>,
@@ -45,6 +47,12 @@ impl Transfers {
         (state.ended < state.begun).then(|| Ticket { transfers: self.clone(), number: state.begun })
     }
 
+    /// `None` unless more than `bytes` are still to be written.
+    pub fn ticket_beyond(self: &Arc<Self>, bytes: usize) -> Option<Ticket> {
+        let is_beyond = self.state.lock().outgoing_bytes > bytes;
+        self.ticket().filter(|_| is_beyond)
+    }
+
     pub fn is_reading(&self) -> bool {
         let state = self.state.lock();
         state.ended < state.begun && !state.is_writing
@@ -69,6 +77,7 @@ impl Transfers {
     /// No read may be under way.
     pub fn write(self: &Arc<Self>, backend: &Arc<Backend>, bytes: Vec<u8>) -> Ticket {
         let mut state = self.state.lock();
+        state.outgoing_bytes += bytes.len();
         state.outgoing.push_back(bytes);
         let (ticket, was_writing) = (self.begin(&mut state), std::mem::replace(&mut state.is_writing, true));
         // Where the system gives no thread, this one does the work.
@@ -90,10 +99,10 @@ impl Transfers {
         while let Some(bytes) = state.outgoing.pop_front() {
             drop(state);
             self.change.notify(usize::MAX);
-            let written = backend.write(&bytes);
+            let (written, len) = (backend.write(&bytes), bytes.len());
             drop(bytes);
             state = self.state.lock();
-            state.ended += 1;
+            (state.ended, state.outgoing_bytes) = (state.ended + 1, state.outgoing_bytes - len);
             if let Err(error) = written {
                 state.failure = Some((state.ended, error.raw_os_error().unwrap_or(libc::EIO)));
             }

@@ -5,7 +5,7 @@ use super::object::{Direction, check_open_file};
 use super::outcome::{MOVED_PER_REDUCTION, failure};
 use super::stream::BLOCK;
 use super::transfers::{Ticket, Waiting};
-use super::{catch_up_then, is_behind};
+use super::{catch_up_then, is_behind, transfer_then};
 use neap_vm::api::{Call, Flow, MAX_STRING, Machine, NumberText, Result, Step, Value};
 use std::io;
 use std::task::Poll;
@@ -42,9 +42,17 @@ impl Write {
     #[inline(always)]
     fn start(call: &mut Call<'_>, handle: Handle, first: usize) -> Result<Flow> {
         if is_behind(call, handle) {
-            return catch_up_then(call, handle, move |call| Write::start_now(call, handle, first));
+            return Write::start_behind(call, handle, first);
         }
         Write::start_now(call, handle, first)
+    }
+
+    /// What is under way may be a read, which must end first.
+    #[cold]
+    fn start_behind(call: &mut Call<'_>, handle: Handle, first: usize) -> Result<Flow> {
+        let start = move |call: &mut Call<'_>| Write::start_now(call, handle, first);
+        let then = move |call: &mut Call<'_>, _| catch_up_then(call, handle, 0, start);
+        transfer_then(call, handle, |stream, patience| Ok(stream.backlog(patience)), then)
     }
 
     #[inline(always)]

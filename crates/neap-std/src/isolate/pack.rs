@@ -14,7 +14,7 @@ use super::{conceal, reveal};
 use crate::Needs;
 use crate::net::travel::{self, Traveller};
 use neap_vm::api::{BYTES_PER_REDUCTION, Call, Draft, Error, Native, Result, Table, Type, Value};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 /// So many objects are told apart by looking at each.
@@ -49,6 +49,8 @@ pub struct Packer {
     texts_done: usize,
     /// By address: a prototype's number and the upvalue that its needs were last worked out for.
     prototypes: HashMap<usize, (u32, Option<Option<u8>>), foldhash::fast::FixedState>,
+    /// The addresses of their chunks' names, each of which is counted once.
+    sources: HashSet<usize, foldhash::fast::FixedState>,
     finder: Finder,
     /// In a sandbox.
     inspection: Option<Box<Inspection>>,
@@ -73,7 +75,7 @@ impl Packer {
         call.set_len(base + 3);
         (contents.count, contents.is_confined) = (roots.len(), call.state::<Lineage>().is_sandbox);
         let inspection = contents.is_confined.then(Box::default);
-        let (places, has_contents, current, texts_done, prototypes, finder, charged) = Default::default();
+        let (places, has_contents, current, texts_done, prototypes, sources, finder, charged) = Default::default();
         let (next_root, cursor) = (roots.start, Cursor::Between);
         Packer {
             role,
@@ -87,6 +89,7 @@ impl Packer {
             cursor,
             texts_done,
             prototypes,
+            sources,
             finder,
             inspection,
             charged,
@@ -312,10 +315,13 @@ impl Packer {
             let named_fields = table.named_fields().map(|count| count as u8);
             Ok(Item::Table { items: table.border() as u32, named_fields })
         } else if let Some(address) = object.prototype_address() {
-            let (prototypes, bytes) = (&mut self.contents.prototypes, &mut self.contents.bytes);
+            let (contents, sources) = (&mut self.contents, &mut self.sources);
             let (prototype, _) = *self.prototypes.entry(address).or_insert_with(|| {
-                prototypes.extend(call.prototype_of(object).inspect(|prototype| *bytes += prototype.held_bytes()));
-                (prototypes.len() as u32 - 1, None)
+                let prototype = call.prototype_of(object).expect("it has a prototype's address");
+                let source = prototype.code().source.as_deref().filter(|name| sources.insert(name.as_ptr().addr()));
+                contents.bytes += prototype.held_bytes() + source.map_or(0, <[u8]>::len);
+                contents.prototypes.push(prototype);
+                (contents.prototypes.len() as u32 - 1, None)
             });
             Ok(Item::Function { prototype })
         } else {

@@ -22,7 +22,7 @@ impl Prototype {
         self.shared.bytes
     }
 
-    /// The same, with their names.
+    /// The same, with the names of their variables.
     pub fn held_bytes(&self) -> usize {
         self.shared.held_bytes()
     }

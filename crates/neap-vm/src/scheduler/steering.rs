@@ -28,7 +28,7 @@ impl<'h> Call<'h> {
 
     /// Whether the host has asked for a schedule that repeats.
     pub fn is_replayable(&self) -> bool {
-        self.vm.options.seed.is_some() || self.vm.options.clock != ClockKind::Real
+        self.vm.is_replayable()
     }
 
     /// As `task.daemon`, for the function at `index` and the arguments after it.
@@ -45,5 +45,12 @@ impl<'h> Call<'h> {
     pub fn offer(&mut self, channel: Value<'h>, value: Value<'h>) -> Option<bool> {
         let channel = channel.raw.as_channel().filter(|channel| !channel.is_closed.get())?;
         Some(self.vm.try_send(channel, value.raw))
+    }
+}
+
+impl crate::Vm {
+    /// Whether the host has asked for a schedule that repeats.
+    pub fn is_replayable(&self) -> bool {
+        self.options.seed.is_some() || self.options.clock != ClockKind::Real
     }
 }

@@ -123,10 +123,10 @@ pub(super) struct Learnt {
 }
 
 impl Shared {
-    /// All that it keeps in memory, but for machine code.
+    /// All that it keeps in memory, but for machine code and its chunk's name.
     pub(crate) fn held_bytes(&self) -> usize {
         let upvalue_names = self.function.upvalues.iter().filter_map(|upvalue| upvalue.name.as_ref());
-        self.bytes + self.other_bytes + upvalue_names.chain(&self.function.source).map(|name| name.len()).sum::<usize>()
+        self.bytes + self.other_bytes + upvalue_names.map(|name| name.len()).sum::<usize>()
     }
 
     pub(crate) fn new(function: Arc<Function>) -> Arc<Shared> {

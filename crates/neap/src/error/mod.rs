@@ -88,7 +88,7 @@ impl Error {
         Error::RuntimeError(message.to_string())
     }
 
-    /// From a host function, reaches Lua as a userdata, and comes back whole.
+    /// From a host function, reaches Lua as a userdata, and comes back whole. Its `Display` cannot use the isolate then.
     pub fn external(error: impl Into<Box<dyn StdError + Send + Sync>>) -> Error {
         Error::ExternalError(error.into().into())
     }

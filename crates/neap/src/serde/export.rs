@@ -71,6 +71,9 @@ impl Serialize for Reader<'_> {
             Seen::Number(Number::Integer(integer)) => serializer.serialize_i64(integer),
             Seen::Number(Number::Float(float)) => serializer.serialize_f64(float),
             Seen::Bytes(bytes) => serialize_string(&self.bytes(bytes).map_err(blame::<S>)?, serializer),
+            Seen::Table | Seen::Other if self.is_under_writer() => {
+                self.copied().map_err(blame::<S>)?.serialize(serializer)
+            }
             Seen::Table if self.is_list() => {
                 let mut parts = self.open_list().map_err(blame::<S>)?;
                 let mut list = serializer.serialize_seq(parts.len())?;

@@ -71,10 +71,8 @@ impl LuaSerdeExt for Lua {
 
     fn to_value_with<T: Serialize + ?Sized>(&self, value: &T, options: SerializeOptions) -> Result<Value> {
         self.enter(|entry| {
-            entry.state.writers.update(|count| count + 1);
-            let written = value.serialize(write::Writer(entry, options));
-            entry.state.writers.update(|count| count - 1);
-            written.map(|()| Value::at(entry, Some(entry.top() - 1)))
+            let _writing = write::Writing::begin(entry);
+            value.serialize(write::Writer(entry, options)).map(|()| Value::at(entry, Some(entry.top() - 1)))
         })
     }
 

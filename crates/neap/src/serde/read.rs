@@ -1,5 +1,6 @@
 //! Deserializes from the transfer stack.
 
+use super::copy::Copied;
 use super::{Converters, DeserializeOptions, array_metatable_if_any};
 use crate::copying::{self, BYTES_PER_VALUE};
 use crate::shell::Entry;
@@ -25,7 +26,13 @@ pub fn reading<R>(
     lua.enter(|entry| {
         value.push_ref(entry)?;
         let room = entry.with(|call| copying::room(call));
-        let reading = Reading { entry, options, room: Cell::new(room), path: RefCell::default() };
+        let reading = Reading {
+            entry,
+            options,
+            room: Cell::new(room),
+            path: RefCell::default(),
+            writers: entry.state.writers.get(),
+        };
         let outcome =
             read(Reader { reading: &reading, index: entry.top() - 1, depth: entry.state.conversion_depth.get() });
         copying::count(room - reading.room.get());
@@ -40,6 +47,8 @@ struct Reading<'a> {
     room: Cell<usize>,
     /// The address of the open table at each depth, if recursive tables are left out.
     path: RefCell<Vec<Option<usize>>>,
+    /// How many there were at its start. A later one's values lie above its own.
+    writers: usize,
 }
 
 /// Reads the value at `index`, and may leave others above it.
@@ -93,6 +102,22 @@ fn placed(mut error: Error, place: impl FnOnce() -> Option<String>) -> Error {
     error
 }
 
+fn is_marked<'h>(call: &mut api::Call<'h>, table: api::Table<'h>) -> bool {
+    call.metatable(table.into()).is_some_and(|own| Some(own) == array_metatable_if_any(call))
+}
+
+#[inline(always)]
+fn item_number(key: api::Value<'_>) -> Option<usize> {
+    if let Some(api::Number::Integer(number @ 1..)) = key.as_number() { Some(number as usize) } else { None }
+}
+
+/// One that is marked as a list goes on past its holes.
+#[inline(always)]
+fn list_length<'h>(call: &mut api::Call<'h>, table: api::Table<'h>) -> usize {
+    let may_go_on = is_marked(call, table) && table.next_from(table.border()).is_some();
+    if may_go_on { table.pairs().filter_map(|(key, _)| item_number(key)).max().unwrap_or(0) } else { table.border() }
+}
+
 fn compare_keys<'h>(a: api::Value<'h>, b: api::Value<'h>) -> Ordering {
     use neap_vm::compiler::number::less_than;
     let rank = |key: api::Value<'h>| (key.as_number().is_none(), key.as_string().map(api::Str::bytes));
@@ -136,6 +161,24 @@ impl<'a> Reader<'a> {
         self.reading.entry.with(|call| call.transferred(self.index).address())
     }
 
+    #[inline(always)]
+    pub fn is_under_writer(self) -> bool {
+        self.reading.entry.state.writers.get() > self.reading.writers
+    }
+
+    /// By a reading of its own, above the writer's values.
+    #[cold]
+    pub fn copied(self) -> Result<Copied> {
+        let (entry, before) = (self.reading.entry, copying::count(0));
+        let copied = reading(entry.lua, &Value::at(entry, Some(self.index)), self.reading.options, Copied::of)?;
+        self.spend(copying::count(0).wrapping_sub(before)).map(|()| copied)
+    }
+
+    #[inline(always)]
+    fn check_alone(self) -> Result<()> {
+        if self.is_under_writer() { Err(refuse("a table cannot be read from inside a later to_value")) } else { Ok(()) }
+    }
+
     /// Its parts go above everything that is on the stack now.
     #[inline(always)]
     pub fn open_list(self) -> Result<Parts<'a>> {
@@ -148,7 +191,7 @@ impl<'a> Reader<'a> {
             path.resize(self.depth, None);
             path.push(self.address());
         }
-        let (first, len) = (self.reading.entry.top(), self.with_table(|_, table| table.border()));
+        let (first, len) = (self.reading.entry.top(), self.with_table(list_length));
         let may_skip = !(options.deny_recursive_tables && options.deny_unsupported_types);
         Ok(Parts { table: self, first, position: 0, len, may_skip, order: None })
     }
@@ -174,9 +217,9 @@ impl<'a> Reader<'a> {
 
     pub fn is_list(self) -> bool {
         self.with_table(|call, table| {
-            let is_marked = call.metatable(table.into()).is_some_and(|own| Some(own) == array_metatable_if_any(call));
             let may_be_list = table.border() > 0 || self.reading.options.encode_empty_tables_as_array;
-            is_marked || may_be_list && table.pairs().nth(table.border()).is_none()
+            let is_item = |key| item_number(key).is_some_and(|number| number <= table.border());
+            is_marked(call, table) || may_be_list && table.pairs().all(|(key, _)| is_item(key))
         })
     }
 
@@ -252,6 +295,7 @@ impl<'a> Parts<'a> {
 
     #[inline(always)]
     pub fn next_item(&mut self) -> Result<Option<Reader<'a>>> {
+        self.table.check_alone()?;
         while self.position < self.len {
             self.position += 1;
             self.table.with_table(|call, table| {
@@ -269,6 +313,7 @@ impl<'a> Parts<'a> {
     /// Its value is then the second part.
     #[inline(always)]
     pub fn next_key(&mut self) -> Result<Option<Reader<'a>>> {
+        self.table.check_alone()?;
         loop {
             let position = self.order.as_mut().map_or(Some(self.position), Vec::pop);
             let next = self.table.with_table(|call, table| {

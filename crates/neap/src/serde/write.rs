@@ -12,6 +12,22 @@ use ::serde::ser;
 #[derive(Clone, Copy)]
 pub struct Writer<'a>(pub Entry<'a>, pub SerializeOptions);
 
+/// Tells readers that a writer is using the transfer stack.
+pub struct Writing<'a>(Entry<'a>);
+
+impl Writing<'_> {
+    pub fn begin(entry: Entry<'_>) -> Writing<'_> {
+        entry.state.writers.update(|count| count + 1);
+        Writing(entry)
+    }
+}
+
+impl Drop for Writing<'_> {
+    fn drop(&mut self) {
+        self.0.state.writers.update(|count| count - 1);
+    }
+}
+
 /// A table that is on top of the stack and is being filled.
 pub struct Filling<'a> {
     entry: Entry<'a>,
@@ -46,11 +62,12 @@ impl<'a> Writer<'a> {
         if is_null { Value::NULL } else { Nil }.push_ref(self.0)
     }
 
-    /// Puts the value on top into a table, under the variant's name.
+    /// Puts the value on top into a table, under the variant's name. Nil would lose that.
     fn wrap(self, variant: &'static str) -> Result<()> {
         self.0.with(|call| {
             let (index, table, name) = (call.transfer_len() - 1, call.table(1, 0), call.string(variant));
-            table.set_named(call, name, call.transferred(index));
+            let value = Some(call.transferred(index)).filter(|value| !value.is_nil());
+            table.set_named(call, name, value.unwrap_or(neap_vm::api::Value::light_userdata(0)));
             call.truncate_transfer(index);
             call.transfer(table);
         });
@@ -59,9 +76,15 @@ impl<'a> Writer<'a> {
 }
 
 impl Filling<'_> {
+    /// Leaves only the table if it fails, since the caller may go on.
+    #[inline(always)]
+    fn push<T: Serialize + ?Sized>(&mut self, part: &T) -> Result<()> {
+        part.serialize(Writer(self.entry, self.options)).inspect_err(|_| self.entry.truncate(self.index + 1))
+    }
+
     /// After its key.
     fn value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        value.serialize(Writer(self.entry, self.options))?;
+        self.push(value)?;
         self.entry.with(|call| {
             let stored = store(call, call.transferred(self.index), self.index + 1);
             call.truncate_transfer(self.index + 1);
@@ -70,13 +93,12 @@ impl Filling<'_> {
     }
 
     fn item<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<()> {
-        self.items += 1;
-        self.items.push_onto(self.entry)?;
-        self.value(item)
+        (self.items + 1).push_onto(self.entry)?;
+        self.value(item).inspect(|()| self.items += 1)
     }
 
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<()> {
-        value.serialize(Writer(self.entry, self.options))?;
+        self.push(value)?;
         self.entry.with(|call| {
             let (table, name) = (call.transferred(self.index).as_table(), call.string(name));
             table.expect("it was put there").set_named(call, name, call.transferred(self.index + 1));
@@ -215,14 +237,19 @@ impl ser::SerializeMap for Filling<'_> {
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
-        key.serialize(Writer(self.entry, self.options))
+        self.entry.truncate(self.index + 1);
+        self.push(key)
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        if self.entry.top() != self.index + 2 {
+            return Err(ser::Error::custom("a value has no key"));
+        }
         self.value(value)
     }
 
     fn end(self) -> Result<()> {
+        self.entry.truncate(self.index + 1);
         self.finish()
     }
 }

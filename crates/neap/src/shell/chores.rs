@@ -19,7 +19,6 @@ enum Chore {
     },
     /// So does this.
     Cancel(CallId),
-    Rouse,
 }
 
 #[derive(Default)]
@@ -64,6 +63,9 @@ impl Drop for Unwinding<'_> {
 
 impl Shell {
     pub fn release(&self, root: u32) {
+        if self.shares.end_one(root) {
+            return;
+        }
         // Waiting for the lock could deadlock two isolates that hold each other's handles.
         if let Some(state) = self.state.try_lock() {
             if !state.call.get().is_null() {
@@ -85,7 +87,7 @@ impl Lua {
             Ok(())
         });
         if let Err(Error::IsolateBusy) = outcome {
-            self.shell.chores.add(Chore::Rouse);
+            self.shell.state.lock().must_rouse.set(true);
         }
     }
 
@@ -129,7 +131,7 @@ impl Entry<'_> {
 
     #[inline(always)]
     pub(super) fn has_chores(self) -> bool {
-        let is_asked = self.state.is_closing.get() | self.lua.shell.chores.has_any();
+        let is_asked = self.state.is_closing.get() | self.state.must_rouse.get() | self.lua.shell.chores.has_any();
         is_asked | has_postponed() | self.with(|call| call.has_chores())
     }
 
@@ -145,14 +147,14 @@ impl Entry<'_> {
         self.state.innermost.set(Ticket::OWN);
         // SAFETY: no task is running, and by E2 nobody holds a value.
         self.with(|call| unsafe { call.catch_up_with_collection() });
-        while self.lua.shell.chores.has_any() {
+        while self.lua.shell.chores.has_any() || self.state.must_rouse.get() {
+            if self.state.must_rouse.take() {
+                self.with_vm(Vm::serve_withdrawals);
+                self.wake_driver();
+            }
             for chore in self.lua.shell.chores.take(|_| true) {
                 match chore {
                     Chore::RemoveRoot(root) => self.with(|call| call.remove_root(root)),
-                    Chore::Rouse => {
-                        self.with_vm(Vm::serve_withdrawals);
-                        self.wake_driver();
-                    }
                     Chore::Cancel(call) => {
                         self.with_vm(|vm| vm.cancel_call(call));
                         self.wake_driver();

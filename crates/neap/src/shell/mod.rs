@@ -11,6 +11,7 @@
 mod chores;
 mod closing;
 mod order;
+mod shares;
 
 pub use closing::{Loan, Owner};
 pub use order::{Stay, Ticket, stop_out_of_turn};
@@ -22,6 +23,7 @@ use crate::{Error, Limits, Lua, Result};
 use chores::{Chores, Unwinding};
 use neap_vm::Vm;
 use neap_vm::api::Call;
+use shares::Shares;
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::{NonNull, null_mut};
@@ -32,6 +34,7 @@ use std::task::{Context, Poll, Waker};
 pub struct Shell {
     state: Lock<State>,
     chores: Chores,
+    pub shares: Shares,
     /// How many [`Loan`]s there are. It grows only under the lock.
     loans: AtomicU32,
     pub owner: Weak<Owner>,
@@ -47,13 +50,15 @@ pub struct State {
     pub occupant: Occupant,
     /// The last owner went while the isolate was in use.
     is_closing: Cell<bool>,
+    /// A future has gone while the isolate could not be entered.
+    must_rouse: Cell<bool>,
     /// Closing leaves the machine to whoever asked for it.
     spares_machine: Cell<bool>,
     /// Whether the innermost host function has no native frame below it.
     pub may_collect: Cell<bool>,
     /// How many conversions to Rust are under way on the running stack, one inside another.
     pub conversion_depth: Cell<usize>,
-    /// How many calls of `to_value` are under way, or more after a panic.
+    /// How many calls of `to_value` are under way.
     #[cfg(feature = "serde")]
     pub writers: Cell<usize>,
     /// Counts synchronous calls.
@@ -97,6 +102,7 @@ impl Lua {
             innermost: Cell::new(Ticket::OUTSIDE),
             occupant: Occupant::none(),
             is_closing: Cell::new(false),
+            must_rouse: Cell::new(false),
             spares_machine: Cell::new(false),
             may_collect: Cell::new(false),
             conversion_depth: Cell::new(0),
@@ -109,8 +115,9 @@ impl Lua {
             lending_depth: Cell::new(0),
             sink: OnceCell::new(),
         });
-        let (chores, loans) = Default::default();
-        let owner = Arc::new_cyclic(|me| Owner(Arc::new(Shell { state, chores, loans, home, owner: me.clone() })));
+        let (chores, shares, loans) = Default::default();
+        let owner =
+            Arc::new_cyclic(|me| Owner(Arc::new(Shell { state, chores, shares, loans, home, owner: me.clone() })));
         Lua { shell: owner.0.clone(), owner: Some(owner) }
     }
 

@@ -63,16 +63,36 @@ pub fn define<T: 'static>(entry: Entry<'_>, describe: impl FnOnce(&mut UserDataR
     let mut class = UserDataRegistry { parts, outcome: Ok(()), of: PhantomData };
     class.add_meta_field("__name", short_name::<T>());
     class.add_meta_field("__metatable", false);
-    describe(&mut class);
-    class.outcome?;
-    assemble(lua, class.parts)?.0.with(|call, metatable| {
+    // It is known from now on, since one of its own fields may have its type.
+    let root = class.parts[Part::Meta as usize].0.with(|call, metatable| {
         let (root, destroy) = (call.add_root(metatable), |own: &AnyUserData| own.take::<T>().map(drop));
         call.state::<Classes>().0.push(ClassInfo { of: TypeId::of::<T>(), root, destroy });
         root
-    })
+    })?;
+    let unfinished = Unfinished { lua, root };
+    describe(&mut class);
+    class.outcome?;
+    assemble(lua, class.parts)?;
+    std::mem::forget(unfinished);
+    Ok(root)
 }
 
-fn assemble(lua: &Lua, [members, getters, setters, metatable]: [Table; 4]) -> Result<Table> {
+/// Forgets a class whose description has failed.
+struct Unfinished<'a> {
+    lua: &'a Lua,
+    root: u32,
+}
+
+impl Drop for Unfinished<'_> {
+    fn drop(&mut self) {
+        let _ = self.lua.with(|call| {
+            call.state::<Classes>().0.retain(|class| class.root != self.root);
+            call.remove_root(self.root);
+        });
+    }
+}
+
+fn assemble(lua: &Lua, [members, getters, setters, metatable]: [Table; 4]) -> Result<()> {
     let dispatcher = |native, functions: &Table, event: MetaMethod| {
         let fallback = metatable.raw_get::<Value>(event.name())?;
         metatable.set_named(event.name(), lua.closure(native, (functions, &members, fallback))?)
@@ -86,7 +106,7 @@ fn assemble(lua: &Lua, [members, getters, setters, metatable]: [Table; 4]) -> Re
     if !setters.is_empty() {
         dispatcher(&ASSIGN, &setters, MetaMethod::NewIndex)?;
     }
-    Ok(metatable)
+    Ok(())
 }
 
 // Their upvalues are the getters or the setters, the other members, and the type's own metamethod.

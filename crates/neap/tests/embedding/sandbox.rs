@@ -104,3 +104,15 @@ fn output_is_shown_as_text_and_a_new_sink_has_a_new_cap() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_resolver_may_run_lua_that_requires_another_module() -> Result<()> {
+    let lua = Lua::new();
+    let translate: neap::Function = lua.load("function() return require 'helper' end").eval()?;
+    lua.set_resolver(move |name| {
+        let source = if name == "helper" { "return 'return 7'".into() } else { translate.call::<String>(())? };
+        neap::CompiledChunk::new(name, source).map(Some)
+    })?;
+    assert_eq!(lua.load("(require 'main')").eval::<i64>()?, 7);
+    Ok(())
+}

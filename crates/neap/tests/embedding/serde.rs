@@ -96,3 +96,31 @@ fn handles_inside_a_rust_value_are_copied_into_their_own_isolate() -> Result<()>
     assert_eq!(lua.load(check).call::<(String, bool)>((event, data))?, ("hit 2.5 a".into(), false));
     Ok(())
 }
+
+#[test]
+fn nil_loses_nothing_but_itself() -> Result<()> {
+    let lua = Lua::new();
+    let (outcome, list) = (Ok::<(), String>(()), vec![None, Some(1), None, Some(3)]);
+    assert_eq!(lua.from_value::<std::result::Result<(), String>>(lua.to_value(&outcome)?)?, outcome);
+    assert_eq!(lua.from_value::<Vec<Option<i64>>>(lua.to_value(&list)?)?, list);
+    let mixed: neap::Value = lua.load("local t = { 1, 2, 3, name = 'x' } t[2] = nil return t").eval()?;
+    assert_eq!(serde_json::to_string(&mixed).unwrap(), r#"{"1":1,"3":3,"name":"x"}"#);
+    Ok(())
+}
+
+#[test]
+fn a_list_goes_on_after_an_item_has_failed() -> Result<()> {
+    use serde::ser::{SerializeSeq, Serializer};
+    struct Lossy;
+    impl Serialize for Lossy {
+        fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+            let mut list = serializer.serialize_seq(None)?;
+            assert!(list.serialize_element(&[BTreeMap::from([((), 1)])]).is_err());
+            list.serialize_element(&7)?;
+            list.end()
+        }
+    }
+    let lua = Lua::new();
+    assert_eq!(lua.from_value::<Vec<i64>>(lua.to_value(&Lossy)?)?, [7]);
+    Ok(())
+}

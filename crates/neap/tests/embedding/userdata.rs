@@ -96,3 +96,44 @@ fn declared_memory_counts() -> Result<()> {
     fails(lua.load("local t = {} for i = 1, 9 do t[i] = buffer(300000) end").exec(), "not enough memory");
     Ok(())
 }
+
+#[test]
+fn a_type_may_have_a_constant_of_its_own_type() -> Result<()> {
+    struct Amount(i64);
+    impl neap::UserData for Amount {
+        fn add_fields<F: neap::UserDataFields<Self>>(fields: &mut F) {
+            fields.add_field("ZERO", Amount(0));
+            fields.add_field_method_get("count", |_, amount| Ok(amount.0));
+        }
+    }
+    let lua = neap::Lua::new();
+    assert_eq!(
+        lua.load("local own = ... return own.count, own.ZERO.ZERO.count").call::<(i64, i64)>(Amount(5))?,
+        (5, 0)
+    );
+    Ok(())
+}
+
+#[test]
+fn a_handle_can_be_cloned_while_a_userdata_is_dropped() -> Result<()> {
+    struct Giver(neap::Table, std::sync::mpsc::SyncSender<[neap::Table; 2]>);
+    impl neap::UserData for Giver {}
+    impl Drop for Giver {
+        fn drop(&mut self) {
+            assert!(matches!(neap::ObjectLike::call::<()>(&self.0, ()), Err(neap::Error::IsolateBusy)));
+            self.1.send([self.0.clone(), self.0.clone()]).unwrap();
+        }
+    }
+    let (lua, drops, (sender, receiver)) =
+        (neap::Lua::new(), crate::Drops::default(), std::sync::mpsc::sync_channel(1));
+    let collect = || (0..2).try_for_each(|_| lua.gc_collect());
+    lua.create_userdata(Giver(lua.create_sequence_from([drops.token()])?, sender))?;
+    collect()?;
+    for clone in receiver.try_recv().unwrap() {
+        collect()?;
+        assert_eq!((clone.raw_len(), drops.count()), (1, 0));
+    }
+    collect()?;
+    assert_eq!(drops.count(), 1);
+    Ok(())
+}

@@ -138,3 +138,19 @@ fn the_alternate_format_is_bounded() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_push_follows_what_its_conversion_has_pushed() -> Result<()> {
+    struct Parent(neap::Table);
+    impl neap::IntoLua for Parent {
+        fn into_lua(self, _: &Lua) -> Result<neap::Value> {
+            self.0.push(1).map(|()| neap::Value::Integer(2))
+        }
+    }
+    let lua = Lua::new();
+    let list = lua.create_table()?;
+    list.push(Parent(list.clone()))?;
+    list.raw_push(Parent(list.clone()))?;
+    assert_eq!(list, [1, 2, 1, 2]);
+    Ok(())
+}
