@@ -88,9 +88,23 @@ fn writers_to_a_stalled_standard_output_keep_no_copies() {
 
 #[test]
 fn what_a_busy_program_has_printed_comes_out() {
-    let running = start("print 'up' while true do end");
-    running.signal(SIGTERM);
-    assert_eq!(running.finish().0.signal(), Some(SIGTERM));
+    let with_child = cfg!(feature = "net").then_some("require('neap.isolate').spawn('return'):join()");
+    for before in [""].into_iter().chain(with_child) {
+        let running = start(&format!("{before} print 'up' while true do end"));
+        running.signal(SIGTERM);
+        assert_eq!(running.finish().0.signal(), Some(SIGTERM));
+    }
+}
+
+#[test]
+fn a_write_behind_two_reads_blocks_only_its_task() {
+    let code = "os.execute 'mkfifo both'
+        local file, other = io.open('both', 'r+'), io.open('both', 'w')
+        task.spawn(function() print(file:read()) print(file:read()) end)
+        task.sleep(0.01)
+        task.spawn(file.write, file, 'x')
+        for line in ('one two'):gmatch '%S+' do task.sleep(0.01) other:write(line, '\\n'):flush() end";
+    Neap::through("/usr/bin/timeout", ["--signal=KILL", "60", NEAP, "-e", PRELUDE, "-e", code]).prints("one\ntwo\n");
 }
 
 #[test]

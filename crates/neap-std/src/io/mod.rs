@@ -119,8 +119,8 @@ fn transfer_then(
     }
 }
 
-/// Waits while much is queued for the file, so that copies of writes to a stalled one do not pile up. Another task may get
-/// in first, so each of the `waits` so far allows more.
+/// Waits for a read, and while much is queued, so that copies of writes to a stalled file do not pile up. Another task may
+/// get in first, so each of the `waits` so far allows more.
 #[cold]
 fn catch_up_then<F>(call: &mut Call<'_>, handle: Handle, waits: usize, then: F) -> Result<Flow>
 where
@@ -128,9 +128,10 @@ where
 {
     const ALLOWED_BYTES: usize = 1 << 20;
     // A wait would cut a clean-up short.
-    let may_wait = call.can_wait() && !call.is_cancelled();
-    let stream = call.state::<Files>().stream(handle).ok().filter(|_| may_wait);
-    match stream.and_then(|stream| stream.transfers.as_ref()?.ticket_beyond((waits + 1) * ALLOWED_BYTES)) {
+    let allowed = if call.is_cancelled() { usize::MAX } else { (waits + 1) * ALLOWED_BYTES };
+    let can_wait = call.can_wait();
+    let stream = call.state::<Files>().stream(handle).ok().filter(|_| can_wait);
+    match stream.and_then(|stream| stream.transfers.as_ref()?.ticket_before_write(allowed)) {
         Some(ticket) => block_then(call, ticket.wait(), move |call, _| catch_up_then(call, handle, waits + 1, then)),
         None => then(call),
     }

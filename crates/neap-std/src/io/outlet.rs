@@ -85,6 +85,14 @@ impl Stream {
     }
 }
 
+pub(super) fn offer_common() {
+    if IS_DIRTY.load(Relaxed) {
+        let mut common = common();
+        common.offer();
+        IS_DIRTY.store(!common.output.is_empty(), Relaxed);
+    }
+}
+
 /// For an isolate that is about to have a child. Gives what the child writes to.
 pub fn share(call: &mut Call<'_>) -> Outlet {
     let files = call.state::<Files>();

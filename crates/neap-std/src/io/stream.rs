@@ -254,7 +254,10 @@ impl Stream {
 
     /// Writes what the system takes at once. The rest stays, so that the script's next drain meets any failure.
     pub fn offer(&mut self) {
-        let is_free = self.outlet.is_none() && self.transfers.as_ref().is_none_or(|own| own.ticket().is_none());
+        if self.outlet.is_some() {
+            return super::outlet::offer_common();
+        }
+        let is_free = self.transfers.as_ref().is_none_or(|own| own.ticket().is_none());
         if is_free && !self.output.is_empty() {
             self.output.drain(..self.backend.write_what_fits(&self.output));
         }

@@ -47,10 +47,10 @@ impl Transfers {
         (state.ended < state.begun).then(|| Ticket { transfers: self.clone(), number: state.begun })
     }
 
-    /// `None` unless more than `bytes` are still to be written.
-    pub fn ticket_beyond(self: &Arc<Self>, bytes: usize) -> Option<Ticket> {
-        let is_beyond = self.state.lock().outgoing_bytes > bytes;
-        self.ticket().filter(|_| is_beyond)
+    /// `None` unless a read is under way, or more than `allowed` bytes are still to be written.
+    pub fn ticket_before_write(self: &Arc<Self>, allowed: usize) -> Option<Ticket> {
+        let is_full = self.state.lock().outgoing_bytes > allowed;
+        self.ticket().filter(|_| is_full || self.is_reading())
     }
 
     pub fn is_reading(&self) -> bool {

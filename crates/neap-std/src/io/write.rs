@@ -47,7 +47,7 @@ impl Write {
         Write::start_now(call, handle, first)
     }
 
-    /// What is under way may be a read, which must end first.
+    /// Waits before it adds anything, so that a cancelled write happens whole or not at all.
     #[cold]
     fn start_behind(call: &mut Call<'_>, handle: Handle, first: usize) -> Result<Flow> {
         let start = move |call: &mut Call<'_>| Write::start_now(call, handle, first);

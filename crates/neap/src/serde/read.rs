@@ -111,13 +111,6 @@ fn item_number(key: api::Value<'_>) -> Option<usize> {
     if let Some(api::Number::Integer(number @ 1..)) = key.as_number() { Some(number as usize) } else { None }
 }
 
-/// One that is marked as a list goes on past its holes.
-#[inline(always)]
-fn list_length<'h>(call: &mut api::Call<'h>, table: api::Table<'h>) -> usize {
-    let may_go_on = is_marked(call, table) && table.next_from(table.border()).is_some();
-    if may_go_on { table.pairs().filter_map(|(key, _)| item_number(key)).max().unwrap_or(0) } else { table.border() }
-}
-
 fn compare_keys<'h>(a: api::Value<'h>, b: api::Value<'h>) -> Ordering {
     use neap_vm::compiler::number::less_than;
     let rank = |key: api::Value<'h>| (key.as_number().is_none(), key.as_string().map(api::Str::bytes));
@@ -179,9 +172,26 @@ impl<'a> Reader<'a> {
         if self.is_under_writer() { Err(refuse("a table cannot be read from inside a later to_value")) } else { Ok(()) }
     }
 
-    /// Its parts go above everything that is on the stack now.
+    /// One that is marked as a list goes on past its holes.
     #[inline(always)]
     pub fn open_list(self) -> Result<Parts<'a>> {
+        let (border, may_go_on) = self.with_table(|call, table| {
+            (table.border(), is_marked(call, table) && table.next_from(table.border()).is_some())
+        });
+        self.open(if may_go_on { self.last_item(border)? } else { border })
+    }
+
+    /// The search and the holes are paid for at once, since a serializer may make room for them all.
+    #[cold]
+    fn last_item(self, border: usize) -> Result<usize> {
+        let last = self.with_table(|_, table| table.pairs().filter_map(|(key, _)| item_number(key)).max());
+        let last = last.unwrap_or(0).max(border);
+        self.spend((last - border).saturating_add(self.count_pairs()).saturating_mul(BYTES_PER_VALUE)).map(|()| last)
+    }
+
+    /// Its parts go above everything that is on the stack now.
+    #[inline(always)]
+    fn open(self, len: usize) -> Result<Parts<'a>> {
         if self.depth >= copying::MAX_DEPTH {
             return Err(refuse(copying::TOO_DEEP));
         }
@@ -191,7 +201,7 @@ impl<'a> Reader<'a> {
             path.resize(self.depth, None);
             path.push(self.address());
         }
-        let (first, len) = (self.reading.entry.top(), self.with_table(list_length));
+        let first = self.reading.entry.top();
         let may_skip = !(options.deny_recursive_tables && options.deny_unsupported_types);
         Ok(Parts { table: self, first, position: 0, len, may_skip, order: None })
     }
@@ -199,7 +209,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn open_map(self) -> Result<Parts<'a>> {
         let order = self.reading.options.sort_keys.then(|| self.sorted_positions());
-        Ok(Parts { order, ..self.open_list()? })
+        Ok(Parts { order, ..self.open(self.with_table(|_, table| table.border()))? })
     }
 
     /// The last key first.

@@ -124,3 +124,11 @@ fn a_list_goes_on_after_an_item_has_failed() -> Result<()> {
     assert_eq!(lua.from_value::<Vec<i64>>(lua.to_value(&Lossy)?)?, [7]);
     Ok(())
 }
+
+#[test]
+fn a_far_key_in_a_list_is_refused_before_room_is_made() -> Result<()> {
+    let lua = Lua::new();
+    let list: neap::Value = lua.load("local list = ... list[1 << 40] = 1 return list").call(lua.to_value(&[1])?)?;
+    fails(serde_json::to_value(&list).map_err(neap::Error::external), "unfolds too far");
+    Ok(())
+}
