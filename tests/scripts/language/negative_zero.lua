@@ -5,6 +5,7 @@ print(negative == zero, negative < zero, negative <= zero, negative == 0) --> tr
 print(1 / negative, 1 / zero) --> -inf	inf
 print(negative + 0, negative + 0.0, negative - 0.0, negative * 1, zero * -1, 0 - zero, negative + negative)
 --> 0.0	0.0	-0.0	-0.0	-0.0	0.0	-0.0
+print(negative - integer_zero, negative - 0) --> -0.0	-0.0
 print(-4.0 % 2, 4.0 % -2, negative // 1, math.abs(negative), math.sqrt(negative)) --> -0.0	0.0	-0.0	0.0	-0.0
 print(math.floor(negative), math.ceil(-0.5), negative | 0) --> 0	0	0
 local t = { [0] = "one key" }
