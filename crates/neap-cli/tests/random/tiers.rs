@@ -53,6 +53,11 @@ fn is_held_to_stock(mode: &[&str]) -> bool {
     mode == MODES[0] || mode.contains(&HOOK)
 }
 
+/// Stock Lua 5.4.4 does so on a rare program, depending on the layout of its heap.
+fn has_broken_down(stock: &Run) -> bool {
+    stock.status.signal() == Some(SEGMENTATION_FAULT) || stock.stderr.ends_with(": error in error handling\n")
+}
+
 /// What a mode is held to: stock Lua, or else the first mode.
 fn reference(mode: &[&str], program: &str) -> Run {
     if is_held_to_stock(mode) { Run::of(STOCK, &[], program) } else { run(MODES[0], program) }
@@ -80,8 +85,8 @@ fn all_modes_agree() {
         let modes = MODES.into_iter().chain([MORE_MODES[seed as usize % MORE_MODES.len()]]);
         for mode in modes.filter(|mode| cfg!(feature = "jit") || mode[0] == "--jit=off") {
             let (expected, actual) = (reference(mode, &program), run(mode, &program));
-            // Stock Lua 5.4.4 crashes on a rare program. The other modes are still compared.
-            if is_held_to_stock(mode) && expected.status.signal() == Some(SEGMENTATION_FAULT) {
+            // The other modes are still compared.
+            if is_held_to_stock(mode) && has_broken_down(&expected) {
                 continue;
             }
             assert!(expected.status.success(), "seed {seed}: {} is no good: {}", path.display(), expected.stderr);
