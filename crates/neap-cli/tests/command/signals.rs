@@ -116,9 +116,10 @@ fn a_failure_to_write_is_kept_for_a_busy_programs_flush() {
 
 #[test]
 fn a_cancelled_task_prints_beside_a_stalled_writer_without_waiting() {
-    let code = "task.spawn(print, ('x'):rep(3 << 20))
+    let code = "local writer = task.spawn(print, ('x'):rep(3 << 20))
         local cleaner = task.spawn(function() pcall(task.sleep, 100) print 'clean' io.stderr:write 'done\\n' end)
-        task.sleep(0.01) cleaner:cancel()";
+        repeat task.sleep(0.001) until writer:status() == 'waiting' and cleaner:status() == 'waiting'
+        cleaner:cancel()";
     let mut running = neap(["-e", PRELUDE, "-e", code]).start();
     assert_eq!(running.error_line(), "done");
     assert!(running.finish().1.ends_with("x\nclean\n"));
