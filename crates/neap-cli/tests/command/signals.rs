@@ -100,11 +100,20 @@ fn what_a_busy_program_has_printed_comes_out() {
 fn a_write_behind_two_reads_blocks_only_its_task() {
     let code = "os.execute 'mkfifo both'
         local file, other = io.open('both', 'r+'), io.open('both', 'w')
-        task.spawn(function() print(file:read()) print(file:read()) end)
+        task.spawn(function() for _ = 1, 2 do print((file:read():gsub('x', ''))) end end)
         task.sleep(0.01)
         task.spawn(file.write, file, 'x')
         for line in ('one two'):gmatch '%S+' do task.sleep(0.01) other:write(line, '\\n'):flush() end";
     Neap::through("/usr/bin/timeout", ["--signal=KILL", "60", NEAP, "-e", PRELUDE, "-e", code]).prints("one\ntwo\n");
+}
+
+#[test]
+fn a_write_to_a_pipe_keeps_what_was_read_ahead() {
+    let code = "os.execute 'mkfifo both'
+        local file = io.open('both', 'r+')
+        print(file:write('one\\ntwo\\n'):read())
+        print(file:write('three\\n'):read())";
+    neap(["-e", code]).prints("one\ntwo\n");
 }
 
 #[test]

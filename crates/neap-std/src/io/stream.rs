@@ -1,6 +1,7 @@
 //! A file's buffers. Only `fill`, `drain`, `seek` and what is made of them reach the system.
 //!
-//! S1. At most one of the two buffers holds anything: `is_writing` says which.
+//! S1. At most one of the two buffers holds anything: `is_writing` says which. But a pipe or a terminal cannot take its
+//!     input back, so that stays to be read.
 //! S2. Input stays in the buffer until the whole of a line, count or number is there. So a read that is cancelled loses
 //!     nothing, and tasks that share a file each get whole items.
 //! S3. What takes more patience than the caller has goes to the blocking pool, and the caller gets a ticket to wait for.
@@ -224,9 +225,14 @@ impl Stream {
         self.fit_buffering();
         self.settle();
         self.give_back_input();
-        self.input.clear();
         self.is_writing = true;
         Ok(())
+    }
+
+    /// False if a drain would have nothing to write or to wait for.
+    #[inline(always)]
+    pub fn may_hold_output(&self) -> bool {
+        !self.output.is_empty() || self.outlet.is_some() || self.transfers.is_some()
     }
 
     /// Output that the system refuses is dropped, so that the failure is reported once.
