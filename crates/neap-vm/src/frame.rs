@@ -212,6 +212,13 @@ impl Slot {
         unsafe { Link { resume: (*link).resume, word: (&raw const (*link).word).read_volatile() } }
     }
 
+    /// The link's distance in a load of its own, since a walk down a stack waits for it at each frame.
+    #[inline(always)]
+    fn distance(self) -> usize {
+        // SAFETY: F1. Volatile, so that it is not shifted out of the whole word.
+        unsafe { self.link_pointer().byte_add(Link::DISTANCE_OFFSET).cast::<u32>().read_volatile() as usize }
+    }
+
     #[inline(always)]
     pub(crate) fn set_link(self, link: Link) {
         // SAFETY: V1.
@@ -291,7 +298,7 @@ impl Frame {
     pub fn caller(self) -> Option<Frame> {
         let origin = self.base.origin();
         let link = origin.link();
-        let base = origin.below(link.distance());
+        let base = origin.below(origin.distance());
         (link.caller() != Caller::Root).then(|| Frame { base, top: origin.callee(), pc: link.pc() })
     }
 

@@ -28,8 +28,10 @@ pub fn divert_stdout(call: &mut Call<'_>, sink: crate::console::Sink) {
 }
 
 pub fn flush_stdout(call: &mut Call<'_>) {
-    let patience = Patience::of(call);
-    call.state::<Files>().drain_stdout(patience);
+    if call.state::<Files>().stream(Handle::STDOUT).is_ok_and(|stream| stream.may_hold_output()) {
+        let patience = Patience::of(call);
+        call.state::<Files>().drain_stdout(patience);
+    }
 }
 
 /// The same, between tasks: before the isolate sleeps or reports a failure.

@@ -125,14 +125,16 @@ impl Class {
 
     #[inline(always)]
     pub fn new(set: Set) -> Class {
-        // Three bytes outside it are enough to know, and nearly always lie in one word.
-        let without_lowest = |word: u64| word & word.wrapping_sub(1);
-        let has_many = (!set).0.into_iter().any(|word| without_lowest(without_lowest(word)) != 0);
-        Class { set, stops: if has_many { Stops::Many } else { Class::stops_among(!set) } }
+        // Most sets hold only ASCII.
+        Class { set, stops: if set.0[3] == 0 { Stops::Many } else { Class::stops_among(!set) } }
     }
 
     #[inline(never)]
     fn stops_among(mut outside: Set) -> Stops {
+        // Three bytes are enough to know, and nearly always lie in one word.
+        if outside.0.into_iter().any(|word| word.count_ones() > 2) {
+            return Stops::Many;
+        }
         let mut next = || outside.first().inspect(|&byte| outside = outside & !Set::of(byte));
         match (next(), next(), next()) {
             (None, ..) => Stops::None,
