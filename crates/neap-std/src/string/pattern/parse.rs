@@ -5,6 +5,9 @@ use super::set::{Class, Set};
 
 /// Bounds a program's memory. A run of plain text is one item.
 const MAX_ITEMS: usize = 1 << 20;
+/// Bytes of plain text that count as one item of work.
+const PLAIN_PIECE: usize = 16;
+const SPECIALS: Set = Set::of_all(b"^$*+?.([%-");
 
 struct Parser<'p> {
     source: &'p [u8],
@@ -19,7 +22,6 @@ struct Parser<'p> {
 /// `string.find` takes a pattern without any of these as plain text.
 #[inline]
 pub fn has_specials(pattern: &[u8]) -> bool {
-    const SPECIALS: Set = Set::of_all(b"^$*+?.([%-");
     pattern.iter().any(|&byte| SPECIALS.contains(byte))
 }
 
@@ -45,7 +47,7 @@ impl Program {
 
 impl Parser<'_> {
     async fn is_plain(&mut self) -> bool {
-        for piece in self.source.chunks(16) {
+        for piece in self.source.chunks(PLAIN_PIECE) {
             if has_specials(piece) {
                 return false;
             }
@@ -122,11 +124,21 @@ impl Parser<'_> {
                     digit @ b'0'..=b'9' => self.back_reference(digit - b'0')?,
                     letter => self.repetition(Set::named(letter)),
                 },
-                _ => self.repetition(None),
+                _ => self.plain_text(),
             }
             self.pace.spend(1).await;
         }
         Ok(())
+    }
+
+    /// The byte just read, and a piece of the plain text after it. A sign that follows is for the last byte alone.
+    #[inline(always)]
+    fn plain_text(&mut self) {
+        let is_plain = |&&byte: &&u8| !SPECIALS.contains(byte) && byte != b')';
+        let more = self.source[self.at..].iter().take(PLAIN_PIECE).take_while(is_plain).count();
+        self.emit_literal(self.at - 1, self.at - 1 + more);
+        self.at += more;
+        self.repetition(None);
     }
 
     /// One byte of `set`, or else the byte just read, and the sign that may follow.
