@@ -100,7 +100,8 @@ fn what_a_busy_program_has_printed_comes_out() {
 fn a_write_behind_two_reads_blocks_only_its_task() {
     let code = "os.execute 'mkfifo both'
         local file, other = io.open('both', 'r+'), io.open('both', 'w')
-        task.spawn(function() for _ = 1, 2 do print((file:read():gsub('x', ''))) end end)
+        -- The write may fall between the two reads.
+        task.spawn(function() print(file:read()) print((file:read():gsub('^x', ''))) end)
         task.sleep(0.01)
         task.spawn(file.write, file, 'x')
         for line in ('one two'):gmatch '%S+' do task.sleep(0.01) other:write(line, '\\n'):flush() end";

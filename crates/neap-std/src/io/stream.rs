@@ -232,7 +232,7 @@ impl Stream {
     /// False if a drain would have nothing to write or to wait for.
     #[inline(always)]
     pub fn may_hold_output(&self) -> bool {
-        !self.output.is_empty() || self.outlet.is_some() || self.transfers.is_some()
+        !self.output.is_empty() || self.outlet.is_some() || self.has_transfers()
     }
 
     /// Output that the system refuses is dropped, so that the failure is reported once.
